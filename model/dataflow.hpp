@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/program.hpp"
+
+namespace dimscope {
+
+/// Stands for an instruction index where the caller or the loader is the writer.
+inline constexpr std::int32_t before_first_instruction = -1;
+
+/// The values that one instruction touches: tensors and scalars, with lists opened. An in-place operand is in both.
+struct Access {
+  std::vector<ValueIndex> reads;
+  std::vector<ValueIndex> writes;
+};
+
+struct ValueFlow {
+  /// The first instruction that writes the value.
+  std::int32_t writer = before_first_instruction;
+  /// For a static view, which leaves no instruction, the value whose bytes it relabels. Never itself a static view.
+  ValueIndex view_of = no_value;
+  /// From the first write to the last read, its views' and aliases' reads included; outputs and state last to the
+  /// instruction count. Absent if nothing touches the value.
+  std::optional<Lifetime> lifetime;
+  /// A planned tensor that is read before anything writes it, or has an initial value: a mutable buffer.
+  bool is_state = false;
+};
+
+/// A read that does not see the write that it should, because another tensor took the bytes in between.
+struct Clobber {
+  ValueIndex victim = no_value;
+  ValueIndex intruder = no_value;
+  std::int32_t written_at = 0;  ///< Where the intruder was written.
+  std::int32_t read_at = 0;     ///< Where the victim is read; the instruction count for a method's output.
+};
+
+/// Which write each read sees, worked out from the instructions and the memory plan alone.
+struct Dataflow {
+  std::vector<Access> access;     ///< One for each instruction.
+  std::vector<ValueFlow> values;  ///< One for each value.
+  std::vector<Clobber> clobbers;  ///< In reading order, one for each victim.
+
+  /// The base of a static view; otherwise the value itself.
+  [[nodiscard]] ValueIndex base_of(ValueIndex value) const {
+    return values[value].view_of == no_value ? value : values[value].view_of;
+  }
+};
+
+Dataflow analyse_dataflow(const Method& method);
+
+}  // namespace dimscope

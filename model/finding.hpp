@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/graph.hpp"
+#include "model/source.hpp"
+
+namespace dimscope {
+
+enum class FindingKind : std::uint8_t {
+  spec_differs_from_val,
+  missing_val,
+  missing_spec,
+  layout_changed,
+  value_changed,
+  pass_failed,
+  stale_val,
+  kernel_refuses,
+  missing_kernel,
+  silently_wrong,
+  memory_overlap,
+  input_layout,
+  unwritten_read,
+  non_finite,
+  unchecked,
+  input_refused,  ///< An input of the wrong count, dtype or shape.
+  load_refused,   ///< The runtime does not load the method.
+};
+
+/// Worst first. An error means that the compile or the run fails, or that a result is wrong.
+enum class Severity : std::uint8_t { error, warning, note };
+
+enum class Verdict : std::uint8_t { ok, error, abort, wrong, unknown };
+
+/// One row of a finding's table of operands.
+struct Operand {
+  std::string name;  ///< "self", "tensors[1]", "out".
+  DType dtype = DType::float32;
+  Dims sizes;
+  DimOrder dim_order;
+  bool at_fault = false;
+  std::string remark;                 ///< Printed after an arrow: "differs", "read as if contiguous".
+  std::optional<std::int32_t> value;  ///< Its index among the method's values.
+  std::optional<NodeId> node;         ///< The node that produces it, in the finding's graph.
+};
+
+/// One root cause in the user's graph or program. Every text is plain; any may be empty but the message.
+struct Finding {
+  FindingKind kind = FindingKind::unchecked;
+  Severity severity = Severity::warning;
+  std::string message;  ///< One line: what happens.
+  std::vector<Operand> operands;
+  std::string rule;                       ///< The rule or assumption that is broken.
+  std::string cause;                      ///< Where it began.
+  std::string next;                       ///< What to do about it.
+  std::vector<std::string> consequences;  ///< What follows from the same cause.
+
+  std::string method;
+  std::optional<std::int32_t> instruction;
+  std::string op;
+  std::optional<int> error_code;
+
+  std::string pass;                 ///< The innermost call to blame.
+  std::optional<std::size_t> step;  ///< Into Trace::steps: the snapshot to show, which is the blamed pass's if any.
+  std::string node;
+  std::optional<NodeId> node_id;  ///< In that snapshot; without a step, in the method's ProgramGraph.
+  std::vector<NodeId> path;       ///< From the cause to the symptom.
+  SourceLine source;
+  SourceLine pass_source;
+};
+
+struct Diagnosis {
+  Verdict verdict = Verdict::ok;
+  std::optional<int> error_code;
+  std::optional<std::int32_t> instruction;
+  std::vector<Finding> findings;
+
+  [[nodiscard]] bool has_error() const;
+};
+
+/// Worst first: by severity, and a failure before a wrong value. Otherwise keeps their order.
+void sort_findings(std::vector<Finding>& findings);
+
+/// As the command line spells them: "kernel-refuses", "error", "wrong".
+std::string_view name_of(FindingKind kind);
+std::string_view name_of(Severity severity);
+std::string_view name_of(Verdict verdict);
+
+/// "InvalidArgument (18, 0x12)".
+std::string describe_error_code(int code);
+
+}  // namespace dimscope

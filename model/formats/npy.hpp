@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "model/array.hpp"
+
+namespace dimscope {
+
+/// One array, in C or Fortran order and either byte order. Object arrays, which are pickles, are refused.
+Array read_npy(const Bytes& bytes);
+/// The arrays whose names start with `prefix`.
+NamedArrays read_npz(const Bytes& bytes, std::string_view prefix = {});
+
+/// Logical values in C order, with bfloat16 as float32.
+std::string write_npy(const Array& array);
+std::string write_npz(const NamedArrays& arrays);
+
+}  // namespace dimscope

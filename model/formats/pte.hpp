@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "model/bytes.hpp"
+#include "model/program.hpp"
+
+namespace dimscope {
+
+bool is_pte(const Bytes& bytes);
+
+/// Verifies and reads a .pte of any release. Weights stay slices of `bytes` and are not touched.
+Program read_pte(const Bytes& bytes);
+
+/// A .pte that every release from 1.0 loads. Fails if the program lacks its weights.
+std::string write_pte(const Program& program);
+
+}  // namespace dimscope

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace dimscope {
+
+/// A bound on what a file may ask of us, far above any real model. docs/limits.md lists them.
+struct Limit {
+  std::string_view name;
+  std::uint64_t most;
+
+  /// Fails, naming the limit, if `amount` is over it.
+  void enforce(std::uint64_t amount) const;
+};
+
+namespace limits {
+inline constexpr Limit json_bytes{"JSON size in bytes", 1ULL << 30};
+inline constexpr Limit json_depth{"JSON nesting", 200};
+inline constexpr Limit nodes{"nodes or instructions in a graph", 10'000'000};
+inline constexpr Limit program_items{"values, list items and arguments in a program", 100'000'000};
+inline constexpr Limit rank{"tensor rank", 64};
+inline constexpr Limit tensor_elements{"elements in a tensor", 1ULL << 48};
+inline constexpr Limit zip_expansion{"expansion of a zip entry", 1100};
+inline constexpr Limit zip_entry_bytes{"bytes in a compressed zip entry", 1ULL << 30};
+}  // namespace limits
+
+}  // namespace dimscope

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dimscope {
+
+/// "1 node", "2 nodes". The plural defaults to the noun with an s.
+std::string counted(std::size_t count, std::string_view noun, std::string_view plural = {});
+
+/// "a", "a and b", "a, b and c".
+std::string listed(const std::vector<std::string>& items, std::string_view conjunction = "and");
+
+/// "512 B", "1.5 MiB".
+std::string format_bytes(std::uint64_t bytes);
+
+/// Text from a user's file with its control characters spelled out, so that it cannot drive a terminal.
+std::string printable(std::string_view text);
+
+}  // namespace dimscope

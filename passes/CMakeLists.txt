@@ -1,0 +1,1 @@
+dimscope_layer(dimscope_passes FOLDERS . USES dimscope_runtime)

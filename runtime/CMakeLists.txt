@@ -1,0 +1,1 @@
+dimscope_layer(dimscope_runtime FOLDERS . USES dimscope_model)

@@ -3,4 +3,18 @@ target_link_libraries(dimscope_views PRIVATE nlohmann_json::nlohmann_json)
 
 if(DIMSCOPE_WINDOW)
   dimscope_layer(dimscope_panels FOLDERS canvas panels USES dimscope_views imgui::imgui)
+
+  # The fonts come with the toolchain, or from the system's packages of the same families.
+  function(dimscope_font name)
+    find_file(
+      DIMSCOPE_${name}
+      NAMES ${ARGN} REQUIRED
+      PATHS ${CMAKE_PREFIX_PATH} ENV CONDA_PREFIX /usr/share/fonts
+      PATH_SUFFIXES fonts truetype/ubuntu truetype/dejavu TTF dejavu-sans-fonts dejavu-sans-mono-fonts)
+    dimscope_embed(dimscope_panels ${name} ${DIMSCOPE_${name}})
+  endfunction()
+  dimscope_font(text_font Ubuntu-R.ttf DejaVuSans.ttf)
+  dimscope_font(bold_font Ubuntu-M.ttf DejaVuSans-Bold.ttf)
+  dimscope_font(mono_font SourceCodePro-Medium.ttf DejaVuSansMono.ttf)
+  dimscope_font(symbol_font DejaVuSans.ttf)
 endif()

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <stop_token>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "model/graph.hpp"
+#include "model/matching.hpp"
+#include "views/layout/geometry.hpp"
+#include "views/layout/layered.hpp"
+
+namespace dimscope {
+
+/// What to show of a graph. The default is all of it, with subgraphs closed.
+struct DiagramOptions {
+  /// Folds each module whose path has this many parts ("layers.0" has two) into one card. 0 folds none.
+  int fold_depth = 0;
+  std::set<std::string> folded;    ///< Modules to fold whatever the depth.
+  std::set<std::string> unfolded;  ///< Modules to show whatever the depth; their children are then folded.
+  std::set<NodeId> opened;         ///< Delegate calls and branches whose graphs are drawn inside their cards.
+  /// If not empty, only these nodes and those within `focus_radius` edges of them are drawn.
+  std::vector<NodeId> focus;
+  int focus_radius = 2;
+
+  bool operator==(const DiagramOptions&) const = default;
+};
+
+struct Diagram;
+using DiagramPtr = std::shared_ptr<const Diagram>;
+
+/// A line of a card that stands for an operand with no edge.
+struct CardLine {
+  enum class Kind : std::uint8_t {
+    attached,  ///< A weight, constant or allocation that only this card uses, and that is drawn nowhere else.
+    remote,    ///< A node that is too far away for an edge, or outside the focus.
+  };
+  Kind kind = Kind::attached;
+  layered::Index node = 0;  ///< Into the graph's nodes.
+};
+
+/// An opened subgraph.
+struct Inset {
+  std::string name;
+  Point offset;  ///< From the card's corner.
+  DiagramPtr diagram;
+};
+
+/// One vertex of the layout: a node, or a folded module.
+struct Card {
+  layered::Index node = 0;              ///< Into the graph's nodes. For a module, the last of its members.
+  std::string module;                   ///< Set only for a folded module.
+  std::vector<layered::Index> members;  ///< Likewise.
+  std::vector<CardLine> lines;
+  std::size_t lines_left_out = 0;
+  std::vector<Inset> insets;
+  bool can_open = false;
+  bool has_edges_out = false;
+  bool continues = false;  ///< Some user is not joined to it by an edge.
+};
+
+/// What lies under a point.
+struct DiagramHit {
+  NodePtr node;           ///< For a folded module, the last of its members.
+  GraphPtr graph;         ///< The graph that holds it: the diagram's, or an opened subgraph.
+  std::string module;     ///< Set if this is a folded module.
+  bool can_open = false;  ///< The node has a subgraph, open or not.
+};
+
+/// A graph laid out. Immutable, and free of text, which is made only for what is in view.
+struct Diagram {
+  GraphPtr graph;
+  std::vector<Card> cards;
+  layered::Topology topology;  ///< Its vertices are the cards.
+  layered::Ranking ranking;
+  layered::Layout layout;
+  std::vector<layered::Index> card_of_node;  ///< By index in the graph; `none` outside the focus.
+  std::vector<layered::Index> opened_cards;
+  std::vector<layered::Index> stubs;  ///< The edges that are drawn only for the selected node.
+
+  [[nodiscard]] Rect bounds() const { return Rect::at({}, layout.size); }
+  /// A node's card, its line on another's card, or its folded module. Looks into opened subgraphs too.
+  [[nodiscard]] std::optional<Rect> rect_of(NodeId id) const;
+  [[nodiscard]] std::optional<DiagramHit> hit(Point point) const;
+};
+
+struct DiagramContext {
+  /// The diagram shown before. Nodes that survive keep their order, and new ones start where their origin was.
+  const Diagram* previous = nullptr;
+  /// From the previous diagram's graph to this one, where their ids are unrelated.
+  const NodeMatching* matching = nullptr;
+  /// Graphs that a node holds but Graph::subgraphs lacks, such as a delegate's blob. Called once for each delegate.
+  std::function<Subgraphs(const Node&)> bodies_of;
+  std::stop_token stop;
+};
+
+/// Fit for a worker thread. Returns null only if stopped.
+DiagramPtr make_diagram(GraphPtr graph, const DiagramOptions& options = {}, const DiagramContext& context = {});
+
+/// The most parts that any node's module path has: the largest useful `fold_depth`.
+int deepest_module(const Graph& graph);
+
+/// Opens what was hit if it is folded or closed, and closes it if it is an open subgraph. False if it is neither.
+bool toggle_open(DiagramOptions& options, const DiagramHit& hit);
+
+}  // namespace dimscope

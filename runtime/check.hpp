@@ -1,0 +1,17 @@
+#pragma once
+
+#include "model/finding.hpp"
+#include "model/program.hpp"
+#include "model/target.hpp"
+
+namespace dimscope {
+
+/// What the target's runtime will do with the method, from metadata alone: reads no weights and needs no inputs.
+/// Goes on past each fault, and down both sides of each branch. Dynamic sizes are taken at their bounds.
+///
+/// Findings come sorted, and carry `method`, `instruction`, `op`, `node`, the operands with their value indices, and
+/// `source` if the file has stack traces. A fault that has no instruction, such as a view of a base in another order,
+/// is placed at the first instruction that reads it; its operands name the base and the view.
+Diagnosis check_method(const Program& program, const Method& method, const Target& target);
+
+}  // namespace dimscope

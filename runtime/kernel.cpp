@@ -1,0 +1,39 @@
+#include "runtime/kernel.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "runtime/kernels/families.hpp"
+
+namespace dimscope {
+namespace {
+
+Kernels collect_kernels() {
+  Kernels all;
+  for (const auto family : kernel_families) std::ranges::move(family(), std::back_inserter(all));
+  std::ranges::sort(all, {}, &Kernel::name);
+  return all;
+}
+
+const Kernel* find_exactly(std::string_view name) {
+  const auto kernels = all_kernels();
+  const auto found = std::ranges::lower_bound(kernels, name, {}, &Kernel::name);
+  return found != kernels.end() && found->name == name ? &*found : nullptr;
+}
+
+}  // namespace
+
+Shapes like_self(const Call& call) { return {shape_of(call.tensor(0))}; }
+
+std::span<const Kernel> all_kernels() {
+  static const Kernels kernels = collect_kernels();
+  return kernels;
+}
+
+const Kernel* find_kernel(std::string_view name) {
+  if (const Kernel* kernel = find_exactly(name)) return kernel;
+  const Schema* schema = find_schema(name);
+  return schema != nullptr ? find_exactly(schema->out_variant) : nullptr;
+}
+
+}  // namespace dimscope

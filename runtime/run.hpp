@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "model/array.hpp"
+#include "model/finding.hpp"
+#include "model/program.hpp"
+#include "model/target.hpp"
+#include "runtime/inputs.hpp"
+
+namespace dimscope {
+
+/// One value in both runs. Either is absent where that run has none: after a refusal, or past something unchecked.
+struct ValuePair {
+  /// The bytes that the real runtime holds, under the program's dim order. A number has rank 0.
+  std::optional<Array> faithful;
+  /// What PyTorch would compute.
+  std::optional<Array> reference;
+};
+
+enum class InstructionStatus : std::uint8_t {
+  not_run,
+  ok,
+  refused,
+  wrong,      ///< Gave a wrong result from its own inputs.
+  affected,   ///< Worked, on inputs that were already wrong.
+  unchecked,  ///< We cannot run it, or lack its inputs.
+};
+
+struct RunOptions {
+  Target target;
+  /// Go on past a refusal with the reference values, in place of stopping where the real runtime does.
+  bool past_refusals = false;
+  /// How many bytes of intermediates to keep for `value`. Others are computed again on demand.
+  std::uint64_t keep_bytes = 0;
+};
+
+/// Called between instructions with the next one's index and their number. Returning false pauses the run.
+using RunProgress = std::function<bool(std::size_t instruction, std::size_t count)>;
+
+/// A loaded method, run twice in step: as the target's runtime would, and as PyTorch would. Use it from one thread at a
+/// time. The program must outlive it. A fault in the program or the inputs is a finding; only our own limits throw.
+///
+///   Run run(program, method, {.target = target});
+///   run.start(default_inputs(program, method));
+///   run.finish();
+///   report(run.diagnosis(), run.outputs());
+class Run {
+ public:
+  enum class State : std::uint8_t {
+    idle,      ///< Before the first `start`.
+    paused,    ///< Before instruction `position()`.
+    refused,   ///< The real runtime stops at `position()`, or did not load the method or take the inputs.
+    finished,  ///< The outputs are ready.
+  };
+
+  Run(const Program& program, const Method& method, const RunOptions& options);
+  Run(Run&&) noexcept;
+  Run& operator=(Run&&) noexcept;
+  ~Run();
+
+  /// Begins a call. Mutable buffers keep what earlier calls left in them, and earlier calls' findings stay.
+  void start(const Inputs& inputs);
+
+  // Each does nothing unless the state is `paused`.
+  void step();
+  /// Until `instruction` is next, or the run ends.
+  void run_to(std::size_t instruction, const RunProgress& progress = {});
+  void finish(const RunProgress& progress = {});
+
+  /// Whether there is an instruction to go past: not after a refusal to load or to take the inputs.
+  [[nodiscard]] bool can_go_on() const;
+  /// Gives the refused instruction its reference results, and pauses after it.
+  void go_on();
+
+  [[nodiscard]] State state() const;
+  [[nodiscard]] std::size_t position() const;
+  /// One for each instruction, in this call.
+  [[nodiscard]] const std::vector<InstructionStatus>& statuses() const;
+
+  /// What has been found so far, sorted, with the fields that `check_method` fills. Once the run has finished, a wrong
+  /// value that reached no output is only a warning.
+  [[nodiscard]] Diagnosis diagnosis() const;
+
+  /// One for each of the method's outputs, mutated inputs first. Empty until the run has finished. After going past a
+  /// refusal there are only reference values.
+  [[nodiscard]] std::vector<ValuePair> outputs() const;
+
+  /// A value as it was last written in this call, even if its memory has been reused since; empty if it has not been
+  /// written yet. May run the method again up to that point, which `progress` can cancel.
+  [[nodiscard]] ValuePair value(ValueIndex index, const RunProgress& progress = {});
+
+ private:
+  struct Session;
+  std::unique_ptr<Session> session_;
+};
+
+/// The outputs of a method that has no inputs and no instructions, such as an LLM's get_max_seq_len.
+std::optional<std::vector<Array>> constant_outputs(const Program& program, const Method& method);
+
+}  // namespace dimscope

@@ -84,7 +84,8 @@ const Tensor& Call::out(std::size_t index) const {
 
 std::size_t Call::out_count() const {
   std::size_t count = 0;
-  for_each_tensor([&](const Tensor&, std::size_t parameter, int) { count += schema->parameters[parameter].is_written; });
+  for_each_tensor(
+      [&](const Tensor&, std::size_t parameter, int) { count += schema->parameters[parameter].is_written; });
   return count;
 }
 

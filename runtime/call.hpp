@@ -21,8 +21,8 @@ using OptionalTensors = std::vector<std::optional<Tensor>>;
 
 /// One argument or result. std::monostate is None. A bool list is Dims; a dtype or memory format is its number in a
 /// .pte. A `Tensor?[]` parameter is OptionalTensors and a `Tensor[]` is Tensors.
-using Arg = std::variant<std::monostate, Scalar, std::string, Dims, std::vector<double>, Tensor, Tensors,
-                         OptionalTensors>;
+using Arg =
+    std::variant<std::monostate, Scalar, std::string, Dims, std::vector<double>, Tensor, Tensors, OptionalTensors>;
 
 /// Picks an argument by its name in the schema, or by position.
 struct ArgKey {
@@ -61,7 +61,9 @@ class Call {
   // Each is null, empty or the fallback unless `has(key)`.
   [[nodiscard]] const Tensor* optional_tensor(ArgKey key) const { return has(key) ? &tensor(key) : nullptr; }
   [[nodiscard]] DimsView optional_ints(ArgKey key) const { return has(key) ? DimsView(ints(key)) : DimsView(); }
-  [[nodiscard]] std::int64_t integer_or(ArgKey key, std::int64_t other) const { return has(key) ? integer(key) : other; }
+  [[nodiscard]] std::int64_t integer_or(ArgKey key, std::int64_t other) const {
+    return has(key) ? integer(key) : other;
+  }
   [[nodiscard]] double real_or(ArgKey key, double other) const { return has(key) ? real(key) : other; }
   [[nodiscard]] DType dtype_or(ArgKey key, DType other) const { return has(key) ? dtype(key) : other; }
 
@@ -98,7 +100,8 @@ class Call {
 
   template <class Self, class Visit>
   void for_each_tensor(this Self& self, Visit&& visit) {
-    for (std::size_t parameter = 0; parameter < self.args.size(); ++parameter) self.for_each_tensor_of(parameter, visit);
+    for (std::size_t parameter = 0; parameter < self.args.size(); ++parameter)
+      self.for_each_tensor_of(parameter, visit);
   }
 
   /// The interpreter's record of a faithful call's quirks. Null in the reference run.

@@ -88,7 +88,8 @@ Guard Guard::when(std::string text, Predicate predicate) const {
 
 std::string Guard::describe() const {
   const bool rule_names_operands = test == Test::layout || test == Test::other;
-  std::string text = rule_names_operands ? rule : fmt::format("{} {} {}", listed_names(operands), is_or_are(operands), rule);
+  std::string text =
+      rule_names_operands ? rule : fmt::format("{} {} {}", listed_names(operands), is_or_are(operands), rule);
   if (!condition.empty()) text += fmt::format(" when {}", condition);
   return text;
 }

@@ -40,7 +40,7 @@ struct Job {
   void help() {
     for (int chunk = claimed++; chunk < chunks; chunk = claimed++) {
       try {
-        (*work)(count * chunk / chunks, count * (chunk + 1) / chunks);
+        (*work)(count* chunk / chunks, count * (chunk + 1) / chunks);
       } catch (...) {
         if (!failed.test_and_set()) error = std::current_exception();
       }

@@ -13,7 +13,9 @@ inline constexpr std::int64_t parallel_grain = 32'768;
 void parallel_for(std::int64_t count, std::int64_t grain, const std::function<void(std::int64_t, std::int64_t)>& work);
 
 /// The grain for items that cost about `operations` each.
-inline std::int64_t grain_for(std::int64_t operations) { return 1 + parallel_grain / (operations > 0 ? operations : 1); }
+inline std::int64_t grain_for(std::int64_t operations) {
+  return 1 + parallel_grain / (operations > 0 ? operations : 1);
+}
 
 /// The cores that this process may use.
 int thread_count();

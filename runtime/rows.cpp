@@ -48,7 +48,8 @@ std::vector<Axis> merged_axes(std::span<const Tensor> tensors) {
 bool arrange_for_transpose(std::vector<Axis>& axes) {
   for (std::size_t operand = 1; operand < most_row_operands; ++operand) {
     if (std::abs(axes[0].stride[operand]) <= 1) continue;
-    const auto fastest = std::find_if(axes.begin() + 1, axes.end(), [&](const Axis& a) { return a.stride[operand] == 1; });
+    const auto fastest =
+        std::find_if(axes.begin() + 1, axes.end(), [&](const Axis& a) { return a.stride[operand] == 1; });
     if (fastest == axes.end()) continue;
     std::rotate(axes.begin() + 1, fastest, fastest + 1);
     return true;

@@ -32,10 +32,18 @@ enum class InstructionStatus : std::uint8_t {
   unchecked,  ///< We cannot run it, or lack its inputs.
 };
 
+struct InstructionRecord {
+  InstructionStatus status = InstructionStatus::not_run;
+  double largest_error = 0;  ///< Between the two runs' results. Of an `affected` one only with `measures_errors`.
+  double seconds = 0;
+};
+
 struct RunOptions {
   Target target;
   /// Go on past a refusal with the reference values, in place of stopping where the real runtime does.
   bool past_refusals = false;
+  /// Compare the two runs after every instruction, where otherwise only faults and outputs are compared.
+  bool measures_errors = false;
   /// How many bytes of intermediates to keep for `value`. Others are computed again on demand.
   std::uint64_t keep_bytes = 0;
 };
@@ -81,7 +89,7 @@ class Run {
   [[nodiscard]] State state() const;
   [[nodiscard]] std::size_t position() const;
   /// One for each instruction, in this call.
-  [[nodiscard]] const std::vector<InstructionStatus>& statuses() const;
+  [[nodiscard]] const std::vector<InstructionRecord>& records() const;
 
   /// What has been found so far, sorted, with the fields that `check_method` fills. Once the run has finished, a wrong
   /// value that reached no output is only a warning.

@@ -29,8 +29,9 @@ class Blocks {
  public:
   Block take(std::uint64_t size) {
     if (size > limit_ || live_bytes_ + size > limit_) {
-      fail("the run needs a tensor of {} beside {} in use, which is over its limit of {}, half of this machine's memory",
-           format_bytes(size), format_bytes(live_bytes_), format_bytes(limit_));
+      fail(
+          "the run needs a tensor of {} beside {} in use, which is over its limit of {}, half of this machine's memory",
+          format_bytes(size), format_bytes(live_bytes_), format_bytes(limit_));
     }
     Block block = size >= smallest_reused ? take_spare(size) : Block{};
     if (block.data == nullptr) block = {static_cast<std::byte*>(::operator new(size, alignment)), size};

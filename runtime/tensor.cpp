@@ -35,7 +35,8 @@ Dims broadcast_sizes(DimsView a, DimsView b) {
   auto size = sizes.end() - std::ssize(shorter);
   for (const std::int64_t other : shorter) {
     if (*size == 1) *size = other;
-    if (other != 1 && other != *size) refuse(fmt::format("{} and {} do not broadcast", format_sizes(a), format_sizes(b)));
+    if (other != 1 && other != *size)
+      refuse(fmt::format("{} and {} do not broadcast", format_sizes(a), format_sizes(b)));
     ++size;
   }
   return sizes;
@@ -99,8 +100,8 @@ Tensor Tensor::sliced(std::int64_t dim, std::int64_t start, std::int64_t count, 
   const bool starts_inside = start >= 0 && start < size && count <= size && step > -size - 1 && step <= size;
   const std::int64_t room = step < 0 ? start : size - 1 - start;
   const bool inside = starts_inside && (step == 0 || count - 1 <= room / std::abs(step));
-  require(count == 0 || (count > 0 && inside), "{} elements from {} in steps of {} leave a dim of size {}", count, start,
-          step, size);
+  require(count == 0 || (count > 0 && inside), "{} elements from {} in steps of {} leave a dim of size {}", count,
+          start, step, size);
   Tensor view = strided(sizes, strides, count == 0 ? 0 : start * strides[dim]);
   view.sizes[dim] = count;
   view.strides[dim] *= step;
@@ -110,7 +111,8 @@ Tensor Tensor::sliced(std::int64_t dim, std::int64_t start, std::int64_t count, 
 Tensor Tensor::selected(std::int64_t dim, std::int64_t index) const {
   require(rank() > 0, "a tensor of rank 0 has no dim to select from");
   dim = wrap_dim(dim, rank());
-  require(index >= -sizes[dim] && index < sizes[dim], "index {} is out of range for a dim of size {}", index, sizes[dim]);
+  require(index >= -sizes[dim] && index < sizes[dim], "index {} is out of range for a dim of size {}", index,
+          sizes[dim]);
   Dims new_sizes = sizes;
   Dims new_strides = strides;
   new_sizes.erase(new_sizes.begin() + dim);

@@ -1,0 +1,280 @@
+#include "model/field_changes.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+#include <utility>
+
+#include "model/schema.hpp"
+#include "model/text.hpp"
+
+namespace dimscope {
+namespace {
+
+constexpr std::string_view permuted = "same values, permuted";
+
+/// Meta keys that name or number nodes, or repeat the val. They differ wherever a node is renamed.
+constexpr std::string_view bookkeeping_keys[] = {
+    "debug_handle", "from_node",       "seq_nr",        "source_fn_stack", "stack_trace",       "torch_fn",
+    "tensor_meta",  "nn_module_stack", "original_aten", "example_value",   "creation_timestamp"};
+
+FieldValue text_value(std::string_view text) { return {.text = std::string(text)}; }
+FieldValue optional_text(std::string_view text) { return text.empty() ? FieldValue{} : text_value(text); }
+FieldValue sizes_value(const Dims& sizes) { return {format_sizes(sizes), sizes}; }
+FieldValue order_value(const Dims& order) { return {format_order(order), order}; }
+
+FieldValue allocation_value(const std::optional<Allocation>& at) {
+  return at ? text_value(fmt::format("arena {} + {}", at->arena, at->offset)) : FieldValue{};
+}
+
+FieldValue lifetime_value(const std::optional<Lifetime>& lifetime) {
+  return lifetime ? text_value(fmt::format("{} to {}", lifetime->first, lifetime->last)) : FieldValue{};
+}
+
+FieldValue dynamism_value(Dynamism dynamism) {
+  return text_value(dynamism == Dynamism::fixed ? "static" : dynamism == Dynamism::bounded ? "bounded" : "unbounded");
+}
+
+FieldValue dialect_value(Dialect dialect) {
+  constexpr std::string_view names[] = {"", "ATen", "Edge", "backend"};
+  return optional_text(names[std::to_underlying(dialect)]);
+}
+
+template <class Tensor>
+FieldValue summary_of(const Tensor* tensor) {
+  return tensor ? text_value(fmt::format("{} {}", name_of(tensor->dtype), format_sizes(tensor->sizes))) : FieldValue{};
+}
+
+template <class Tensor>
+FieldValue summary_of(const Meta<Tensor>& meta) {
+  if (!meta.present) return {};
+  if (meta.is_tuple) return text_value("a tuple of " + counted(meta.items.size(), "result"));
+  return meta.tensor() ? summary_of(meta.tensor()) : text_value(meta.scalar.empty() ? "no tensor" : meta.scalar);
+}
+
+/// The same for any order of the same elements, but for a collision.
+std::uint64_t unordered_hash(const Array& array) {
+  const std::size_t width = element_size(array.dtype);
+  std::uint64_t sum = 0;
+  for (std::size_t at = 0; at < array.bytes.size(); at += width) {
+    sum += std::hash<std::string_view>{}(array.bytes.text().substr(at, width));
+  }
+  return sum;
+}
+
+/// How two weights differ in value, or nothing if they are equal index by index.
+std::optional<std::string_view> data_difference(const Array& before, const Array& after) {
+  if (before.dtype != after.dtype || before.bytes.size() != after.bytes.size()) return "other values";
+  const bool same_sizes = before.sizes == after.sizes;
+  if (same_sizes && with_dim_order(before, after.dim_order).bytes.text() == after.bytes.text()) return std::nullopt;
+  if (!same_sizes && before.bytes.text() == after.bytes.text()) return "same bytes, reshaped";
+  return unordered_hash(before) == unordered_hash(after) ? permuted : "other values";
+}
+
+class NodeDiffer {
+ public:
+  NodeDiffer(const Node& before, const Node& after, const DiffContext& context)
+      : before_(before), after_(after), context_(context) {}
+
+  std::vector<FieldChange> changes() && {
+    if (context_.across_levels) {
+      compare_across_levels();
+    } else {
+      compare_meta("val", before_.val, after_.val);
+      compare_meta("spec", before_.spec, after_.spec);
+      compare_extras();
+    }
+    compare_operator();
+    compare_arguments();
+    compare_data();
+    std::ranges::stable_partition(changes_, [](const FieldChange& change) { return !change.incidental; });
+    return std::move(changes_);
+  }
+
+ private:
+  void compare(std::string field, FieldValue before, FieldValue after, bool incidental = false) {
+    if (before == after) return;
+    changes_.push_back({std::move(field), std::move(before), std::move(after), {}, incidental});
+  }
+
+  template <class Before, class After>
+  void compare_layout(const std::string& prefix, const Before& before, const After& after) {
+    if (before.dim_order != after.dim_order) {
+      compare(prefix + "dim_order", order_value(before.dim_order), order_value(after.dim_order));
+      const bool comparable = before.sizes == after.sizes && before.dim_order.size() == before.sizes.size() &&
+                              after.dim_order.size() == after.sizes.size();
+      if (comparable && same_bytes(before.sizes, before.dim_order, after.dim_order)) {
+        changes_.back().remark = "same bytes";
+      }
+    }
+    if (before.sizes != after.sizes) compare(prefix + "sizes", sizes_value(before.sizes), sizes_value(after.sizes));
+    if (before.dtype != after.dtype) {
+      compare(prefix + "dtype", text_value(name_of(before.dtype)), text_value(name_of(after.dtype)));
+    }
+  }
+
+  void compare_tensor(const std::string& prefix, const TensorVal& before, const TensorVal& after) {
+    compare_layout(prefix, before, after);
+    const bool follows = before.dim_order != after.dim_order || before.sizes != after.sizes;
+    compare(prefix + "strides", order_value(before.strides), order_value(after.strides), follows);
+    compare(prefix + "storage_offset", text_value(std::to_string(before.storage_offset)),
+            text_value(std::to_string(after.storage_offset)));
+    compare(prefix + "symbolic_sizes", optional_text(fmt::format("{}", fmt::join(before.symbolic_sizes, ","))),
+            optional_text(fmt::format("{}", fmt::join(after.symbolic_sizes, ","))));
+  }
+
+  void compare_tensor(const std::string& prefix, const TensorSpec& before, const TensorSpec& after) {
+    compare_layout(prefix, before, after);
+    compare(prefix + "dynamism", dynamism_value(before.dynamism), dynamism_value(after.dynamism));
+    compare(prefix + "const", text_value(before.is_const ? "True" : "False"),
+            text_value(after.is_const ? "True" : "False"));
+    compare(prefix + "allocation", allocation_value(before.allocation), allocation_value(after.allocation), true);
+    // Lifetimes are indices, which mean nothing across files.
+    if (context_.options.lineage == Lineage::shared) {
+      compare(prefix + "lifetime", lifetime_value(before.lifetime), lifetime_value(after.lifetime), true);
+    }
+  }
+
+  template <class Tensor>
+  void compare_meta(std::string_view name, const Meta<Tensor>& before, const Meta<Tensor>& after) {
+    if (before == after) return;
+    if (!before.tensor() || !after.tensor()) compare(std::string(name), summary_of(before), summary_of(after));
+    for (std::size_t i = 0; i < std::max(before.items.size(), after.items.size()); ++i) {
+      const bool indexed = before.is_tuple || after.is_tuple;
+      const std::string prefix = indexed ? fmt::format("{}[{}].", name, i) : fmt::format("{}.", name);
+      const Tensor* was = before.at(i);
+      const Tensor* is = after.at(i);
+      if (was && is) {
+        compare_tensor(prefix, *was, *is);
+      } else {
+        compare(prefix + "dim_order", was ? order_value(was->dim_order) : FieldValue{},
+                is ? order_value(is->dim_order) : FieldValue{});
+      }
+    }
+  }
+
+  void compare_across_levels() {
+    if (before_.val.at(0) && after_.spec.at(0)) compare_layout("", *before_.val.at(0), *after_.spec.at(0));
+    if (before_.spec.at(0) && after_.val.at(0)) compare_layout("", *before_.spec.at(0), *after_.val.at(0));
+  }
+
+  void compare_extras() {
+    if (before_.extras == after_.extras) return;
+    std::map<std::string_view, std::pair<FieldValue, FieldValue>> keys;
+    for (const auto& [key, text] : before_.extras) keys[key].first = text_value(text);
+    for (const auto& [key, text] : after_.extras) keys[key].second = text_value(text);
+    for (const auto& [key, values] : keys) {
+      if (!std::ranges::contains(bookkeeping_keys, key)) {
+        compare(fmt::format("extras.{}", key), values.first, values.second);
+      }
+    }
+  }
+
+  /// Any other node's target is only its name.
+  void compare_operator() {
+    if (before_.kind != NodeKind::call && after_.kind != NodeKind::call) return;
+    if (before_.target != after_.target) {
+      const bool only_lowered =
+          context_.across_levels && operator_family(before_.target) == operator_family(after_.target);
+      compare("target", text_value(before_.target), text_value(after_.target), only_lowered);
+    } else if (before_.dialect != after_.dialect && !context_.across_levels) {
+      compare("dialect", dialect_value(before_.dialect), dialect_value(after_.dialect));
+    }
+  }
+
+  [[nodiscard]] bool same_argument(const Argument& before, const Argument& after) const {
+    if (before.value.index() != after.value.index()) return context_.across_levels && same_number(before, after);
+    if (const auto* id = before.get<NodeId>()) {
+      // A broken graph may name a node that it lacks, which nothing can match.
+      const bool by_id = !context_.matching || !context_.before.find(*id);
+      return (by_id ? std::optional(*id) : context_.matching->after_of(*id)) == *after.get<NodeId>();
+    }
+    if (const auto* list = before.get<Argument::List>()) {
+      return std::ranges::equal(*list, *after.get<Argument::List>(),
+                                [this](const Argument& a, const Argument& b) { return same_argument(a, b); });
+    }
+    const auto* number = before.get<double>();
+    return before == after || (number && std::isnan(*number) && std::isnan(*after.get<double>()));
+  }
+
+  /// A program stores a dtype or a memory format as a number.
+  static bool same_number(const Argument& before, const Argument& after) {
+    const auto number_of = [](const Argument& argument) -> std::optional<double> {
+      if (const auto* dtype = argument.get<DType>()) return std::to_underlying(*dtype);
+      if (const auto* format = argument.get<MemoryFormat>()) return std::to_underlying(*format);
+      if (const auto* number = argument.get<std::int64_t>()) return static_cast<double>(*number);
+      return argument.get<double>() ? std::optional(*argument.get<double>()) : std::nullopt;
+    };
+    return number_of(before) && number_of(before) == number_of(after);
+  }
+
+  static bool is_default(const Node& node, const std::string& name, const Argument& value) {
+    const Schema* schema = find_schema(node.target);
+    const auto index = schema ? schema->index_of(name) : std::nullopt;
+    return value.is_none() || (index && schema->parameters[*index].default_value == value);
+  }
+
+  static FieldValue argument_value(const Argument* argument, const Graph& graph) {
+    return argument ? FieldValue{format_argument(*argument, graph), argument->integers()} : FieldValue{};
+  }
+
+  void compare_argument(const std::string& name, const Argument* before, const Argument* after) {
+    if (before && after ? same_argument(*before, *after) : context_.across_levels) return;
+    if (!after && is_default(before_, name, *before)) return;
+    if (!before && is_default(after_, name, *after)) return;
+    FieldChange change{"args." + name, argument_value(before, context_.before), argument_value(after, context_.after)};
+    if (change.before == change.after) change.remark = "another node of that name";
+    change.incidental = context_.across_levels;
+    changes_.push_back(std::move(change));
+  }
+
+  /// Arguments pair by name. Those without one pair by position, which is their name.
+  void compare_arguments() {
+    const auto name_at = [](const Node& node, std::size_t i) {
+      return node.args[i].name.empty() ? std::to_string(i) : node.args[i].name;
+    };
+    const auto counterpart = [](const Node& node, std::size_t i, const Node& other) -> const Argument* {
+      if (i < other.args.size() && other.args[i].name == node.args[i].name) return &other.args[i].value;
+      return node.args[i].name.empty() ? nullptr : other.arg(node.args[i].name);
+    };
+    for (std::size_t i = 0; i < before_.args.size(); ++i) {
+      compare_argument(name_at(before_, i), &before_.args[i].value, counterpart(before_, i, after_));
+    }
+    for (std::size_t i = 0; i < after_.args.size(); ++i) {
+      if (!counterpart(after_, i, before_)) compare_argument(name_at(after_, i), nullptr, &after_.args[i].value);
+    }
+  }
+
+  void compare_data() {
+    if (before_.kind == NodeKind::call || after_.kind == NodeKind::call) return;
+    const bool keyed = !before_.constant.empty() && !after_.constant.empty();
+    if (keyed && before_.constant == after_.constant) return;
+    const MatchOptions& options = context_.options;
+    const auto before = options.data_before ? options.data_before(before_) : std::nullopt;
+    const auto after = options.data_after ? options.data_after(after_) : std::nullopt;
+    if (!before || !after) {
+      if (keyed) compare("data", text_value(before_.constant), text_value(after_.constant));
+    } else if (const auto difference = data_difference(*before, *after)) {
+      changes_.push_back({"data", summary_of(&*before), summary_of(&*after), std::string(*difference)});
+    } else {
+      for (FieldChange& change : changes_) {
+        if (change.field.ends_with("dim_order") && change.remark.empty()) change.remark = permuted;
+      }
+    }
+  }
+
+  const Node& before_;
+  const Node& after_;
+  const DiffContext& context_;
+  std::vector<FieldChange> changes_;
+};
+
+}  // namespace
+
+std::vector<FieldChange> field_changes(const Node& before, const Node& after, const DiffContext& context) {
+  return NodeDiffer(before, after, context).changes();
+}
+
+}  // namespace dimscope

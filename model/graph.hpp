@@ -89,6 +89,9 @@ struct Node {
   SourceLine made_at;           ///< The line of the pass that created it.
   std::string module;           ///< The path of the nn.Module that it came from: "layers.0.attention".
   std::map<std::string, std::string> extras;  ///< Every other meta key and spec attribute, as short text.
+  /// For the output node: the target of the placeholder that each result is written back to, or "" for a user output.
+  /// Empty if all are user outputs.
+  std::vector<std::string> mutates;
 
   [[nodiscard]] const Argument* arg(std::string_view argument_name) const;
   /// The nodes among the arguments, in order, lists opened, repeats kept.

@@ -24,6 +24,8 @@ const Json& member(const Json& object, std::string_view key);
 /// The items of an array member; none if it is absent.
 const Json::array_t& items_of(const Json& object, std::string_view key);
 
+/// Whether an int64 holds this number exactly.
+bool is_whole(double number);
 /// A whole number in any spelling: 3, 3.0, 3e0.
 std::int64_t as_integer(const Json& json);
 Dims as_integers(const Json& json);

@@ -6,6 +6,8 @@
 
 namespace dimscope {
 
+bool is_npy(const Bytes& bytes);
+
 /// One array, in C or Fortran order and either byte order. Object arrays, which are pickles, are refused.
 Array read_npy(const Bytes& bytes);
 /// The arrays whose names start with `prefix`.

@@ -12,6 +12,9 @@ bool is_pte(const Bytes& bytes);
 /// Verifies and reads a .pte of any release. Weights stay slices of `bytes` and are not touched.
 Program read_pte(const Bytes& bytes);
 
+/// Reads a .pte's FlatBuffer alone. Weights and delegate blobs that lie in its segments are absent.
+Program read_pte_structure(const Bytes& bytes);
+
 /// A .pte that every release from 1.0 loads. Fails if the program lacks its weights.
 std::string write_pte(const Program& program);
 

@@ -1,0 +1,128 @@
+#include "model/document.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/error.hpp"
+#include "model/formats/bpte.hpp"
+#include "model/formats/json.hpp"
+#include "model/formats/program_json.hpp"
+#include "model/formats/ptd.hpp"
+#include "model/formats/pte.hpp"
+#include "model/formats/zip.hpp"
+
+namespace dimscope {
+namespace {
+
+bool looks_like_json(const Bytes& bytes) {
+  const std::size_t start = bytes.text().find_first_not_of("\xEF\xBB\xBF \t\r\n");
+  return bytes.has_at(start, "{");
+}
+
+[[noreturn]] void refuse(const Bytes& bytes) {
+  if (bytes.empty()) fail("the file is empty");
+  if (bytes.has_at(0, "version https://git-lfs")) fail("it is a Git LFS pointer, not the model; run `git lfs pull`");
+  if (is_ptd(bytes)) fail("it is a .ptd, which holds only weights; open its .pte, with --data if they lie apart");
+  if (bytes.has_at(0, "\xFF\xFE") || bytes.has_at(0, "\xFE\xFF")) fail("it is UTF-16 text; save it as UTF-8");
+  for (const std::string_view family : {"ET", "BP"}) {
+    if (bytes.has_at(4, family)) fail("format {} is a version that we do not know", bytes.text().substr(4, 4));
+  }
+  fail("it is not a .pte, .bpte, .pt2, ETRecord, ETDump, program JSON or dimscope trace");
+}
+
+bool needs_external_data(const Program& program, const ExternalData& data) {
+  for (const Method& method : program.methods) {
+    for (const Value& value : method.values) {
+      const auto* tensor = std::get_if<TensorValue>(&value);
+      if (tensor != nullptr && tensor->contents == Contents::external && data.contains(tensor->name)) return true;
+    }
+    // A delegate names its weights inside its blob.
+    for (const Delegate& delegate : method.delegates) {
+      const auto is_named = [&](const auto& entry) { return delegate.blob->text().contains(entry.first); };
+      if (delegate.blob && !data.empty() && is_named(*data.begin())) return true;
+    }
+  }
+  return false;
+}
+
+/// The .ptd files beside `path`, the one with its name first.
+std::vector<std::filesystem::path> data_files_beside(const std::filesystem::path& path) {
+  std::vector<std::filesystem::path> files;
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator(absolute(path).parent_path(), unreadable)) {
+    if (entry.path().extension() == ".ptd") files.push_back(entry.path());
+  }
+  std::ranges::sort(files, {}, [&](const auto& file) { return std::pair(file.stem() != path.stem(), file); });
+  return files;
+}
+
+std::optional<ExternalData> external_data_beside(const std::filesystem::path& path, const Program& program) {
+  std::optional<ExternalData> found;
+  for (const std::filesystem::path& file : data_files_beside(path)) {
+    try {
+      ExternalData data = read_ptd(map_file(file));
+      if (!needs_external_data(program, data)) continue;
+      if (!found) found.emplace();
+      found->merge(data);
+    } catch (const Error&) {
+      continue;  // Nobody asked for this file. If the program needs it, its weights are reported as missing.
+    }
+  }
+  return found;
+}
+
+void set_program(Document& document, Format format, Program program, const OpenOptions& options) {
+  if (options.data) {
+    program.external = within(options.data->string(), [&] { return read_ptd(map_file(*options.data)); });
+  } else {
+    program.external = external_data_beside(document.path, program);
+  }
+  document.format = format;
+  document.program = std::make_shared<const Program>(std::move(program));
+}
+
+void read_json(Document& document, Json json, const OpenOptions& options) {
+  if (is_program_json(json)) {
+    set_program(document, Format::program_json, read_program_json(std::move(json)), options);
+  } else {
+    fail("this JSON is not a program, an exported graph or a dimscope trace");
+  }
+}
+
+void read_any(Document& document, const Bytes& bytes, const OpenOptions& options) {
+  if (is_pte(bytes)) {
+    set_program(document, Format::pte, read_pte(bytes), options);
+  } else if (is_bpte(bytes)) {
+    set_program(document, Format::bundled_program, read_bpte(bytes), options);
+  } else if (looks_like_json(bytes)) {
+    read_json(document, parse_json(bytes.text()), options);
+  } else {
+    refuse(bytes);
+  }
+}
+
+}  // namespace
+
+std::string_view name_of(Format format) {
+  constexpr std::string_view names[] = {"ExecuTorch program (.pte)",
+                                        "ExecuTorch program as JSON",
+                                        "bundled program (.bpte)",
+                                        "dimscope trace",
+                                        "exported program",
+                                        "ETRecord",
+                                        "ETDump"};
+  return names[std::to_underlying(format)];
+}
+
+Release Document::default_release() const { return trace ? trace->release : newest_release; }
+
+DocumentPtr open_document(const std::filesystem::path& path, const OpenOptions& options) {
+  return within(path.string(), [&] {
+    const Bytes bytes = map_file(path);
+    auto document = std::make_shared<Document>(Document{.path = path, .file_size = bytes.size()});
+    read_any(*document, bytes, options);
+    return DocumentPtr(std::move(document));
+  });
+}
+
+}  // namespace dimscope

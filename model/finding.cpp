@@ -1,0 +1,72 @@
+#include "model/finding.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/text.hpp"
+
+namespace dimscope {
+namespace {
+
+bool stops_everything(FindingKind kind) {
+  using enum FindingKind;
+  return kind == pass_failed || kind == missing_val || kind == missing_spec || kind == kernel_refuses ||
+         kind == missing_kernel || kind == input_refused || kind == load_refused;
+}
+
+std::string_view error_name(int code) {
+  constexpr std::pair<int, std::string_view> names[] = {
+      {0x00, "Ok"},
+      {0x01, "Internal"},
+      {0x02, "InvalidState"},
+      {0x03, "EndOfMethod"},
+      {0x10, "NotSupported"},
+      {0x11, "NotImplemented"},
+      {0x12, "InvalidArgument"},
+      {0x13, "InvalidType"},
+      {0x14, "OperatorMissing"},
+      {0x20, "NotFound"},
+      {0x21, "MemoryAllocationFailed"},
+      {0x22, "AccessFailed"},
+      {0x23, "InvalidProgram"},
+      {0x24, "InvalidExternalData"},
+      {0x25, "OutOfResources"},
+      {0x30, "DelegateInvalidCompatibility"},
+      {0x31, "DelegateMemoryAllocationFailed"},
+      {0x32, "DelegateInvalidHandle"},
+  };
+  const auto* found = std::ranges::find(names, code, &std::pair<int, std::string_view>::first);
+  return found == std::end(names) ? "an unknown error" : found->second;
+}
+
+}  // namespace
+
+bool Diagnosis::has_error() const { return std::ranges::contains(findings, Severity::error, &Finding::severity); }
+
+void sort_findings(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
+    return std::pair(finding.severity, !stops_everything(finding.kind));
+  });
+}
+
+std::string_view name_of(FindingKind kind) {
+  constexpr std::string_view names[] = {
+      "spec-differs-from-val", "missing-val",    "missing-spec",   "layout-changed", "value-changed", "pass-failed",
+      "stale-val",             "kernel-refuses", "missing-kernel", "silently-wrong", "memory-overlap", "input-layout",
+      "unwritten-read",        "non-finite",     "unchecked",      "input-refused",  "load-refused"};
+  return names[std::to_underlying(kind)];
+}
+
+std::string_view name_of(Severity severity) {
+  constexpr std::string_view names[] = {"error", "warning", "note"};
+  return names[std::to_underlying(severity)];
+}
+
+std::string_view name_of(Verdict verdict) {
+  constexpr std::string_view names[] = {"ok", "error", "abort", "wrong", "unknown"};
+  return names[std::to_underlying(verdict)];
+}
+
+std::string describe_error_code(int code) { return fmt::format("{} ({}, {:#x})", error_name(code), code, code); }
+
+}  // namespace dimscope

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "model/program.hpp"
+
+namespace dimscope {
+
+bool is_program_json(const nlohmann::json& json);
+
+/// Reads flatc's JSON for a .pte, or the compiler's own. Weights are absent unless the JSON holds them inline.
+Program read_program_json(nlohmann::json json);
+
+}  // namespace dimscope

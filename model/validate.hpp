@@ -1,0 +1,15 @@
+#pragma once
+
+#include "model/dim_order.hpp"
+#include "model/program.hpp"
+
+namespace dimscope {
+
+/// Fails unless the sizes are valid and the dim order is a permutation of their dims.
+void validate_layout(DimsView sizes, DimsView dim_order);
+
+/// Fails, naming the value or instruction, unless every index, list item and arena offset is in range.
+/// Code that reads a Method relies on that.
+void validate_method(const Method& method);
+
+}  // namespace dimscope

@@ -10,10 +10,17 @@ namespace dimscope {
 /// Stands for an instruction index where the caller or the loader is the writer.
 inline constexpr std::int32_t before_first_instruction = -1;
 
+/// A write that moves no bytes, but makes a value another name for a tensor: a move, et_view, an in-place result.
+struct Alias {
+  ValueIndex name = no_value;
+  ValueIndex of = no_value;
+};
+
 /// The values that one instruction touches: tensors and scalars, with lists opened. An in-place operand is in both.
 struct Access {
   std::vector<ValueIndex> reads;
   std::vector<ValueIndex> writes;
+  std::optional<Alias> alias;  ///< Its name is among the writes.
 };
 
 struct ValueFlow {

@@ -28,7 +28,8 @@ struct Event {
 
 class ClobberSearch {
  public:
-  ClobberSearch(const Method& method, const Dataflow& flow) : method_(method), flow_(flow), events_(method.values.size()) {}
+  ClobberSearch(const Method& method, const Dataflow& flow)
+      : method_(method), flow_(flow), events_(method.values.size()) {}
 
   std::vector<Clobber> run() && {
     find_control_flow();
@@ -135,7 +136,8 @@ class ClobberSearch {
         const auto read = next_read(resident.value, resident.written, at);
         if (read) clobbers_.push_back({resident.value, index, at, *read});
       }
-      const bool is_dead = loops_.empty() && (events_[resident.value].empty() || events_[resident.value].back().at <= at);
+      const bool is_dead =
+          loops_.empty() && (events_[resident.value].empty() || events_[resident.value].back().at <= at);
       other = overlaps || is_dead ? residents_.erase(other) : std::next(other);
     }
     residents_.emplace(start, Resident{index, end.offset, at});
@@ -161,6 +163,8 @@ class ClobberSearch {
 
 }  // namespace
 
-std::vector<Clobber> find_clobbers(const Method& method, const Dataflow& flow) { return ClobberSearch(method, flow).run(); }
+std::vector<Clobber> find_clobbers(const Method& method, const Dataflow& flow) {
+  return ClobberSearch(method, flow).run();
+}
 
 }  // namespace dimscope

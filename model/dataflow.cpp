@@ -15,7 +15,8 @@ void append_opened(const Method& method, ValueIndex index, std::vector<ValueInde
   if (const auto* ints = std::get_if<IntList>(&value)) {
     into.insert(into.end(), ints->items.begin(), ints->items.end());
   } else if (const auto* tensors = std::get_if<TensorList>(&value)) {
-    std::ranges::copy_if(tensors->items, std::back_inserter(into), [&](ValueIndex item) { return method.tensor(item); });
+    std::ranges::copy_if(tensors->items, std::back_inserter(into),
+                         [&](ValueIndex item) { return method.tensor(item); });
   } else if (!std::holds_alternative<std::monostate>(value)) {
     into.push_back(index);
   }
@@ -42,7 +43,8 @@ Access kernel_access(const Method& method, const KernelCall& call, const Schema&
 
   // A return slot of its own holds a scalar, or a second name for the first argument: in-place operators and et_view.
   const ValueIndex result = call.args.back();
-  if (std::holds_alternative<TensorList>(method.values[result]) || std::ranges::contains(access.writes, result)) return access;
+  if (std::holds_alternative<TensorList>(method.values[result]) || std::ranges::contains(access.writes, result))
+    return access;
   if (method.tensor(result) != nullptr && count > 0) {
     access.alias = Alias{.name = result, .of = access.writes.empty() ? call.args[0] : access.writes[0]};
   }

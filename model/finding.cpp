@@ -50,10 +50,11 @@ void sort_findings(std::vector<Finding>& findings) {
 }
 
 std::string_view name_of(FindingKind kind) {
-  constexpr std::string_view names[] = {
-      "spec-differs-from-val", "missing-val",    "missing-spec",   "layout-changed", "value-changed", "pass-failed",
-      "stale-val",             "kernel-refuses", "missing-kernel", "silently-wrong", "memory-overlap", "input-layout",
-      "unwritten-read",        "non-finite",     "unchecked",      "input-refused",  "load-refused"};
+  constexpr std::string_view names[] = {"spec-differs-from-val", "missing-val",    "missing-spec",   "layout-changed",
+                                        "value-changed",         "pass-failed",    "stale-val",      "kernel-refuses",
+                                        "missing-kernel",        "silently-wrong", "memory-overlap", "input-layout",
+                                        "unwritten-read",        "non-finite",     "unchecked",      "input-refused",
+                                        "load-refused"};
   return names[std::to_underlying(kind)];
 }
 

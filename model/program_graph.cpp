@@ -32,7 +32,8 @@ Argument typed(Argument argument, std::string_view type) {
 
 class GraphBuilder {
  public:
-  GraphBuilder(const Method& method, const Dataflow& flow) : method_(method), flow_(flow), latest_(method.values.size()) {
+  GraphBuilder(const Method& method, const Dataflow& flow)
+      : method_(method), flow_(flow), latest_(method.values.size()) {
     result_.node_of_value.resize(method.values.size());
     for (const std::string& name : method.operators) schemas_.push_back(find_schema(name));
   }
@@ -148,7 +149,8 @@ class GraphBuilder {
     for (const ValueIndex index : results) node.spec.items.push_back(spec_of(method_, flow_, index));
     const NodeId id = add(node, results.empty() ? no_value : results[0], instruction);
     for (std::int64_t i = 0; i < std::ssize(results); ++i) {
-      Node item{.name = fmt::format("{}[{}]", node.name, i), .target = std::string(targets::getitem), .source = node.source};
+      Node item{
+          .name = fmt::format("{}[{}]", node.name, i), .target = std::string(targets::getitem), .source = node.source};
       item.args = {{"", {id}}, {"", {i}}};
       add_defining(std::move(item), results[i], instruction);
     }

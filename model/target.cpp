@@ -29,8 +29,8 @@ Release parse_release(std::string_view text) {
 }
 
 bool is_modelled(Release release) {
-  return std::ranges::any_of(known_releases(),
-                             [&](Release known) { return known.major == release.major && known.minor == release.minor; });
+  return std::ranges::any_of(
+      known_releases(), [&](Release known) { return known.major == release.major && known.minor == release.minor; });
 }
 
 std::string to_string(Release release) { return fmt::format("{}.{}.{}", release.major, release.minor, release.patch); }

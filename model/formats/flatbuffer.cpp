@@ -8,7 +8,7 @@ namespace {
 /// A buffer inside another file need not be aligned, and FlatBuffers reads numbers in place.
 Bytes aligned(const Bytes& bytes) {
   return reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(std::uint64_t) == 0 ? bytes
-                                                                                     : Bytes::copy_of(bytes.view());
+                                                                                      : Bytes::copy_of(bytes.view());
 }
 
 }  // namespace
@@ -20,7 +20,7 @@ FlatBuffer::FlatBuffer(const Bytes& bytes)
 flatbuffers::Verifier FlatBuffer::make_verifier() const {
   flatbuffers::Verifier::Options options;
   options.max_tables = static_cast<flatbuffers::uoffset_t>(bytes_.size());
-  return {reinterpret_cast<const std::uint8_t*>(bytes_.data()), bytes_.size(), options};
+  return flatbuffers::Verifier(reinterpret_cast<const std::uint8_t*>(bytes_.data()), bytes_.size(), options);
 }
 
 void FlatBuffer::spend(std::size_t items) {

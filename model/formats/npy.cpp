@@ -20,11 +20,11 @@ struct TypeCode {
   DType dtype;
 };
 
-constexpr TypeCode type_codes[] = {
-    {"b1", DType::boolean}, {"u1", DType::uint8},     {"i1", DType::int8},       {"u2", DType::uint16},
-    {"i2", DType::int16},   {"u4", DType::uint32},    {"i4", DType::int32},      {"u8", DType::uint64},
-    {"i8", DType::int64},   {"f2", DType::float16},   {"f4", DType::float32},    {"f8", DType::float64},
-    {"c8", DType::complex64}, {"c16", DType::complex128}};
+constexpr TypeCode type_codes[] = {{"b1", DType::boolean},   {"u1", DType::uint8},      {"i1", DType::int8},
+                                   {"u2", DType::uint16},    {"i2", DType::int16},      {"u4", DType::uint32},
+                                   {"i4", DType::int32},     {"u8", DType::uint64},     {"i8", DType::int64},
+                                   {"f2", DType::float16},   {"f4", DType::float32},    {"f8", DType::float64},
+                                   {"c8", DType::complex64}, {"c16", DType::complex128}};
 
 /// The header is a Python dictionary. Returns the text of `key`'s value between `open` and `close`.
 std::string_view field(std::string_view header, std::string_view key, std::string_view open, std::string_view close) {
@@ -103,8 +103,9 @@ NamedArrays read_npz(const Bytes& bytes, std::string_view prefix) {
 
 std::string write_npy(const Array& array) {
   const Array logical = widen_bfloat16(with_dim_order(array, contiguous_order(array.sizes.size())));
-  std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{})}}", type_code_of(logical.dtype),
-                                   fmt::join(logical.sizes, ", "), logical.sizes.size() == 1 ? "," : "");
+  std::string header =
+      fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{})}}", type_code_of(logical.dtype),
+                  fmt::join(logical.sizes, ", "), logical.sizes.size() == 1 ? "," : "");
   constexpr std::size_t preamble = 10;
   header.append(63 - (preamble + header.size()) % 64, ' ');
   header += '\n';

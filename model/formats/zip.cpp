@@ -14,7 +14,8 @@ struct ZipReader::Archive : mz_zip_archive {
   Archive& operator=(const Archive&) = delete;
 
   void require(mz_bool succeeded) {
-    if (succeeded == MZ_FALSE) fail("the zip archive is damaged: {}", mz_zip_get_error_string(mz_zip_get_last_error(this)));
+    if (succeeded == MZ_FALSE)
+      fail("the zip archive is damaged: {}", mz_zip_get_error_string(mz_zip_get_last_error(this)));
   }
 
   mz_zip_archive_file_stat entry(unsigned index) {
@@ -36,7 +37,8 @@ Bytes stored_bytes(const Bytes& archive, const mz_zip_archive_file_stat& entry) 
 
 ZipReader::ZipReader(Bytes archive) : bytes_(std::move(archive)), archive_(std::make_unique<Archive>()) {
   archive_->require(mz_zip_reader_init_mem(archive_.get(), bytes_.data(), bytes_.size(), 0));
-  for (unsigned i = 0; i < mz_zip_reader_get_num_files(archive_.get()); ++i) indices_[archive_->entry(i).m_filename] = i;
+  for (unsigned i = 0; i < mz_zip_reader_get_num_files(archive_.get()); ++i)
+    indices_[archive_->entry(i).m_filename] = i;
 }
 
 ZipReader::~ZipReader() = default;
@@ -55,7 +57,8 @@ Bytes ZipReader::read(const std::string& name) const {
     limits::zip_entry_bytes.enforce(entry.m_uncomp_size);
     limits::zip_expansion.enforce(entry.m_uncomp_size / (entry.m_comp_size + 1));
     std::vector<std::byte> contents(entry.m_uncomp_size);
-    archive_->require(mz_zip_reader_extract_to_mem(archive_.get(), entry.m_file_index, contents.data(), contents.size(), 0));
+    archive_->require(
+        mz_zip_reader_extract_to_mem(archive_.get(), entry.m_file_index, contents.data(), contents.size(), 0));
     return Bytes(std::move(contents));
   });
 }
@@ -72,7 +75,8 @@ std::string write_zip(const std::map<std::string, std::string>& entries) {
   };
   bool succeeded = mz_zip_writer_init(&zip, 0) != MZ_FALSE;
   for (const auto& [name, contents] : entries) {
-    succeeded &= mz_zip_writer_add_mem(&zip, name.c_str(), contents.data(), contents.size(), MZ_NO_COMPRESSION) != MZ_FALSE;
+    succeeded &=
+        mz_zip_writer_add_mem(&zip, name.c_str(), contents.data(), contents.size(), MZ_NO_COMPRESSION) != MZ_FALSE;
   }
   succeeded &= mz_zip_writer_finalize_archive(&zip) != MZ_FALSE;
   mz_zip_writer_end(&zip);

@@ -5,7 +5,7 @@ target_include_directories(dimscope_settings INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(dimscope_settings SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(dimscope_settings INTERFACE fmt::fmt Threads::Threads)
 # Designated initialisers leave fields out on purpose.
-target_compile_options(dimscope_settings INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
+target_compile_options(dimscope_settings INTERFACE -Wall -Wextra -Wno-missing-field-initializers -Wno-missing-braces)
 if(DIMSCOPE_SANITIZE)
   set(sanitize -fsanitize=${DIMSCOPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(dimscope_settings INTERFACE ${sanitize})

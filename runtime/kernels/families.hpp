@@ -10,6 +10,16 @@ Kernels activation_kernels();
 // Operators that move, select or reduce elements.
 
 // Products, windows, transforms and quantized operators.
+Kernels attention_kernels();
+Kernels convolution_kernels();
+Kernels distance_kernels();
+Kernels fourier_kernels();
+Kernels grid_sampling_kernels();
+Kernels pooling_kernels();
+Kernels product_kernels();
+Kernels quantization_kernels();
+Kernels quantized_weight_kernels();
+Kernels resampling_kernels();
 
 /// Each family is one file's table.
 inline constexpr Kernels (*kernel_families[])() = {
@@ -19,6 +29,16 @@ inline constexpr Kernels (*kernel_families[])() = {
     // Operators that move, select or reduce elements.
 
     // Products, windows, transforms and quantized operators.
+    attention_kernels,
+    convolution_kernels,
+    distance_kernels,
+    fourier_kernels,
+    grid_sampling_kernels,
+    pooling_kernels,
+    product_kernels,
+    quantization_kernels,
+    quantized_weight_kernels,
+    resampling_kernels,
 };
 
 }  // namespace dimscope

@@ -1,0 +1,141 @@
+// convolution, its gradients, and Cadence's fused form with int8 weights.
+
+#include "runtime/kernels/convolve.hpp"
+#include "runtime/kernels/families.hpp"
+#include "runtime/kernels/matrix.hpp"
+
+namespace dimscope {
+namespace {
+
+Convolution convolution_of(const Call& call) {
+  const Tensor& weight = call.tensor("weight");
+  const DType dtype = call.tensor("input").dtype;
+  require(weight.rank() >= 3 && weight.rank() <= 5, "weight has rank {}, not 3, 4 or 5", weight.rank());
+  require(weight.dtype == dtype, "input is {} and weight is {}", name_of(dtype), name_of(weight.dtype));
+  const DimsView kernel = DimsView(weight.sizes).subspan(2);
+  Convolution convolution{
+      .window = make_window(kernel, call.ints("stride"), call.ints("dilation"), call.ints("padding")),
+      .groups = call.integer("groups"),
+      .transposed = call.boolean("transposed")};
+  if (convolution.transposed) {
+    convolution.output_padding = per_axis("output_padding", call.ints("output_padding"), kernel.size(), 0);
+  }
+  return convolution;
+}
+
+Shapes infer_convolution(const Call& call) {
+  const Tensor& input = call.tensor("input");
+  return {
+      {input.dtype, convolved_sizes(convolution_of(call), input, call.tensor("weight"), call.optional_tensor("bias"))}};
+}
+
+void run_convolution(const Call& call) {
+  convolve(convolution_of(call), call.tensor("input"), call.tensor("weight"), call.optional_tensor("bias"), call.out());
+}
+
+bool is_ordinary(const Call& call) { return !call.boolean("transposed"); }
+
+bool wants_gradient(const Call& call, std::size_t index) {
+  const Dims& mask = call.ints("output_mask");
+  require(mask.size() == 3, "output_mask has {} items, not 3", mask.size());
+  return mask[index] != 0;
+}
+
+Shapes infer_gradients(const Call& call) {
+  const Tensor& input = call.tensor("input");
+  const Tensor& weight = call.tensor("weight");
+  const Dims sizes = convolved_sizes(convolution_of(call), input, weight, nullptr);
+  require(call.tensor("grad_output").sizes == sizes, "grad_output does not have the sizes of the convolution's result");
+  Shapes shapes{shape_of(input), shape_of(weight), {input.dtype, {sizes[1]}}};
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    // The kernel neither resizes nor writes a gradient that nobody wants.
+    if (!wants_gradient(call, i) && call.out_count() == shapes.size()) shapes[i] = shape_of(call.out(i));
+  }
+  return shapes;
+}
+
+void sum_over_images(const Tensor& images, const Tensor& per_channel) {
+  const Tensor rows = as_matrix(images.transposed(0, 1), 1);
+  const Tensor ones = scalar_tensor(rows.dtype, 1).expanded(Dims{1, rows.sizes[1]});
+  linear(rows, ones, nullptr, per_channel.unsqueezed(1));
+}
+
+/// A convolution and its transpose are each other's gradient, with the roles of input and output exchanged.
+void run_gradients(const Call& call) {
+  const Tensor& grad_output = call.tensor("grad_output");
+  const Tensor& input = call.tensor("input");
+  const Convolution forward = convolution_of(call);
+  Convolution reverse = forward;
+  reverse.transposed = !forward.transposed;
+  for (std::size_t i = 0; i < 3; ++i) fill_elements(call.out(i), 0);
+  if (grad_output.numel() == 0) return;
+
+  if (wants_gradient(call, 0)) convolve(reverse, grad_output, call.tensor("weight"), nullptr, call.out(0));
+  if (wants_gradient(call, 1) && forward.transposed) convolve_weight_gradient(reverse, grad_output, input, call.out(1));
+  if (wants_gradient(call, 1) && !forward.transposed)
+    convolve_weight_gradient(forward, input, grad_output, call.out(1));
+  if (wants_gradient(call, 2)) sum_over_images(grad_output, call.out(2));
+}
+
+// cadence::quantized_w8a32_conv takes input as (N, L, C) and weight as (K, OC, C), yet gives (N, OC, L - K + 1).
+
+constexpr std::int64_t cadence_kernel_size = 3;
+constexpr std::int64_t cadence_channel_multiple = 4;
+
+Convolution cadence_convolution() { return {.window = {{.kernel = cadence_kernel_size}}}; }
+
+Tensor cadence_input(const Call& call) { return call.tensor("input").permuted(Dims{0, 2, 1}); }
+
+Tensor cadence_weight(const Call& call) { return call.tensor("weight").permuted(Dims{1, 2, 0}); }
+
+Shapes infer_cadence(const Call& call) {
+  const Tensor weight = cadence_weight(call);
+  const Tensor& bias = call.tensor("bias");
+  require(weight.dtype == DType::int8 && bias.dtype == DType::int8, "weight and bias are not both int8");
+  require(weight.sizes[2] == cadence_kernel_size, "the kernel size is {}, not {}", weight.sizes[2],
+          cadence_kernel_size);
+  require(weight.sizes[0] % cadence_channel_multiple == 0 && weight.sizes[1] % cadence_channel_multiple == 0,
+          "the {} output and {} input channels are not both multiples of {}", weight.sizes[0], weight.sizes[1],
+          cadence_channel_multiple);
+  return {{DType::float32, convolved_sizes(cadence_convolution(), cadence_input(call), weight, &bias)}};
+}
+
+Tensor scaled(const Tensor& codes, double scale) {
+  Tensor values = zeros_tensor(DType::float32, codes.sizes);
+  add_products(values, converted(codes, DType::float32), scalar_tensor(DType::float32, scale));
+  return values;
+}
+
+void run_cadence(const Call& call) {
+  const Tensor bias = scaled(call.tensor("bias"), call.real("b_scale"));
+  convolve(cadence_convolution(), converted(cadence_input(call), DType::float32),
+           scaled(cadence_weight(call), call.real("w_scale")), &bias, call.out());
+}
+
+}  // namespace
+
+Kernels convolution_kernels() {
+  return {
+      {.name = "aten::convolution.out",
+       .infer = infer_convolution,
+       .run = run_convolution,
+       .guards = {same_dtype({"input", "out"}), default_or_channels_last({"input"}),
+                  default_or_channels_last({"weight"}).until({1, 4}),
+                  default_or_channels_last({"weight"}).when("it is not transposed", is_ordinary).since({1, 5}),
+                  default_or_channels_last({"out"}),
+                  guard("input has rank 3 or 4", [](const Call& call) { return call.tensor("input").rank() <= 4; })
+                      .until({1, 5}),
+                  same_dim_order({"input", "out"}).until({1, 5}), dtype_in({"input", "bias"}, dtypes::realhbf16)}},
+      {.name = "aten::convolution_backward.out",
+       .infer = infer_gradients,
+       .run = run_gradients,
+       .guards = {guard("it is not transposed", is_ordinary),
+                  guard("weight has rank 4", [](const Call& call) { return call.tensor("weight").rank() == 4; }),
+                  same_dtype({"grad_output", "input"}), default_or_channels_last({"input", "weight", "grad_output"}),
+                  dtype_in({"input"}, dtypes::floathbf16)},
+       .assumes = {addressed_like("input", {"out0"}), addressed_like("weight", {"out1"})}},
+      {.name = "cadence::quantized_w8a32_conv.out", .infer = infer_cadence, .run = run_cadence},
+  };
+}
+
+}  // namespace dimscope

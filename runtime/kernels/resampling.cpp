@@ -1,0 +1,208 @@
+// Upsampling. Every mode is separable: an output is a weighted sum over a run of rows and a run of columns.
+
+#include "runtime/kernels/resampling.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "runtime/kernels/cubic.hpp"
+#include "runtime/kernels/families.hpp"
+#include "runtime/kernels/window.hpp"
+#include "runtime/parallel.hpp"
+#include "runtime/typed.hpp"
+
+namespace dimscope {
+namespace {
+
+constexpr Quirk truncates = quirk("truncates", "truncates an integer result, where PyTorch rounds it");
+
+/// The weights of consecutive input indices.
+struct Taps {
+  std::int64_t first = 0;
+  std::vector<float> weights;
+};
+
+/// One dim. Positions are float, as in both PyTorch and the real kernels: the rounding decides which pixel is nearest.
+struct Scaling {
+  std::int64_t input = 0;
+  std::int64_t output = 0;
+  bool align_corners = false;
+  float step = 0;  ///< Input pixels for each output pixel.
+
+  [[nodiscard]] std::int64_t clamped(float position) const {
+    return std::clamp<std::int64_t>(convert_number<std::int64_t>(std::min(position, 0x1p62F)), 0, input - 1);
+  }
+};
+
+Scaling scaling_of(std::int64_t input, std::int64_t output, bool align_corners, std::optional<double> factor = {}) {
+  float step = static_cast<float>(input) / static_cast<float>(output);
+  if (factor && *factor > 0) step = static_cast<float>(1 / *factor);
+  if (align_corners) step = output > 1 ? static_cast<float>(input - 1) / static_cast<float>(output - 1) : 0;
+  return {input, output, align_corners, step};
+}
+
+using Mode = Taps (*)(const Scaling&, float index);
+
+Taps nearest(const Scaling& scaling, float index) { return {scaling.clamped(index * scaling.step), {1}}; }
+
+Taps bilinear(const Scaling& scaling, float index) {
+  if (scaling.input == scaling.output) return {scaling.clamped(index), {1}};
+  const float position = scaling.align_corners ? scaling.step * index : scaling.step * (index + 0.5F) - 0.5F;
+  const std::int64_t first = scaling.clamped(position);
+  if (first == scaling.input - 1) return {first, {1}};
+  const float share = std::clamp(position - static_cast<float>(first), 0.0F, 1.0F);
+  return {first, {1 - share, share}};
+}
+
+/// When shrinking, the filter widens to cover every input pixel.
+Taps antialiased(const Scaling& scaling, float index, float radius, float (*filter)(float)) {
+  const float width = std::max(scaling.step, 1.0F);
+  const float centre = scaling.step * (index + 0.5F);
+  Taps taps{.first = scaling.clamped(centre - radius * width + 0.5F)};
+  const std::int64_t last = scaling.clamped(centre + radius * width - 0.5F);
+  float total = 0;
+  for (std::int64_t i = taps.first; i <= last; ++i) {
+    total += taps.weights.emplace_back(filter((static_cast<float>(i) - centre + 0.5F) / width));
+  }
+  if (total == 0) return {scaling.clamped(centre), {1}};
+  for (float& weight : taps.weights) weight /= total;
+  return taps;
+}
+
+Taps smooth_bilinear(const Scaling& scaling, float index) {
+  return antialiased(scaling, index, 1, [](float distance) { return std::max(1 - std::abs(distance), 0.0F); });
+}
+
+Taps smooth_bicubic(const Scaling& scaling, float index) {
+  return antialiased(scaling, index, 2, [](float distance) { return cubic_weight(distance, -0.5F); });
+}
+
+std::vector<Taps> all_taps(Mode mode, const Scaling& scaling) {
+  std::vector<Taps> taps;
+  for (std::int64_t i = 0; i < scaling.output; ++i) taps.push_back(mode(scaling, static_cast<float>(i)));
+  return taps;
+}
+
+template <class T>
+T weighted_sum(const T* plane, std::int64_t width, const Taps& rows, const Taps& columns) {
+  T sum = 0;
+  const T* row = plane + rows.first * width + columns.first;
+  for (std::size_t y = 0; y < rows.weights.size(); ++y) {
+    T row_sum = 0;
+    for (std::size_t x = 0; x < columns.weights.size(); ++x) row_sum += row[y * width + x] * columns.weights[x];
+    sum += row_sum * rows.weights[y];
+  }
+  return sum;
+}
+
+void resample(Mode mode, const std::array<Scaling, 2>& scalings, const Tensor& input, const Tensor& out, bool rounds) {
+  const std::vector<Taps> rows = all_taps(mode, scalings[0]);
+  const std::vector<Taps> columns = all_taps(mode, scalings[1]);
+  const std::int64_t in_plane = input.size(-2) * input.size(-1);
+  const std::int64_t out_plane = out.size(-2) * out.size(-1);
+  visit_floating(
+      element_size(input.dtype) < 4 || is_floating(input.dtype) ? input.dtype : DType::float64, [&]<class T>() {
+        const Values<T> in(input);
+        const Results<T> results(out);
+        parallel_for(out.numel() / out_plane, grain_for(4 * out_plane), [&](std::int64_t begin, std::int64_t end) {
+          T* next = results.data() + begin * out_plane;
+          for (std::int64_t plane = begin; plane < end; ++plane) {
+            for (const Taps& row : rows) {
+              for (const Taps& column : columns)
+                *next++ = weighted_sum(&in[plane * in_plane], input.sizes.back(), row, column);
+            }
+          }
+        });
+        if (rounds) {
+          for (T& value : results) value = std::round(out.dtype == DType::uint8 ? std::clamp<T>(value, 0, 255) : value);
+        }
+        results.store();
+      });
+}
+
+std::optional<double> factor_of(const Call& call, std::size_t axis) {
+  if (call.has("scale_factors")) return call.reals("scale_factors")[axis];
+  const char* name = axis == 0 ? "scales_h" : "scales_w";
+  return call.has(name) ? std::optional(call.real(name)) : std::nullopt;
+}
+
+Shapes infer_upsample(const Call& call) {
+  const Tensor& input = call.tensor(0);
+  require(input.rank() == 4, "the input has rank {}, not 4", input.rank());
+  require(input.sizes[2] > 0 && input.sizes[3] > 0, "the input has no pixels");
+  require(call.has("output_size") != call.has("scale_factors"),
+          "exactly one of output_size and scale_factors is needed");
+  Dims sizes;
+  if (call.has("output_size")) {
+    sizes = call.ints("output_size");
+  } else if (call.reals("scale_factors").size() == 2) {
+    for (const std::size_t axis : {0, 1}) {
+      sizes.push_back(
+          convert_number<std::int64_t>(static_cast<double>(input.sizes[2 + axis]) * *factor_of(call, axis)));
+    }
+  }
+  require(sizes.size() == 2, "the output size does not have two numbers");
+  sizes = per_axis("output size", sizes, 2, 1);
+  return {{input.dtype, {input.sizes[0], input.sizes[1], sizes[0], sizes[1]}}};
+}
+
+template <Mode mode>
+void run_upsample(const Call& call) {
+  const Tensor& input = call.tensor(0);
+  const Tensor& out = call.out();
+  const bool align_corners = call.has("align_corners") && call.boolean("align_corners");
+  const std::array scalings{scaling_of(input.sizes[2], out.sizes[2], align_corners, factor_of(call, 0)),
+                            scaling_of(input.sizes[3], out.sizes[3], align_corners, factor_of(call, 1))};
+  resample(mode, scalings, input, out, is_integer(out.dtype) && !call.follows(truncates));
+}
+
+std::vector<Guard> upsample_guards(std::string_view input) {
+  return {same_dtype({input, "out"}), same_dim_order({input, "out"}), default_or_channels_last({input, "out"}),
+          dtype_in({input}, dtypes::realhbf16)};
+}
+
+void address_by_input_label(Call& call) {
+  const Tensor& self = call.tensor("self");
+  if (self.rank() != 4 || call.tensor("out").rank() != 4) return;
+  const DimOrder order = is_contiguous_order(self.dim_order) ? contiguous_order(4) : channels_last_order(4);
+  for (const char* name : {"self", "out"}) call.addressed(name).strides = strides_for(call.tensor(name).sizes, order);
+}
+
+}  // namespace
+
+void resize_bilinear(const Tensor& input, const Tensor& out, bool align_corners) {
+  if (out.numel() == 0) return;
+  const std::array scalings{scaling_of(input.size(-2), out.size(-2), align_corners),
+                            scaling_of(input.size(-1), out.size(-1), align_corners)};
+  resample(bilinear, scalings, input, out, false);
+}
+
+Kernels resampling_kernels() {
+  return {
+      {.name = "aten::upsample_nearest2d.vec_out",
+       .infer = infer_upsample,
+       .run = run_upsample<nearest>,
+       .guards = upsample_guards("input")},
+      {.name = "aten::upsample_bilinear2d.vec_out",
+       .infer = infer_upsample,
+       .run = run_upsample<bilinear>,
+       .guards = upsample_guards("input"),
+       .quirks = {truncates}},
+      {.name = "aten::_upsample_bilinear2d_aa.out",
+       .infer = infer_upsample,
+       .run = run_upsample<smooth_bilinear>,
+       .guards = {same_dtype({"self", "out"}), dtype_in({"self"}, dtypes::realhbf16)},
+       .assumes = {addressing("addresses self and out as if contiguous if self is, and otherwise as if channels-last",
+                              address_by_input_label)},
+       .quirks = {truncates}},
+      {.name = "aten::_upsample_bicubic2d_aa.out",
+       .infer = infer_upsample,
+       .run = run_upsample<smooth_bicubic>,
+       .guards = upsample_guards("self")},
+  };
+}
+
+}  // namespace dimscope

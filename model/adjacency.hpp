@@ -17,4 +17,9 @@ struct Adjacency {
   std::vector<Indices> users;   ///< In graph order.
 };
 
+/// A placeholder that the caller feeds. Those of a branch or a loop body have no role, and count.
+inline bool is_user_input(const Node& node) {
+  return node.kind == NodeKind::placeholder && (node.role == InputRole::user_input || node.role == InputRole::none);
+}
+
 }  // namespace dimscope

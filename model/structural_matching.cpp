@@ -36,10 +36,6 @@ Hash hash_of(const Argument& argument) {
   return hash;
 }
 
-bool is_user_input(const Node& node) {
-  return node.kind == NodeKind::placeholder && (node.role == InputRole::user_input || node.role == InputRole::none);
-}
-
 Hash family_of(const Node& node) {
   if (node.kind == NodeKind::call) return hash_of(operator_family(node.target));
   return hash_of(node.kind == NodeKind::output ? "(output)" : is_user_input(node) ? "(input)" : "(weight)");

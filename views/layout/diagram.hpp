@@ -50,6 +50,7 @@ struct Inset {
   std::string name;
   Point offset;  ///< From the card's corner.
   DiagramPtr diagram;
+  bool foreign = false;  ///< From `bodies_of`, so its ids are its own and nothing in it is decorated.
 };
 
 /// One vertex of the layout: a node, or a folded module.
@@ -71,6 +72,7 @@ struct DiagramHit {
   GraphPtr graph;         ///< The graph that holds it: the diagram's, or an opened subgraph.
   std::string module;     ///< Set if this is a folded module.
   bool can_open = false;  ///< The node has a subgraph, open or not.
+  NodePtr delegate;  ///< Set if the node is in a graph from `bodies_of`, whose ids mean nothing outside it.
 };
 
 /// A graph laid out. Immutable, and free of text, which is made only for what is in view.

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <stop_token>
+#include <utility>
 #include <vector>
 
 #include "views/layout/geometry.hpp"
@@ -20,6 +21,8 @@ struct Edge {
   Index from = 0;
   Index to = 0;
   bool minor = false;  ///< Not worth a long line.
+
+  bool operator==(const Edge&) const = default;
 };
 
 /// Vertices are numbered in topological order. An edge that goes against it becomes a stub.
@@ -27,6 +30,8 @@ struct Topology {
   Index vertices = 0;
   std::vector<Edge> edges;    ///< Each vertex's incoming edges in operand order. No pair twice.
   std::vector<Index> inputs;  ///< The vertices that the flow starts from, unlike weights.
+
+  bool operator==(const Topology&) const = default;
 };
 
 struct Ranking {

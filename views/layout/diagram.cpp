@@ -1,0 +1,209 @@
+#include "views/layout/diagram.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/adjacency.hpp"
+#include "views/layout/cards.hpp"
+
+namespace dimscope {
+namespace {
+
+using layered::Index;
+using layered::none;
+
+/// Whether each node depends on an input, rather than on weights alone.
+std::vector<bool> follows_an_input(const Graph& graph, const Adjacency& edges) {
+  std::vector<bool> follows(graph.size());
+  for (Index node = 0; node < graph.size(); ++node) {
+    follows[node] = is_user_input(*graph.nodes()[node]) ||
+                    std::ranges::any_of(edges.inputs[node], [&](Index input) { return follows[input]; });
+  }
+  return follows;
+}
+
+/// Fills in the topology. Returns the node that each edge starts from, which a folded module would hide.
+std::vector<Index> join_cards(Diagram& diagram, const Adjacency& edges) {
+  const std::vector<NodePtr>& nodes = diagram.graph->nodes();
+  const std::vector<bool> flows = follows_an_input(*diagram.graph, edges);
+  layered::Topology& topology = diagram.topology;
+  topology.vertices = static_cast<Index>(diagram.cards.size());
+  std::vector<Index> starts;
+  std::vector<Index> last_user(topology.vertices, none);
+  for (Index to = 0; to < topology.vertices; ++to) {
+    const Card& card = diagram.cards[to];
+    const std::size_t edges_before = starts.size();
+    for (const Index node : card.members.empty() ? std::span(&card.node, 1) : std::span(card.members)) {
+      for (const Index input : edges.inputs[node]) {
+        const Index from = diagram.card_of_node[input];
+        if (from == none || from == to || std::exchange(last_user[from], to) == to) continue;
+        const bool minor = nodes[node]->kind == NodeKind::output || (flows[node] && !flows[input]);
+        topology.edges.push_back({from, to, minor});
+        starts.push_back(input);
+      }
+    }
+    if (flows[card.node] && starts.size() == edges_before) topology.inputs.push_back(to);
+  }
+  return starts;
+}
+
+void note_missing_edges(Diagram& diagram, const Adjacency& edges, const std::vector<Index>& starts) {
+  for (Index i = 0; i < diagram.topology.edges.size(); ++i) {
+    const layered::Edge& edge = diagram.topology.edges[i];
+    if (diagram.ranking.is_stub[i]) {
+      diagram.stubs.push_back(i);
+      diagram.cards[edge.from].continues = true;
+      add_line(diagram.cards[edge.to], {CardLine::Kind::remote, starts[i]});
+    } else {
+      diagram.cards[edge.from].has_edges_out = true;
+    }
+  }
+  for (Card& card : diagram.cards) {
+    const auto is_hidden = [&](Index user) { return diagram.card_of_node[user] == none; };
+    card.continues = card.continues || std::ranges::any_of(edges.users[card.node], is_hidden);
+  }
+}
+
+Subgraphs bodies_in_graph(const Graph& graph, const Adjacency::Indices& inputs) {
+  Subgraphs bodies;
+  for (const Index input : inputs) {
+    const Node& node = *graph.nodes()[input];
+    const auto body = node.kind == NodeKind::get_attr ? graph.subgraphs().find(node.target) : graph.subgraphs().end();
+    if (body != graph.subgraphs().end() && body->second) bodies.insert(*body);
+  }
+  return bodies;
+}
+
+/// Lays out the bodies of the opened nodes, side by side below the card's text. False if stopped.
+bool open_cards(Diagram& diagram, const Adjacency& edges, const DiagramOptions& options,
+                const DiagramContext& context) {
+  DiagramOptions inner = options;
+  inner.focus.clear();
+  for (Index index = 0; index < diagram.cards.size(); ++index) {
+    Card& card = diagram.cards[index];
+    if (!card.module.empty()) continue;
+    const Node& node = *diagram.graph->nodes()[card.node];
+    Subgraphs bodies = bodies_in_graph(*diagram.graph, edges.inputs[card.node]);
+    const bool foreign = bodies.empty() && context.bodies_of && node.target == targets::delegate;
+    if (foreign) bodies = context.bodies_of(node);
+    card.can_open = !bodies.empty();
+    if (!card.can_open || !options.opened.contains(node.id)) continue;
+    Point offset{card_size::padding, text_height(card, *diagram.graph) + card_size::line + 4};
+    for (const auto& [name, body] : bodies) {
+      const DiagramPtr inset = make_diagram(body, foreign ? DiagramOptions{} : inner, {.stop = context.stop});
+      if (!inset) return false;
+      card.insets.push_back({name, offset, inset, foreign});
+      offset.x += inset->layout.size.x + card_size::padding;
+    }
+    diagram.opened_cards.push_back(index);
+  }
+  return true;
+}
+
+Point size_of(const Card& card, const Graph& graph) {
+  Point size{card_size::width, text_height(card, graph)};
+  for (const Inset& inset : card.insets) {
+    const Point end = inset.offset + inset.diagram->layout.size + Point{card_size::padding, card_size::padding};
+    size = {std::max(size.x, end.x), std::max(size.y, end.y)};
+  }
+  return size;
+}
+
+layered::Hint hint_for(const Node& node, const DiagramContext& context) {
+  const Diagram& previous = *context.previous;
+  const auto card_of = [&](std::optional<NodeId> id) {
+    const auto index = id ? previous.graph->index_of(*id) : std::nullopt;
+    return index ? previous.card_of_node[*index] : none;
+  };
+  Index card = card_of(context.matching ? context.matching->before_of(node.id) : node.id);
+  if (card != none) return {previous.layout.boxes[card].centre().x, previous.layout.trunk_x[card]};
+  // A node made from weights alone, such as their transpose, does not belong in its origin's column.
+  if (!context.matching && node.origins.size() == 1 && node.inputs().size() > 1) card = card_of(node.origins.front());
+  return card == none ? layered::Hint{} : layered::Hint{previous.layout.boxes[card].centre().x};
+}
+
+/// After a pass that changed only metadata, the previous layout still holds.
+bool fits_layout_of(const Diagram& diagram, const std::vector<Point>& sizes, const Diagram& previous) {
+  return diagram.topology == previous.topology &&
+         std::ranges::equal(sizes, previous.layout.boxes, {}, {}, &Rect::size);
+}
+
+std::optional<layered::Layout> lay_out(const Diagram& diagram, const DiagramContext& context) {
+  std::vector<Point> sizes;
+  for (const Card& card : diagram.cards) sizes.push_back(size_of(card, *diagram.graph));
+  std::vector<layered::Hint> hints;
+  if (context.previous) {
+    if (fits_layout_of(diagram, sizes, *context.previous)) return context.previous->layout;
+    for (const Card& card : diagram.cards) hints.push_back(hint_for(*diagram.graph->nodes()[card.node], context));
+  }
+  return layered::place_vertices(diagram.topology, diagram.ranking, sizes, hints, context.stop);
+}
+
+}  // namespace
+
+std::optional<Rect> Diagram::rect_of(NodeId id) const {
+  if (const auto index = graph->index_of(id); index && card_of_node[*index] != none) {
+    const Index card = card_of_node[*index];
+    const std::vector<CardLine>& lines = cards[card].lines;
+    const auto line = std::ranges::find(lines, *index, &CardLine::node);
+    return line == lines.end() ? layout.boxes[card] : line_rect(*this, card, line - lines.begin());
+  }
+  for (const Index card : opened_cards) {
+    for (const Inset& inset : cards[card].insets) {
+      const auto rect = inset.foreign ? std::nullopt : inset.diagram->rect_of(id);
+      if (rect) return rect->moved(layout.boxes[card].corner() + inset.offset);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<DiagramHit> Diagram::hit(Point point) const {
+  const auto vertex = layout.vertex_at(point);
+  if (!vertex) return std::nullopt;
+  const Card& card = cards[*vertex];
+  for (const Inset& inset : card.insets) {
+    if (auto inner = inset.diagram->hit(point - layout.boxes[*vertex].corner() - inset.offset)) {
+      if (inset.foreign) inner->delegate = graph->nodes()[card.node];
+      return inner;
+    }
+  }
+  for (std::size_t line = 0; line < card.lines.size(); ++line) {
+    if (line_rect(*this, *vertex, line).contains(point)) return DiagramHit{graph->nodes()[card.lines[line].node], graph};
+  }
+  return DiagramHit{graph->nodes()[card.node], graph, card.module, card.can_open};
+}
+
+DiagramPtr make_diagram(GraphPtr graph, const DiagramOptions& options, const DiagramContext& context) {
+  const auto diagram = std::make_shared<Diagram>();
+  diagram->graph = std::move(graph);
+  const Adjacency edges(*diagram->graph);
+  deal_cards(*diagram, edges, options);
+  const std::vector<Index> starts = join_cards(*diagram, edges);
+  diagram->ranking = layered::rank_vertices(diagram->topology);
+  note_missing_edges(*diagram, edges, starts);
+  if (!open_cards(*diagram, edges, options, context)) return nullptr;
+  auto layout = lay_out(*diagram, context);
+  if (!layout) return nullptr;
+  diagram->layout = std::move(*layout);
+  return diagram;
+}
+
+int deepest_module(const Graph& graph) {
+  int deepest = 0;
+  for (const NodePtr& node : graph.nodes()) {
+    if (!node->module.empty()) deepest = std::max(deepest, 1 + static_cast<int>(std::ranges::count(node->module, '.')));
+  }
+  return deepest;
+}
+
+bool toggle_open(DiagramOptions& options, const DiagramHit& hit) {
+  if (!hit.module.empty()) {
+    options.folded.erase(hit.module);
+    options.unfolded.insert(hit.module);
+    return true;
+  }
+  if (hit.can_open && options.opened.erase(hit.node->id) == 0) options.opened.insert(hit.node->id);
+  return hit.can_open;
+}
+
+}  // namespace dimscope

@@ -1,0 +1,246 @@
+#include "views/layout/paint_card.hpp"
+
+#include <algorithm>
+
+#include "model/adjacency.hpp"
+#include "model/text.hpp"
+#include "views/layout/cards.hpp"
+
+namespace dimscope {
+namespace {
+
+constexpr double title_size = 13;
+constexpr double small_size = 11;
+/// How much of a shade's colour a card takes at full strength, leaving its text readable.
+constexpr double tint = 0.35;
+
+/// A node's first result. The spec comes first, being what the runtime will see.
+struct Result {
+  DType dtype;
+  const Dims& sizes;
+  const DimOrder& dim_order;
+};
+
+std::optional<Result> result_of(const Node& node) {
+  if (const TensorSpec* spec = node.spec.at(0)) return Result{spec->dtype, spec->sizes, spec->dim_order};
+  if (const TensorVal* val = node.val.at(0)) return Result{val->dtype, val->sizes, val->dim_order};
+  return std::nullopt;
+}
+
+std::string sizes_text(const Node& node, const Result& result) {
+  const TensorVal* val = node.val.at(0);
+  if (!val || val->symbolic_sizes.size() != result.sizes.size()) return format_sizes(result.sizes);
+  std::string text = "[";
+  for (std::size_t dim = 0; dim < result.sizes.size(); ++dim) {
+    const std::string& symbol = val->symbolic_sizes[dim];
+    text += (dim == 0 ? "" : ",") + (symbol.empty() ? std::to_string(result.sizes[dim]) : symbol);
+  }
+  return text + "]";
+}
+
+std::string title_of(const Node& node) {
+  if (node.kind == NodeKind::output) return "output";
+  if (node.kind != NodeKind::call) return node.name;
+  if (node.target == targets::delegate) return "delegate";
+  const std::int64_t* index = node.args.size() == 2 ? node.args[1].value.get<std::int64_t>() : nullptr;
+  if (node.target == targets::getitem && index) return fmt::format("getitem {}", *index);
+  return std::string(short_operator_name(node.target));
+}
+
+std::string subtitle_of(const Node& node) {
+  if (node.kind == NodeKind::call) return node.name;
+  if (node.kind == NodeKind::output) return counted(node.inputs().size(), "result");
+  if (node.kind == NodeKind::get_attr) return "attribute";
+  if (is_user_input(node)) return "input";
+  return node.role == InputRole::parameter ? "parameter" : node.role == InputRole::buffer ? "buffer" : "constant";
+}
+
+/// What a line calls its node: "weight" says more than a numbered constant's name.
+std::string line_name(const Node& user, const Node& operand, CardLine::Kind kind) {
+  if (kind == CardLine::Kind::remote) return "\u2190 " + operand.name;
+  for (const NamedArgument& argument : user.args) {
+    const NodeId* id = argument.value.get<NodeId>();
+    if (id && *id == operand.id && !argument.name.empty()) return argument.name;
+  }
+  return operand.name;
+}
+
+const Shade* find_shade(const Scene& scene, layered::Index node) {
+  if (!scene.decorations.overlay) return nullptr;
+  const auto found = scene.decorations.overlay->find(scene.diagram.graph->nodes()[node]->id);
+  return found == scene.decorations.overlay->end() ? nullptr : &found->second;
+}
+
+class CardPainter {
+ public:
+  CardPainter(Painter& painter, const Scene& scene, layered::Index index)
+      : painter_(painter),
+        scene_(scene),
+        palette_(scene.palette),
+        index_(index),
+        card_(scene.diagram.cards[index]),
+        node_(*scene.diagram.graph->nodes()[card_.node]),
+        box_(scene.diagram.layout.boxes[index]),
+        shade_(shade_of(scene, card_)),
+        zoom_(scene.project.scale.x) {}
+
+  void paint(Detail detail) {
+    if (detail == Detail::box) {
+      const Color plain = blend(palette_.card, layout_color(node_, palette_), card_.insets.empty() ? 0.55 : 0.1);
+      painter_.rectangle(scene_.project(box_), shade_ ? blend(plain, shade_->color, shade_->strength) : plain, {}, 0);
+      return;
+    }
+    paint_body();
+    if (detail == Detail::title) {
+      const double height = std::min(box_.height(), card_size::header);
+      write(left(), box_.top + height / 2, title(), {palette_.text, std::min(height - 2, 10 / zoom_)}, room());
+      return;
+    }
+    paint_header();
+    for (std::size_t line = 0; line < card_.lines.size(); ++line) paint_line(line);
+    if (card_.lines_left_out > 0) {
+      write(left(), line_rect(scene_.diagram, index_, card_.lines.size()).centre().y,
+            fmt::format("and {} more", card_.lines_left_out), {palette_.muted_text, small_size}, room());
+    }
+    if (node_.kind != NodeKind::output && card_.module != unused_module) paint_edge_labels();
+  }
+
+ private:
+  [[nodiscard]] double left() const { return box_.left + card_size::padding; }
+  [[nodiscard]] double right() const { return box_.right - card_size::padding; }
+  [[nodiscard]] double room() const { return right() - left(); }
+  [[nodiscard]] std::string title() const { return card_.module.empty() ? title_of(node_) : card_.module; }
+  [[nodiscard]] Color tinted(Color color, const Shade* shade) const {
+    return shade ? blend(color, shade->color, shade->strength * tint) : color;
+  }
+
+  /// In the diagram's units. Returns the width taken, with a gap after it.
+  double write(double x, double y, std::string_view text, TextStyle style, double room) {
+    if (text.empty()) return 0;
+    style.size *= zoom_;
+    return paint_fitted(painter_, scene_.project(Point{x, y}), text, style, room * zoom_) / zoom_ + 6;
+  }
+
+  void paint_body() {
+    const bool is_end = node_.kind != NodeKind::call && card_.module.empty();
+    const double radius = (is_end ? 14 : 5) * zoom_;
+    const Stroke outline{is_end ? palette_.muted_text : palette_.border, 1};
+    // A second sheet behind a card shows that it holds more.
+    if (!card_.module.empty() || (card_.can_open && card_.insets.empty())) {
+      painter_.rectangle(scene_.project(box_.moved({4, 3})), palette_.card, outline, radius);
+    }
+    painter_.rectangle(scene_.project(box_), tinted(palette_.card, shade_), outline, radius);
+  }
+
+  void paint_header() {
+    const auto result = card_.module.empty() && node_.kind != NodeKind::output ? result_of(node_) : std::nullopt;
+    const TextStyle aside{palette_.muted_text, small_size, false, Align::right};
+    const TextStyle overlaid{palette_.text, small_size, true, Align::right};
+    const std::string_view shade_label = shade_ ? std::string_view(shade_->label) : std::string_view();
+    if (header_height(card_, *scene_.diagram.graph) < card_size::header) {
+      const double y = box_.top + card_size::slim_header / 2;
+      const double taken = write(right(), y, shade_label, overlaid, room() / 2);
+      write(left(), y, title(), {palette_.muted_text, small_size}, room() - taken);
+      return;
+    }
+    double taken = write(right(), box_.top + 13, result ? name_of(result->dtype) : "", aside, room() / 3);
+    write(left(), box_.top + 13, title(), {palette_.text, title_size, true}, room() - taken);
+
+    const TensorVal* val = node_.val.at(0);
+    if (result && val && val->dim_order != result->dim_order) {
+      const std::string both = fmt::format("! val {} spec {}", format_order(val->dim_order), format_order(result->dim_order));
+      write(left(), box_.top + 29, both, {palette_.warning, small_size, true}, room());
+      return;
+    }
+    taken = write(right(), box_.top + 29, shade_label, overlaid, room() / 2);
+    const std::string subtitle = card_.module.empty() ? subtitle_of(node_) : counted(card_.members.size(), "node");
+    write(left(), box_.top + 29, subtitle, {palette_.muted_text, small_size}, room() - taken);
+  }
+
+  void paint_line(std::size_t index) {
+    const CardLine& line = card_.lines[index];
+    const Node& operand = *scene_.diagram.graph->nodes()[line.node];
+    const Rect rect = line_rect(scene_.diagram, index_, index);
+    const Shade* shade = line.kind == CardLine::Kind::attached ? find_shade(scene_, line.node) : nullptr;
+    if (shade) painter_.rectangle(scene_.project(rect.grown(-1)), tinted(palette_.card, shade), {}, 0);
+    if (index == 0) {
+      painter_.line(scene_.project(Point{box_.left, rect.top - 1}), scene_.project(Point{box_.right, rect.top - 1}),
+                    {blend(palette_.card, palette_.border, 0.6), 1});
+    }
+    double taken = 0;
+    if (const auto result = result_of(operand)) {
+      // Most weights are contiguous, and saying so of each would hide the one that is not.
+      const bool plain = is_contiguous_order(result->dim_order);
+      const std::string text = format_sizes(result->sizes) + (plain ? "" : " " + format_order(result->dim_order));
+      const Color color = plain ? palette_.muted_text : layout_color(operand, palette_);
+      taken = write(rect.right - card_size::padding, rect.centre().y, text, {color, small_size, false, Align::right},
+                    card_size::width * 0.7);
+    }
+    write(left(), rect.centre().y, line_name(node_, operand, line.kind), {palette_.muted_text, small_size},
+          card_size::width - 2 * card_size::padding - taken);
+  }
+
+  /// Sizes on one side of the edge and the dim order on the other.
+  void paint_edge_labels() {
+    const double x = box_.centre().x;
+    const double y = box_.bottom + 11;
+    const double half = card_size::width / 2;
+    const auto result = result_of(node_);
+    if (!result) {
+      write(x + 7, y, node_.val.scalar, {palette_.muted_text, small_size}, half);
+      return;
+    }
+    const bool plain = is_contiguous_order(result->dim_order);
+    write(x - 7, y, sizes_text(node_, *result), {palette_.muted_text, small_size, false, Align::right}, half);
+    write(x + 7, y, format_order(result->dim_order), {layout_color(node_, palette_), small_size, !plain}, half);
+  }
+
+  Painter& painter_;
+  const Scene& scene_;
+  const GraphPalette& palette_;
+  layered::Index index_;
+  const Card& card_;
+  const Node& node_;
+  const Rect& box_;
+  const Shade* shade_;
+  double zoom_;
+};
+
+}  // namespace
+
+void paint_card(Painter& painter, const Scene& scene, layered::Index card, Detail detail) {
+  CardPainter(painter, scene, card).paint(detail);
+}
+
+const Shade* shade_of(const Scene& scene, const Card& card) {
+  const Shade* strongest = find_shade(scene, card.node);
+  if (!scene.decorations.overlay) return nullptr;
+  for (const layered::Index member : card.members) {
+    const Shade* shade = find_shade(scene, member);
+    if (shade && (!strongest || shade->strength > strongest->strength)) strongest = shade;
+  }
+  return strongest;
+}
+
+Color layout_color(const Node& node, const GraphPalette& palette) {
+  const auto result = result_of(node);
+  if (!result || is_contiguous_order(result->dim_order)) return palette.contiguous;
+  return is_channels_last_order(result->dim_order) ? palette.channels_last : palette.other_order;
+}
+
+double paint_fitted(Painter& painter, Point anchor, std::string_view text, const TextStyle& style, double room) {
+  constexpr std::size_t longest = 200;
+  std::string shown = printable(text.substr(0, longest));
+  double width = painter.width_of(shown, style);
+  for (std::string kept = shown; width > room && !kept.empty(); width = painter.width_of(shown, style)) {
+    auto length = std::min(kept.size() - 1, static_cast<std::size_t>(std::max(room, 0.0) / width * kept.size()));
+    // Never cut a UTF-8 sequence.
+    while (length > 0 && (static_cast<unsigned char>(kept[length]) & 0xc0) == 0x80) --length;
+    kept.resize(length);
+    shown = kept + "\u2026";
+  }
+  painter.text(anchor, shown, style);
+  return width;
+}
+
+}  // namespace dimscope

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "views/layout/paint.hpp"
+
+namespace dimscope {
+
+enum class Detail : std::uint8_t { box, title, full };
+
+/// The card with the labels of its outgoing edge, without its insets.
+void paint_card(Painter& painter, const Scene& scene, layered::Index card, Detail detail);
+
+/// Null if the overlay has nothing for the card.
+const Shade* shade_of(const Scene& scene, const Card& card);
+
+/// The colour of the layout of a node's result.
+Color layout_color(const Node& node, const GraphPalette& palette);
+
+/// Draws `text`, cut short to fit `room`. Returns the width that it took.
+double paint_fitted(Painter& painter, Point anchor, std::string_view text, const TextStyle& style, double room);
+
+}  // namespace dimscope

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace dimscope {
+
+/// Any bytes as text or an attribute's value in HTML or XML. Control characters are spelled out, and bytes that are
+/// not UTF-8 become U+FFFD.
+std::string escape_markup(std::string_view text);
+
+/// Any bytes as Markdown that shows just those characters, also inside a table's cell.
+std::string escape_markdown(std::string_view text);
+
+/// The same as a code span, for a table's cell.
+std::string markdown_code(std::string_view text);
+
+/// Lines of text as a fenced block that none of them can close.
+std::string markdown_block(std::string_view text);
+
+}  // namespace dimscope

@@ -156,7 +156,8 @@ class Canvas {
     const auto line = [](const std::string& text) { ImGui::TextUnformatted(printable(text).c_str()); };
     const auto tensor = [&](std::string_view name, const auto* meta) {
       if (!meta) return;
-      line(fmt::format("{}: {} {} {}", name, name_of(meta->dtype), format_sizes(meta->sizes), describe_order(meta->dim_order)));
+      line(fmt::format("{}: {} {} {}", name, name_of(meta->dtype), format_sizes(meta->sizes),
+                       describe_order(meta->dim_order)));
     };
     line(hit.module.empty() ? hit.node->name : hit.module);
     if (hit.module.empty() && !hit.node->target.empty() && hit.node->target != hit.node->name) line(hit.node->target);

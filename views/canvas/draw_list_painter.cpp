@@ -32,8 +32,7 @@ void DrawListPainter::rectangle(const Rect& rect, Color fill, Stroke outline, do
   const ImVec2 max = pixel({rect.right, rect.bottom});
   list_.AddRectFilled(min, max, packed(fill), pixels(radius));
   if (outline.width == 0) return;
-  list_.PathRect(min, max, pixels(radius));
-  list_.PathStroke(packed(outline.color), pixels(outline.width), ImDrawFlags_Closed);
+  list_.AddRect(min, max, packed(outline.color), pixels(radius), pixels(outline.width));
 }
 
 void DrawListPainter::line(Point from, Point to, Stroke stroke) {

@@ -21,7 +21,8 @@ std::optional<NodeId> landmark(const Diagram& from, const Diagram& to, Point cen
   const std::size_t first = layout.rows_between(centre.y, centre.y).first;
   for (std::size_t row = first; row < std::min(layout.rows.size(), first + rows_to_try); ++row) {
     std::vector<layered::Index> cards = layout.rows[row].vertices;
-    std::ranges::sort(cards, {}, [&](layered::Index card) { return std::abs(layout.boxes[card].centre().x - centre.x); });
+    std::ranges::sort(cards, {},
+                      [&](layered::Index card) { return std::abs(layout.boxes[card].centre().x - centre.x); });
     for (const layered::Index card : cards) {
       const NodeId id = from.graph->nodes()[from.cards[card].node]->id;
       if (to.rect_of(id)) return id;

@@ -83,7 +83,8 @@ void add_mark(Marks& marks, NodeId node, Mark mark) {
 void add_marks(Marks& marks, const Finding& finding) {
   constexpr MarkKind kinds[] = {MarkKind::error, MarkKind::warning, MarkKind::note};
   if (finding.node_id) {
-    add_mark(marks, *finding.node_id, {kinds[std::to_underlying(finding.severity)], std::string(name_of(finding.kind))});
+    add_mark(marks, *finding.node_id,
+             {kinds[std::to_underlying(finding.severity)], std::string(name_of(finding.kind))});
   }
   if (finding.severity != Severity::error) return;
   for (const Operand& operand : finding.operands) {

@@ -124,8 +124,7 @@ layered::Hint hint_for(const Node& node, const DiagramContext& context) {
 
 /// After a pass that changed only metadata, the previous layout still holds.
 bool fits_layout_of(const Diagram& diagram, const std::vector<Point>& sizes, const Diagram& previous) {
-  return diagram.topology == previous.topology &&
-         std::ranges::equal(sizes, previous.layout.boxes, {}, {}, &Rect::size);
+  return diagram.topology == previous.topology && std::ranges::equal(sizes, previous.layout.boxes, {}, {}, &Rect::size);
 }
 
 std::optional<layered::Layout> lay_out(const Diagram& diagram, const DiagramContext& context) {
@@ -168,7 +167,8 @@ std::optional<DiagramHit> Diagram::hit(Point point) const {
     }
   }
   for (std::size_t line = 0; line < card.lines.size(); ++line) {
-    if (line_rect(*this, *vertex, line).contains(point)) return DiagramHit{graph->nodes()[card.lines[line].node], graph};
+    if (line_rect(*this, *vertex, line).contains(point))
+      return DiagramHit{graph->nodes()[card.lines[line].node], graph};
   }
   return DiagramHit{graph->nodes()[card.node], graph, card.module, card.can_open};
 }

@@ -72,7 +72,7 @@ struct DiagramHit {
   GraphPtr graph;         ///< The graph that holds it: the diagram's, or an opened subgraph.
   std::string module;     ///< Set if this is a folded module.
   bool can_open = false;  ///< The node has a subgraph, open or not.
-  NodePtr delegate;  ///< Set if the node is in a graph from `bodies_of`, whose ids mean nothing outside it.
+  NodePtr delegate;       ///< Set if the node is in a graph from `bodies_of`, whose ids mean nothing outside it.
 };
 
 /// A graph laid out. Immutable, and free of text, which is made only for what is in view.

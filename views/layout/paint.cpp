@@ -96,7 +96,8 @@ class EdgePainter {
       vertical(x, from.centre().y, to.centre().y, stroke);
       for (const Rect* end : {&from, &to}) {
         if (!end->overlaps(scene_.view)) continue;
-        painter_.line(scene_.project(Point{end->right, end->centre().y}), scene_.project(Point{x, end->centre().y}), stroke);
+        painter_.line(scene_.project(Point{end->right, end->centre().y}), scene_.project(Point{x, end->centre().y}),
+                      stroke);
       }
     }
   }
@@ -113,7 +114,9 @@ class EdgePainter {
 
   /// Cut to the view, since the ends may be further away than a float can tell.
   void vertical(double x, double from, double to, Stroke stroke) {
-    const auto at = [&](double y) { return scene_.project(Point{x, std::clamp(y, scene_.view.top, scene_.view.bottom)}); };
+    const auto at = [&](double y) {
+      return scene_.project(Point{x, std::clamp(y, scene_.view.top, scene_.view.bottom)});
+    };
     painter_.line(at(from), at(to), stroke);
   }
 
@@ -132,7 +135,8 @@ class EdgePainter {
   }
 
   void paint_link(const layered::Link& link, double top, double bottom) {
-    if (std::max(link.from_x, link.to_x) < scene_.view.left || std::min(link.from_x, link.to_x) > scene_.view.right) return;
+    if (std::max(link.from_x, link.to_x) < scene_.view.left || std::min(link.from_x, link.to_x) > scene_.view.right)
+      return;
     const Stroke stroke = stroke_of(link.source, link.target);
     const Point from = scene_.project(Point{link.from_x, top});
     const Point tip = scene_.project(Point{link.to_x, bottom});
@@ -167,12 +171,14 @@ void paint_bands(Painter& painter, const Scene& scene) {
     const layered::Row& row = layout.rows[layout.rows_between(y, y).first];
     if (row.vertices.empty()) continue;
     const Index middle = row.vertices[(row.vertices.size() - 1) / 2];
-    Rect rect = scene.project(Rect{layout.boxes[row.vertices.front()].left, y, layout.boxes[row.vertices.back()].right, y + step});
+    Rect rect = scene.project(
+        Rect{layout.boxes[row.vertices.front()].left, y, layout.boxes[row.vertices.back()].right, y + step});
     const double missing = scene.project.scale.x == scene.project.scale.y ? std::max(0.0, narrowest - rect.width()) : 0;
     rect.left -= missing / 2;
     rect.right = std::max(rect.right + missing / 2, rect.left + 1);
     Color color = blend(scene.palette.background, layout_color(node_of(scene.diagram, middle), scene.palette), 0.6);
-    if (const Shade* shade = shade_of(scene, scene.diagram.cards[middle])) color = blend(color, shade->color, shade->strength);
+    if (const Shade* shade = shade_of(scene, scene.diagram.cards[middle]))
+      color = blend(color, shade->color, shade->strength);
     painter.rectangle(rect, color, {}, 0);
   }
 }
@@ -190,8 +196,11 @@ void paint_insets(Painter& painter, const Scene& scene, Index card, Detail detai
                    frame.width() * zoom);
     }
     painter.rectangle(scene.project(frame), scene.palette.background, {scene.palette.border, 1}, 4 * zoom);
-    paint_graph(painter, {*inset.diagram, inset.foreign ? undecorated : scene.decorations, scene.palette,
-                          {scene.project.origin - corner, scene.project.scale}, scene.view.moved(corner * -1)});
+    paint_graph(painter, {*inset.diagram,
+                          inset.foreign ? undecorated : scene.decorations,
+                          scene.palette,
+                          {scene.project.origin - corner, scene.project.scale},
+                          scene.view.moved(corner * -1)});
   }
 }
 
@@ -243,12 +252,13 @@ std::vector<PlacedMark> marks_in_view(const Scene& scene) {
     if (is_new) placed.push_back(next);
     if (mark.kind < placed[entry->second].mark->kind) placed[entry->second] = next;
   }
-  std::ranges::sort(placed, std::greater{}, [](const PlacedMark& m) { return std::tuple(m.mark->kind, m.rect.top, m.rect.left); });
+  std::ranges::sort(placed, std::greater{},
+                    [](const PlacedMark& m) { return std::tuple(m.mark->kind, m.rect.top, m.rect.left); });
   return placed;
 }
 
 void paint_mark(Painter& painter, const Scene& scene, const PlacedMark& placed) {
-  constexpr std::string_view symbols[] = {"\u00d7", "\u2260", "!", "\u25b6", "\u25cf", "i"};
+  constexpr std::string_view symbols[] = {"✖", "≠", "▲", "▶", "●", "○"};
   const auto& [rect, mark] = placed;
   const double zoom = scene.project.scale.x;
   const Color color = color_of(mark->kind, scene.palette);

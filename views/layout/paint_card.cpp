@@ -148,7 +148,8 @@ class CardPainter {
 
     const TensorVal* val = node_.val.at(0);
     if (result && val && val->dim_order != result->dim_order) {
-      const std::string both = fmt::format("! val {} spec {}", format_order(val->dim_order), format_order(result->dim_order));
+      const std::string both =
+          fmt::format("! val {} spec {}", format_order(val->dim_order), format_order(result->dim_order));
       write(left(), box_.top + 29, both, {palette_.warning, small_size, true}, room());
       return;
     }

@@ -24,28 +24,39 @@ class SvgPainter final : public Painter {
   explicit SvgPainter(std::string& out) : out_(std::back_inserter(out)) {}
 
   void rectangle(const Rect& rect, Color fill, Stroke outline, double radius) override {
-    fmt::format_to(out_, R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" rx="{:g}" fill="{}"{}/>)" "\n",
+    fmt::format_to(out_,
+                   R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" rx="{:g}" fill="{}"{}/>)"
+                   "\n",
                    rect.left, rect.top, rect.width(), rect.height(), radius, css(fill), attributes_of(outline));
   }
 
   void line(Point from, Point to, Stroke stroke) override {
-    fmt::format_to(out_, R"(<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}"{}/>)" "\n", from.x, from.y, to.x, to.y,
-                   attributes_of(stroke));
+    fmt::format_to(out_,
+                   R"(<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}"{}/>)"
+                   "\n",
+                   from.x, from.y, to.x, to.y, attributes_of(stroke));
   }
 
   void curve(Point from, Point to, Stroke stroke) override {
-    fmt::format_to(out_, R"(<path d="M{0:.1f} {1:.1f}C{0:.1f} {3:.1f} {2:.1f} {1:.1f} {2:.1f} {3:.1f}"{4}/>)" "\n",
+    fmt::format_to(out_,
+                   R"(<path d="M{0:.1f} {1:.1f}C{0:.1f} {3:.1f} {2:.1f} {1:.1f} {2:.1f} {3:.1f}"{4}/>)"
+                   "\n",
                    from.x, from.y, to.x, to.y, attributes_of(stroke));
   }
 
   void arrow(Point tip, double size, Color color) override {
-    fmt::format_to(out_, R"(<path d="M{:.1f} {:.1f}l{:g} {:g}h{:g}z" fill="{}"/>)" "\n", tip.x, tip.y, -0.6 * size,
-                   -size, 1.2 * size, css(color));
+    fmt::format_to(out_,
+                   R"(<path d="M{:.1f} {:.1f}l{:g} {:g}h{:g}z" fill="{}"/>)"
+                   "\n",
+                   tip.x, tip.y, -0.6 * size, -size, 1.2 * size, css(color));
   }
 
   void text(Point anchor, std::string_view text, const TextStyle& style) override {
-    fmt::format_to(out_, R"(<text x="{:.1f}" y="{:.1f}" font-size="{:g}" fill="{}"{}{}>{}</text>)" "\n", anchor.x,
-                   anchor.y + style.size * 0.35, style.size, css(style.color), style.bold ? R"( font-weight="bold")" : "",
+    fmt::format_to(out_,
+                   R"(<text x="{:.1f}" y="{:.1f}" font-size="{:g}" fill="{}"{}{}>{}</text>)"
+                   "\n",
+                   anchor.x, anchor.y + style.size * 0.35, style.size, css(style.color),
+                   style.bold ? R"( font-weight="bold")" : "",
                    style.align == Align::right ? R"( text-anchor="end")" : "", escape_markup(text));
   }
 
@@ -66,7 +77,8 @@ std::string diagram_svg(const Diagram& diagram, const Decorations& decorations, 
   const Rect view = diagram.bounds().grown(8);
   std::string svg = fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0:.0f}" height="{1:.0f}" viewBox="0 0 {0:.0f} {1:.0f}" )"
-      R"(role="img" aria-label="A graph of {2}" fill="none" font-family="ui-monospace,Menlo,monospace">)" "\n",
+      R"(role="img" aria-label="A graph of {2}" fill="none" font-family="ui-monospace,Menlo,monospace">)"
+      "\n",
       view.width(), view.height(), counted(diagram.graph->size(), "node"));
   SvgPainter painter(svg);
   painter.rectangle(Rect::at({}, view.size()), palette.background, {}, 0);

@@ -9,6 +9,7 @@
 #include "model/formats/program_json.hpp"
 #include "model/formats/ptd.hpp"
 #include "model/formats/pte.hpp"
+#include "model/formats/trace_reader.hpp"
 #include "model/formats/zip.hpp"
 
 namespace dimscope {
@@ -82,7 +83,11 @@ void set_program(Document& document, Format format, Program program, const OpenO
 }
 
 void read_json(Document& document, Json json, const OpenOptions& options) {
-  if (is_program_json(json)) {
+  if (is_trace(json)) {
+    document.format = Format::trace;
+    document.trace = std::make_shared<const Trace>(read_trace(json, document.path));
+    if (!document.trace->emissions.empty()) document.program = document.trace->emissions.back().program;
+  } else if (is_program_json(json)) {
     set_program(document, Format::program_json, read_program_json(std::move(json)), options);
   } else {
     fail("this JSON is not a program, an exported graph or a dimscope trace");

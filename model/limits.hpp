@@ -18,6 +18,9 @@ namespace limits {
 inline constexpr Limit json_bytes{"JSON size in bytes", 1ULL << 30};
 inline constexpr Limit json_depth{"JSON nesting", 200};
 inline constexpr Limit nodes{"nodes or instructions in a graph", 10'000'000};
+inline constexpr Limit trace_nodes{"nodes in all snapshots of a trace", 40'000'000};
+inline constexpr Limit trace_node_bytes{"memory for the nodes of a trace, in bytes", 1ULL << 31};
+inline constexpr Limit graph_depth{"nesting of subgraphs or passes", 100};
 inline constexpr Limit rank{"tensor rank", 64};
 inline constexpr Limit tensor_elements{"elements in a tensor", 1ULL << 48};
 inline constexpr Limit zip_expansion{"expansion of a zip entry", 1100};

@@ -96,10 +96,10 @@ struct Trace {
   std::vector<Step> steps;  ///< In start order.
   NamedArrays constants;    ///< By Node::constant. Empty if the side file is absent.
 
-  std::vector<Emission> emissions;  ///< One for each compile that got that far. Document::program is the last.
-  std::string script;               ///< What was run, if known.
-  std::vector<std::string> notes;   ///< What the trace lacks, and why.
-  std::string stopped;              ///< Why a replay ended early. Empty if it did not.
+  std::vector<Emission> emissions;   ///< One for each compile that got that far. Document::program is the last.
+  std::string script;                ///< What was run, if known.
+  std::vector<std::string> notes;    ///< What the trace lacks, and why.
+  std::string stopped;               ///< Why a replay ended early. Empty if it did not.
   std::vector<std::string> remarks;  ///< What replayed passes have to say, such as why a pattern was not fused.
 
   /// The history of a lane as a chain, each link starting from the graph that the one before it left.

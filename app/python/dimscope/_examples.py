@@ -1,0 +1,56 @@
+"""What PyTorch computes for the example inputs: the truth that every snapshot is compared with."""
+
+import contextlib
+import copy
+import io
+import random
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+from torch.utils import _pytree as pytree
+
+from dimscope._tensors import Tensors, has_data
+from dimscope._trace_file import TraceFile
+
+_SCALAR_TYPES = {bool: torch.bool, int: torch.int64, float: torch.float64}
+
+
+@contextlib.contextmanager
+def _unnoticed() -> Iterator[None]:
+    """The script must draw the same random numbers, and print the same, as it would without us."""
+    generators = [module for module in (random, sys.modules.get("numpy.random")) if module]
+    with contextlib.ExitStack() as stack:
+        for module in generators:
+            restore, state = (
+                (module.setstate, module.getstate()) if module is random else (module.set_state, module.get_state())
+            )
+            stack.callback(restore, state)
+        stack.enter_context(torch.random.fork_rng(devices=[]))
+        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
+        stack.enter_context(warnings.catch_warnings())
+        warnings.simplefilter("ignore")
+        yield
+
+
+def _keys(values: Any, tensors: Tensors) -> list[str | None]:
+    leaves = pytree.tree_leaves(values)
+    leaves = [torch.tensor(leaf, dtype=_SCALAR_TYPES[type(leaf)]) if type(leaf) in _SCALAR_TYPES else leaf for leaf in leaves]
+    return [tensors.key_of(leaf) if has_data(leaf) else None for leaf in leaves]
+
+
+def record_example(
+    make_copy: Callable[[], Any], inputs: tuple[Any, Any], tensors: Tensors, file: TraceFile
+) -> dict[str, Any]:
+    """Runs a copy of the model on a copy of `inputs`, which is (args, kwargs): a call may change either."""
+    example = {"inputs": _keys(inputs, tensors)}
+    try:
+        with _unnoticed(), torch.no_grad():
+            args, kwargs = pytree.tree_map_only(torch.Tensor, lambda tensor: copy.deepcopy(tensor.detach()), inputs)
+            results = make_copy()(*args, **kwargs)
+    except Exception as error:  # noqa: BLE001  (the user's model)
+        file.note(f"PyTorch could not run a copy of the model: {type(error).__name__}: {str(error)[:200]}")
+        return example
+    return example | {"results": _keys(results, tensors)}

@@ -1,0 +1,275 @@
+"""Where the compiler is hooked, and what kind of step each hook records.
+
+Hooks stay once they are installed, and do nothing while no capture is running. A name that a release lacks is skipped.
+"""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from torch.export import ExportedProgram
+from torch.fx import GraphModule, Node
+from torch.fx.passes.infra.pass_base import PassBase
+
+from dimscope import _recorder
+from dimscope._lanes import Subject, subject_of
+from dimscope._patching import Around, Function, is_wrapper, patch, patch_family, rebind_imported_names, wrap
+from dimscope._recorder import Call
+from dimscope._trace_file import TraceFile
+
+Args = tuple[Any, ...]
+Kwargs = dict[str, Any]
+#: Says what step a call is, given the function and all its arguments. None if it is no step.
+Describe = Callable[[Function, list[Any]], Call | None]
+
+
+def _step(describe: Describe) -> Around:
+    def around(function: Function, args: Args, kwargs: Kwargs) -> Any:
+        recorder = _recorder.active
+        run = functools.partial(function, *args, **kwargs)
+        if recorder is None:
+            return run()
+        return recorder.record(lambda: describe(function, [*args, *kwargs.values()]), run)
+
+    return around
+
+
+def _first_graph(values: list[Any]) -> dict[str | None, Subject]:
+    graphs = [value for value in values if isinstance(value, (ExportedProgram, GraphModule))]
+    if not graphs:
+        return {}
+    programs = [value for value in graphs if isinstance(value, ExportedProgram)]
+    module = graphs[0].graph_module if isinstance(graphs[0], ExportedProgram) else graphs[0]
+    return {None: Subject(module, programs[0] if programs else None)}
+
+
+def _methods_in(value: Any) -> dict[str | None, Subject]:
+    """The programs of a manager or a dictionary, or one program as `forward`."""
+    programs = getattr(value, "_edge_programs", None) or getattr(value, "_execution_programs", None) or value
+    if isinstance(programs, ExportedProgram):
+        programs = {"forward": programs}
+    if not isinstance(programs, dict):
+        return {}
+    return {name: subject for name, program in programs.items() if (subject := subject_of(program))}
+
+
+def _function(kind: str = "pass", **options: Any) -> Around:
+    return _step(lambda function, values: Call(function.__name__, kind, _first_graph(values), function, **options))
+
+
+def _method(kind: str = "pass") -> Around:
+    """A step under the name of the object's own class."""
+
+    def describe(_: Function, values: list[Any]) -> Call:
+        cls = type(values[0])
+        return Call(cls.__name__, kind, _first_graph(values[1:]), cls, owner=values[0])
+
+    return _step(describe)
+
+
+def _over_methods(kind: str = "stage", **options: Any) -> Around:
+    def describe(function: Function, values: list[Any]) -> Call:
+        subjects = next(filter(None, map(_methods_in, values)), {})
+        # ExecuTorch's et_logger wraps its entry points without keeping their names.
+        definition = inspect.getclosurevars(function).nonlocals.get("func", function)
+        return Call(definition.__name__, kind, subjects, definition, results=_methods_in, **options)
+
+    return _step(describe)
+
+
+def _export(function: Function, values: list[Any]) -> Call:
+    model = next(value for value in values if callable(value))
+    subjects = _first_graph([model])
+    return Call("export", "exporter", subjects, function, is_opaque=True, model=model)
+
+
+def _preprocess(function: Function, values: list[Any]) -> Call:
+    """Usually a static method, so only its own name tells whose it is."""
+    name = values[0].__name__ if isinstance(values[0], type) else function.__qualname__.split(".")[-2]
+    return Call(name, "backend", _first_graph(values), function, results=lambda _: {})
+
+
+def _partition_one_program(function: Function, values: list[Any]) -> Call | None:
+    """to_backend also takes several methods, from a stage that is recorded already, or one whole partition."""
+    if not isinstance(values[0], ExportedProgram):
+        return None
+    return Call("to_backend", "stage", _first_graph(values), function, gap_name=_DELEGATION)
+
+
+def _as_pass(candidate: Any) -> Any:
+    """Wraps a plain function, or any other callable, that is about to be used as a pass."""
+    inner = inspect.unwrap(candidate, stop=is_wrapper) if inspect.isfunction(candidate) else candidate
+    if not callable(inner) or is_wrapper(inner) or is_wrapper(type(inner).__call__) or isinstance(inner, type):
+        return candidate
+    owner = inner
+    while isinstance(inner, functools.partial):
+        inner = inner.func
+    definition = inner if inspect.isroutine(inner) else type(inner)
+    name = definition.__name__
+    around = _step(lambda _, values: Call(name, "pass", _first_graph(values), definition, owner=owner))
+    return wrap(candidate, around) if inspect.isfunction(candidate) else _CallablePass(candidate, around)
+
+
+class _CallablePass:
+    """Stands in for an object whose attributes its caller may read."""
+
+    def __init__(self, wrapped: Any, around: Around) -> None:
+        self._wrapped, self._around = wrapped, around
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._around(self._wrapped, args, kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._wrapped, name)
+
+
+def _as_passes(candidates: Any) -> Any:
+    recorder = _recorder.active
+    if recorder is not None:
+        with recorder.file.tolerating("wrapping a list of passes"):
+            return [_as_pass(candidate) for candidate in candidates]
+    return candidates
+
+
+def _run_manager(call: Function, args: Args, kwargs: Kwargs) -> Any:
+    manager = args[0]
+    if _recorder.active is None or not isinstance(getattr(manager, "passes", None), list):
+        return call(*args, **kwargs)
+    if getattr(manager, "constraints", None) and not getattr(manager, "_validated", True):
+        manager.solve_constraints()  # The call would do this first, and the constraints know the passes unwrapped.
+    passes, manager.passes = manager.passes, _as_passes(manager.passes)
+    try:
+        return call(*args, **kwargs)
+    finally:
+        manager.passes = passes
+
+
+def _list_passes(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    return _as_passes(function(*args, **kwargs))
+
+
+def _apply_passes(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    """Vulkan's apply_passes(program, passes)."""
+    return function(*args[:1], *map(_as_passes, args[1:]), **kwargs)
+
+
+def _create_node(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    node = function(*args, **kwargs)
+    if recorder := _recorder.active:
+        try:
+            recorder.lineage.created(node)
+        except Exception as error:  # noqa: BLE001  (`tolerating` is too slow for every node)
+            recorder.file.note(f"capture failed while marking a node: {error}")
+    return node
+
+
+def _from_node(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    """Interpreter.run_node(n) and Graph.node_copy(node)."""
+    recorder = _recorder.active
+    node = args[1] if len(args) > 1 else kwargs.get("node", kwargs.get("n"))
+    if recorder is None or not isinstance(node, Node):
+        return function(*args, **kwargs)
+    return recorder.lineage.working_on(node, function, args, kwargs)
+
+
+def _replace_uses(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    new = args[1] if len(args) > 1 else kwargs.get("replace_with")
+    if (recorder := _recorder.active) and isinstance(new, Node):
+        recorder.lineage.replaced(args[0], new)
+    return function(*args, **kwargs)
+
+
+def _emit_node(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    recorder = _recorder.active
+    if recorder is None or kwargs:
+        return function(*args, **kwargs)
+    return recorder.emissions.emit_node(function, *args)
+
+
+def _serialize(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    files = function(*args, **kwargs)
+    if recorder := _recorder.active:
+        with recorder.file.tolerating("storing the program"):
+            recorder.emissions.serialized(args[0] if args else kwargs["emitter_output"], *files)
+    return files
+
+
+_DELEGATION = "(delegates inserted)"
+_PASS = _function()
+_QUANTIZE = _function("quantizer")
+_QUANTIZE_PT2E = {
+    **dict.fromkeys(("prepare_pt2e", "prepare_qat_pt2e", "convert_pt2e"), _QUANTIZE),
+    **dict.fromkeys(("_fuse_conv_bn_", "_fuse_conv_bn_qat", "_fold_conv_bn_qat", "constant_fold"), _PASS),
+}
+
+#: By module, then by function or `Class.method`. Besides these, every function of ExecuTorch's named `*_pass` is one.
+_HOOKS: dict[str, dict[str, Around]] = {
+    "torch.fx.graph": {"Graph.create_node": _create_node, "Graph.node_copy": _from_node},
+    "torch.fx.node": {"Node.replace_all_uses_with": _replace_uses},
+    "torch.fx.interpreter": {"Interpreter.run_node": _from_node},
+    "torch.export": {"export": _step(_export), "export_for_training": _step(_export)},
+    "torch.export.exported_program": {"ExportedProgram.run_decompositions": _function(is_opaque=True)},
+    "torch.export._remove_auto_functionalized_pass": {"unsafe_remove_auto_functionalized_pass": _PASS},
+    "torch.ao.quantization.quantize_pt2e": _QUANTIZE_PT2E,
+    "torchao.quantization.pt2e.quantize_pt2e": _QUANTIZE_PT2E,
+    "executorch.exir.program._program": {
+        "to_edge": _over_methods(),
+        "to_edge_transform_and_lower": _over_methods(),
+        "EdgeProgramManager.transform": _over_methods(),
+        "EdgeProgramManager.to_backend": _over_methods(gap_name=_DELEGATION),
+        "EdgeProgramManager.to_executorch": _over_methods(),
+        "_transform": _function("stage", is_quiet=True),
+        "edge_to_executorch_passes": _list_passes,
+    },
+    "executorch.exir.passes.spec_prop_pass": {"SpecPropPass.update_placeholder_tensor_specs": _step(
+        lambda function, values: Call(function.__name__, "pass", _first_graph(values[::-1]), function)
+    )},
+    "executorch.exir.backend.backend_api": {"to_backend": _step(_partition_one_program)},
+    "executorch.exir.emit._emit_program": {"emit_program": _over_methods("emitter")},
+    "executorch.exir.emit._emitter": {"_Emitter.run_node": _emit_node},
+    "executorch.exir._serialize._serialize": {"serialize_for_executorch": _serialize},
+    "executorch.backends.vulkan.vulkan_preprocess": {"apply_passes": _apply_passes},
+}
+
+_QUANTIZER = ("Quantizer", ("transform_for_annotation", "annotate"), _method("quantizer"))
+_PARTITIONER_METHODS = ("__call__", "partition", "transform_for_pre_decomposition")
+
+#: By module: a base class, and the methods to hook in it and in all its subclasses.
+_FAMILIES: dict[str, tuple[str, tuple[str, ...], Around]] = {
+    PassBase.__module__: ("PassBase", ("__call__", "call", "run"), _method()),
+    "torch.fx.passes.infra.pass_manager": ("PassManager", ("__call__",), _run_manager),
+    "torch.ao.quantization.quantizer.quantizer": _QUANTIZER,
+    "torchao.quantization.pt2e.quantizer.quantizer": _QUANTIZER,
+    "executorch.exir.pass_base": ("ExportedProgramPassBase", ("__call__", "call"), _method()),
+    "executorch.exir.backend.partitioner": ("Partitioner", _PARTITIONER_METHODS, _method("partitioner")),
+    "executorch.exir.backend.backend_details": ("BackendDetails", ("preprocess",), _step(_preprocess)),
+}
+
+
+def hook_module(module: ModuleType) -> None:
+    name, members = module.__name__, vars(module)
+    for path, around in _HOOKS.get(name, {}).items():
+        cls, _, function = path.rpartition(".")
+        if not cls or cls in members:
+            patch(members[cls] if cls else module, function, around)
+    if name in _FAMILIES and _FAMILIES[name][0] in members:
+        base, methods, around = _FAMILIES[name]
+        patch_family(members[base], methods, around)
+    if name.startswith("executorch."):
+        for function in [key for key in members if key.endswith("_pass")]:
+            if getattr(members[function], "__module__", None) == name:
+                patch(module, function, _PASS)
+    if name == "executorch.exir.passes":  # to_edge calls the functions in these lists directly.
+        for passes in (members.get("base_pre_op_replace_passes", []), members.get("base_post_op_replace_passes", [])):
+            passes[:] = map(_as_pass, passes)
+
+
+def hook_loaded_modules(file: TraceFile) -> None:
+    for name, module in list(sys.modules.items()):
+        if isinstance(module, ModuleType) and (name in _HOOKS or name in _FAMILIES or name.startswith("executorch.")):
+            with file.tolerating(f"hooking {name}"):
+                hook_module(module)
+    rebind_imported_names()

@@ -1,0 +1,298 @@
+"""Records each call of a pass as a step, with the graph before and after it."""
+
+import contextlib
+import copy
+import dataclasses
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from torch.export import ExportedProgram
+
+from dimscope._emission import Emissions
+from dimscope._examples import record_example
+from dimscope._failures import causes_of, describe_failure, is_from_compiler
+from dimscope._lanes import Lane, Lanes, Subject, subject_of
+from dimscope._lineage import Lineage
+from dimscope._snapshots import Snapshots
+from dimscope._sources import definition_of
+from dimscope._tensors import Tensors
+from dimscope._trace_file import StepRecord, TraceFile
+
+OUTSIDE = "(outside any pass)"
+_START = "(start of capture)"
+
+
+def _one_result(result: Any) -> dict[str | None, Subject]:
+    subject = subject_of(result)
+    return {None: subject} if subject else {}
+
+
+@dataclasses.dataclass
+class Call:
+    """A call that is to become a step."""
+
+    name: str
+    kind: str
+    #: The graphs that it works on, by method name where that is known.
+    subjects: dict[str | None, Subject]
+    definition: Any = None  # The class or function.
+    owner: Any = None  # The object whose method is called.
+    #: The graphs in its result, under the same keys. One that is missing was changed in place, if at all.
+    results: Callable[[Any], dict[str | None, Subject]] = _one_result
+    is_opaque: bool = False  # Torch's own passes inside it see only half-made graphs.
+    is_quiet: bool = False  # A step only if it raises.
+    gap_name: str = OUTSIDE  # For what a stage changes between its passes.
+    model: Any = None  # What an exporter exports.
+
+
+@dataclasses.dataclass
+class _OpenStep:
+    call: Call
+    index: int
+    lanes: dict[str | None, Lane]
+    started: float = dataclasses.field(default_factory=time.perf_counter)
+
+
+def _programs_held_by(call: Call) -> tuple[ExportedProgram, ...]:
+    """A pass that adds a weight is given only a graph, and keeps the program in an attribute or a closure."""
+    held = list(getattr(call.owner, "__dict__", {}).values())
+    for cell in getattr(call.definition, "__closure__", None) or ():
+        with contextlib.suppress(ValueError):  # The cell is still empty.
+            held.append(cell.cell_contents)
+    return tuple(value for value in held if isinstance(value, ExportedProgram))
+
+
+class Recorder:
+    def __init__(self, file: TraceFile) -> None:
+        self.file = file
+        self.lineage = Lineage(file.sources, boundary=Recorder.record.__code__)
+        self._tensors = Tensors(file)
+        self._snapshots = Snapshots(file, self.lineage, self._tensors)
+        self._lanes = Lanes(file, self.lineage, self._snapshots)
+        self.emissions = Emissions(file, self.lineage)
+        self._open: list[_OpenStep] = []
+        self._turn = threading.RLock()
+        self._is_paused = False
+        self._raised: BaseException | None = None
+        self._definitions: dict[int, tuple[Any, int | None]] = {}
+
+    def record(self, describe: Callable[[], Call | None], run: Callable[[], Any]) -> Any:
+        """Returns or raises whatever `run` does."""
+        if not self._turn.acquire(blocking=False):
+            self.file.note("passes that ran on another thread, during a recorded one, are missing")
+            return run()
+        try:
+            call = step = None
+            if not self._is_paused:
+                with self.file.tolerating("starting a step"):
+                    call = describe()
+                    step = self._begin(call) if call and not call.is_quiet and not self._is_inside(call) else None
+            if call is None or (step is None and not call.is_quiet):
+                return run()
+            try:
+                with self._paused(call.is_opaque, notes_lines=call.kind != "exporter"):
+                    result = run()
+            except BaseException as error:
+                with self.file.tolerating(f"recording the failure of {call.name}"):
+                    self._fail(call, step, error)
+                raise
+            with self.file.tolerating(f"ending {call.name}"):
+                self._succeed(call, step, result)
+            return result
+        finally:
+            self._turn.release()
+
+    def stop(self, error: BaseException | None) -> None:
+        """`error` is what ended the script, if anything did."""
+        _forget()
+        steps = self.file.steps
+        if error and steps and not self._was_recorded(error) and is_from_compiler(error, self.file.sources):
+            lane = self._lanes.all[next(step.lane for step in reversed(steps) if step.parent is None)]
+            self._note_failure(self._add(OUTSIDE, "outside", lane, lane.latest), error)
+        for step in steps[:-1]:
+            if step.kind == "exporter" and step.failure:  # The script tried again in another way.
+                step.failure["recovered"] = True
+
+    def _is_inside(self, call: Call) -> bool:
+        """A pass's `__call__` calls its `call`, which calls its base's: all that is one step."""
+        if not self._open or call.owner is None or self._open[-1].call.owner is not call.owner:
+            return False
+        return self._open[-1].call.name == call.name
+
+    @contextlib.contextmanager
+    def _paused(self, is_paused: bool = True, *, notes_lines: bool = False) -> Iterator[None]:
+        outer = self._is_paused, self.lineage.notes_lines
+        self._is_paused, self.lineage.notes_lines = is_paused, notes_lines
+        try:
+            yield
+        finally:
+            self._is_paused, self.lineage.notes_lines = outer
+
+    def _begin(self, call: Call) -> _OpenStep | None:
+        if call.kind == "exporter" and self._open:
+            call.is_quiet, call.subjects = True, {}  # A pass is tracing a pattern, or its own graph.
+            return None
+        lanes = {method: self._enter(call, subject) for method, subject in call.subjects.items()}
+        if call.kind == "exporter" and not lanes:
+            lanes[None] = self._lanes.open("method")
+        if not lanes:
+            return None
+        self._name_methods(lanes)
+        lane = next(iter(lanes.values()))
+        self._add(call.name, call.kind, lane, lane.latest).source = self._source_of(call.definition)
+        self._open.append(_OpenStep(call, len(self.file.steps) - 1, lanes))
+        return self._open[-1]
+
+    def _enter(self, call: Call, subject: Subject) -> Lane:
+        """Takes the snapshot that a step starts from, and accounts for any change since the last one."""
+        lane = self._lane_for(call, subject)
+        last = lane.latest
+        self._lanes.snapshot(lane, subject, _programs_held_by(call))
+        if last != self._snapshots.empty:
+            self._account_for_gap(lane, last)
+        elif lane.record.kind == "method":
+            step = self._add(_START, "exporter", lane, last)
+            if program := subject.program:
+                step.example = self._example(lambda: copy.deepcopy(program).module(), program)
+        return lane
+
+    def _lane_for(self, call: Call, subject: Subject) -> Lane:
+        seen = self._lanes.last_seen(subject.module)
+        around = next(iter(self._open[-1].lanes.values())) if self._open else None
+        if call.kind == "backend":
+            return self._lanes.open("partition", seen[0] if seen else around, call.name)
+        if seen is None:
+            return self._lanes.open("scratch", around, "scratch") if around else self._lanes.open("method")
+        lane, graph = seen
+        if around is None or (call.is_opaque and self._open[-1].call.kind == "stage"):
+            return self._lanes.fork_if_behind(lane, graph) if lane.record.kind == "method" else lane
+        # A partition that has just been cut out consists of its method's nodes, but has few of them.
+        if 4 * len(subject.module.graph.nodes) < len(self.file.graphs[graph].nodes):
+            return self._lanes.open("scratch", lane, "scratch")
+        return lane
+
+    def _account_for_gap(self, lane: Lane, last: int) -> None:
+        """A change inside a pass is that pass's own. Any other needs a step."""
+        if lane.latest == last:
+            return
+        around = next((step for step in reversed(self._open) if lane in step.lanes.values()), None)
+        if around and around.call.kind != "stage":
+            return
+        step = self._add(around.call.gap_name if around else OUTSIDE, "outside", lane, last)
+        old = {self.file.nodes[row].made_at for row in self.file.graphs[last].nodes}
+        lines = (self.file.nodes[row].made_at for row in self.file.graphs[lane.latest].nodes)
+        step.source = next((line for line in lines if line is not None and line not in old), None)
+
+    def _add(self, name: str, kind: str, lane: Lane, before: int) -> StepRecord:
+        parent = self._open[-1].index if self._open else None
+        self.file.steps.append(StepRecord(name, kind, parent, lane.index, before, lane.latest))
+        return self.file.steps[-1]
+
+    def _succeed(self, call: Call, step: _OpenStep | None, result: Any) -> None:
+        if step is None:
+            return
+        if self._raised:
+            for inner in self.file.steps[step.index :]:
+                if inner.failure:
+                    inner.failure["recovered"] = True
+        try:
+            if call.kind == "emitter":
+                self._finish_emission(step, result)
+            else:
+                self._leave(step, call.results(result))
+            if call.kind == "exporter":
+                self.file.steps[step.index].example = self._example(lambda: copy.deepcopy(call.model), result)
+        finally:
+            self._open.pop()
+
+    def _leave(self, step: _OpenStep, results: dict[str | None, Subject], *, has_failed_inside: bool = False) -> None:
+        record, call = self.file.steps[step.index], step.call
+        record.seconds = round(time.perf_counter() - step.started, 6)
+        for method, lane in step.lanes.items():
+            subject = results.get(method) or call.subjects.get(method)
+            if subject is None or (lane.is_emitted and call.kind == "stage"):
+                continue  # The emitter's scribbles on a graph that it has finished with are of no interest.
+            if len(step.lanes) > 1 and (seen := self._lanes.last_seen(subject.module)):
+                lane = step.lanes[method] = seen[0]  # noqa: PLW2901  (one program can serve as two methods)
+            last = lane.latest
+            # With no result to go by, the passes inside the step may have left a newer graph than it was given.
+            is_in_place = call.kind not in ("stage", "backend") and not has_failed_inside
+            if method in results or is_in_place or lane.module() is subject.module:
+                self._lanes.snapshot(lane, subject, _programs_held_by(call))
+            if call.kind == "stage":
+                self._account_for_gap(lane, last)
+            if call.kind == "backend":
+                lane.programs = []
+        self._name_methods(step.lanes)
+        record.after = self._lanes.all[record.lane].latest
+
+    def _fail(self, call: Call, step: _OpenStep | None, error: BaseException) -> None:
+        is_new = isinstance(error, Exception) and not self._was_recorded(error)
+        if step is None:
+            step = self._begin(call) if is_new and call.kind != "exporter" else None
+        if step is None:
+            return
+        try:
+            self._leave(step, {}, has_failed_inside=not is_new)
+            if is_new:
+                self._note_failure(self.file.steps[step.index], error)
+        finally:
+            self._open.pop()
+
+    def _was_recorded(self, error: BaseException) -> bool:
+        return any(cause is self._raised for cause in causes_of(error))
+
+    def _note_failure(self, record: StepRecord, error: BaseException) -> None:
+        ids = {self.file.nodes[row].id for row in self.file.graphs[record.after].nodes}
+        record.failure = describe_failure(error, ids, self.file.sources, self.lineage)
+        self._raised = error
+
+    def _finish_emission(self, step: _OpenStep, output: Any) -> None:
+        first = self.file.steps[step.index]
+        first.seconds = round(time.perf_counter() - step.started, 6)
+        methods = {}
+        for method, lane in step.lanes.items():
+            if lane.index != first.lane:
+                self.file.steps.append(dataclasses.replace(first, lane=lane.index, before=lane.latest, after=lane.latest))
+            methods[method] = (lane.index, step.index if lane.index == first.lane else len(self.file.steps) - 1)
+            lane.is_emitted, lane.programs = True, []
+        self.emissions.add(output, methods)
+
+    def _example(self, make_copy: Callable[[], Any], program: ExportedProgram) -> dict[str, Any] | None:
+        if self.file.data is None or program.example_inputs is None:
+            return None
+        with self._paused():
+            return record_example(make_copy, program.example_inputs, self._tensors, self.file)
+
+    def _source_of(self, definition: Any) -> int | None:
+        if id(definition) not in self._definitions:
+            self._definitions[id(definition)] = definition, self.file.sources.index(definition_of(definition))
+        return self._definitions[id(definition)][1]
+
+    @staticmethod
+    def _name_methods(lanes: dict[str | None, Lane]) -> None:
+        for method, lane in lanes.items():
+            if method is not None:
+                lane.record.method = method
+
+
+#: The recorder of the capture that is running. Without one, every hook passes its call straight on.
+active: Recorder | None = None
+
+
+def start(file: TraceFile) -> Recorder:
+    global active  # noqa: PLW0603
+    active = Recorder(file)
+    return active
+
+
+def _forget() -> None:
+    global active  # noqa: PLW0603
+    active = None
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget)  # A child must not write to its parent's files.

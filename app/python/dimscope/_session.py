@@ -1,0 +1,113 @@
+"""The start and end of a capture. Nothing here imports torch: a script may have things to do first."""
+
+import contextlib
+import errno
+import functools
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from dimscope._command import Finding, diagnose, findings_of
+from dimscope._patching import after_each_import
+from dimscope._sources import Sources
+from dimscope._trace_file import TraceFile
+
+if TYPE_CHECKING:
+    from dimscope._recorder import Recorder
+
+
+class Trace:
+    """What `capture` yields. Its findings can be read once the `with` block has ended."""
+
+    def __init__(self, path: str | os.PathLike[str], *, weights: bool) -> None:
+        self.path = Path(path).resolve()
+        self.has_weights = weights
+        self.written = False
+        self.steps = 0
+        if self.path.is_dir():
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+
+    @functools.cached_property
+    def findings(self) -> list[Finding]:
+        """Worst first. Raises CommandError if the `dimscope` command is not installed."""
+        if not self.written:
+            raise RuntimeError(f"{self.path} has not been written: read the findings after the `with` block")
+        return findings_of(self.path, with_values=self.has_weights)
+
+    def assert_ok(self) -> None:
+        """Raises AssertionError, with the diagnosis, if any finding is an error."""
+        if any(finding["severity"] == "error" for finding in self.findings):
+            raise AssertionError(f"{self.path}:\n{diagnose(self.path, with_values=self.has_weights)}")
+
+
+class _Session:
+    """Starts the recorder as soon as torch is there, and hooks each of the compiler's modules as it is imported."""
+
+    def __init__(self, file: TraceFile) -> None:
+        self._file = file
+        self._started = False
+        self._recorder: Recorder | None = None
+
+    def on_import(self, module: ModuleType) -> None:
+        if module.__name__ != "torch" and self._recorder is None:
+            return
+        with self._file.tolerating(f"hooking {module.__name__}"):
+            from dimscope import _hooks, _recorder  # noqa: PLC0415
+
+            if self._recorder is not None:
+                _hooks.hook_module(module)
+            elif not self._started:
+                self._started = True
+                _hooks.hook_loaded_modules(self._file)
+                self._recorder = _recorder.start(self._file)
+
+    def stop(self, error: BaseException | None) -> None:
+        if self._recorder is not None:
+            with self._file.tolerating("ending the capture"):
+                self._recorder.stop(error)
+
+
+@contextlib.contextmanager
+def recording(trace: Trace, *, root: Path, script: str) -> Iterator[None]:
+    """Records into `trace`, which is written however the block ends. Source paths are relative to `root`."""
+    file = TraceFile(trace.path, Sources(root), script=script, weights=trace.has_weights)
+    session = _Session(file)
+    process = os.getpid()
+    ended_by = None
+    try:
+        with after_each_import(("torch", "torchao", "executorch"), session.on_import):
+            if "torch" in sys.modules:
+                session.on_import(sys.modules["torch"])
+            yield
+    except Exception as error:
+        ended_by = error
+        raise
+    finally:
+        if os.getpid() == process:
+            session.stop(ended_by)
+            _write(file, trace)
+
+
+def _write(file: TraceFile, trace: Trace) -> None:
+    try:
+        file.write()
+    except Exception as error:  # noqa: BLE001  (the user's compile must end as it would have)
+        print(f"dimscope: could not write {trace.path}: {error}", file=sys.stderr)
+    else:
+        trace.written, trace.steps = True, len(file.steps)
+
+
+@contextlib.contextmanager
+def capture(path: str | os.PathLike[str] = "export.trace.json", *, weights: bool = True) -> Iterator[Trace]:
+    """Records whatever is exported or compiled inside the `with` block, and writes the trace when it ends.
+
+    With `weights=False` no weights, inputs or results are stored, and the model is not run.
+    """
+    caller = Path(sys._getframe(2).f_code.co_filename)  # Past contextlib's __enter__.
+    trace = Trace(path, weights=weights)
+    with recording(trace, root=caller.resolve().parent, script=caller.name):
+        yield trace

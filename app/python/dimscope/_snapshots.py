@@ -1,0 +1,238 @@
+"""Turns an fx graph into rows of the trace."""
+
+import dataclasses
+import functools
+import weakref
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch.export import ExportedProgram
+from torch.fx import GraphModule, Node
+
+from dimscope._identity import Identities
+from dimscope._lineage import Lineage, Mark
+from dimscope._tensors import Tensors, has_data
+from dimscope._trace_file import GraphRecord, NodeRecord, TraceFile
+from dimscope._values import Callee, arguments_json, callee_of, short_text, spec_extras, spec_json, val_json
+
+# Meta keys that have a field of their own, or that are torch's bookkeeping of provenance, which each retrace rewrites.
+_NOT_EXTRAS = frozenset(
+    ("val", "spec", "stack_trace", "nn_module_stack", "tensor_meta", "example_value", "from_node", "seq_nr")
+) | {"source_fn_stack", "torch_fn", "original_aten", "is_functional_regenerated", "eager_input_vals", "desc", "mutation_region_id"}
+_ROLES = {"USER_INPUT": "user_input", "PARAMETER": "parameter", "BUFFER": "buffer", "CONSTANT_TENSOR": "constant"}
+
+
+class _Binding(NamedTuple):
+    """What a placeholder or an attribute stands for."""
+
+    target: str
+    role: str | None = None
+    value: Any = None
+
+
+@dataclasses.dataclass
+class _Scope:
+    """One graph while its snapshot is taken."""
+
+    marks: dict[Node, Mark]
+    callees: dict[Node, Callee]
+    bindings: dict[Node, _Binding]
+    programs: Sequence[ExportedProgram]
+    subgraphs: dict[str, int] = dataclasses.field(default_factory=dict)
+
+
+def _attribute(module: GraphModule, target: Any) -> Any:
+    return functools.reduce(lambda owner, name: getattr(owner, name, None), str(target).split("."), module)
+
+
+def _bind_inputs(programs: Sequence[ExportedProgram]) -> dict[str, _Binding]:
+    """By placeholder name. The first program that knows a name is right."""
+    bindings = {}
+    for program in reversed(programs):
+        state, constants = program.state_dict, program.constants
+        for spec in program.graph_signature.input_specs:
+            value = state.get(spec.target, constants.get(spec.target)) if spec.target else None
+            bindings[spec.arg.name] = _Binding(spec.target or spec.arg.name, _ROLES.get(spec.kind.name), value)
+    return bindings
+
+
+def _mutated_by(output: Node, programs: Sequence[ExportedProgram]) -> tuple[str, ...]:
+    results = output.args[0] if output.args else None
+    specs = programs[0].graph_signature.output_specs if programs else []
+    if not isinstance(results, (list, tuple)) or len(results) != len(specs):
+        return ()
+    targets = tuple(spec.target or "" if spec.kind.name.endswith("MUTATION") else "" for spec in specs)
+    return targets if any(targets) else ()
+
+
+def _module_path(node: Node) -> str | None:
+    stack = node.meta.get("nn_module_stack")
+    if not stack or not isinstance(stack, dict):
+        return None
+    innermost = next(reversed(stack.values()))
+    return str(innermost[0]).removeprefix("L['self']").removeprefix(".") or None
+
+
+def _extras(node: Node) -> list[tuple[str, str]]:
+    meta = node.meta
+    extras = [
+        (str(key), short_text(meta[key]))
+        for key in meta.keys() - _NOT_EXTRAS
+        if meta[key] is not None and not (isinstance(meta[key], dict) and not meta[key])
+    ]
+    if "spec" in meta and node.op != "output":
+        extras += spec_extras(meta["spec"])
+    return extras
+
+
+def _is_lowered(value: Any) -> bool:
+    return isinstance(value, torch.nn.Module) and hasattr(value, "backend_id") and hasattr(value, "original_module")
+
+
+class Snapshots:
+    def __init__(self, file: TraceFile, lineage: Lineage, tensors: Tensors) -> None:
+        self._file = file
+        self._lineage = lineage
+        self._tensors = tensors
+        self._identities = Identities(file, lineage)
+        self._delegates: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
+        self.empty = file.add_graph(GraphRecord())
+
+    def take(self, module: GraphModule, programs: Sequence[ExportedProgram], previous: int, lane: int | None) -> int:
+        """Returns the graph's index, which is that of any earlier snapshot just like it.
+
+        `programs` say what the placeholders hold. `lane` is None for a nested graph.
+        """
+        scope = self._scope(module, programs)
+        targets = {node: callee.target for node, callee in scope.callees.items()}
+        self._identities.assign(scope.marks, targets, self._file.graphs[previous].nodes)
+        self._take_subgraphs(scope, previous)
+
+        # Users first: a node that has no source line of its own borrows theirs.
+        records = {}
+        for node in reversed(scope.marks):
+            records[node] = self._record(node, scope, records)
+        rows = []
+        for node, mark in scope.marks.items():
+            mark.record = self._file.add_node(records[node])
+            rows.append(mark.record)
+
+        graph = self._file.add_graph(GraphRecord(tuple(rows), tuple(scope.subgraphs.items())))
+        seen = None if lane is None else (lane, graph)
+        for mark in scope.marks.values():
+            mark.seen = seen
+        return graph
+
+    def _scope(self, module: GraphModule, programs: Sequence[ExportedProgram]) -> _Scope:
+        scope = _Scope({node: self._lineage.mark(node) for node in module.graph.nodes}, {}, {}, programs)
+        inputs = _bind_inputs(programs)
+        for node in scope.marks:
+            if node.op == "call_function":
+                scope.callees[node] = callee_of(node.target)
+            elif node.op == "placeholder":
+                binding = inputs.get(node.name) or inputs.get(str(node.target)) or _Binding(node.name)
+                scope.bindings[node], scope.callees[node] = binding, Callee(binding.target)
+            elif node.op == "get_attr":
+                value = _attribute(module, node.target)
+                role = "constant" if isinstance(value, torch.Tensor) else None
+                scope.bindings[node] = _Binding(str(node.target), role, value)
+                scope.callees[node] = Callee(str(node.target))
+            elif node.op == "call_module":
+                scope.callees[node] = Callee(f"module.{type(_attribute(module, node.target)).__name__}")
+            else:
+                scope.callees[node] = Callee(f"method.{node.target}" if node.op == "call_method" else "")
+        return scope
+
+    def _take_subgraphs(self, scope: _Scope, previous: int) -> None:
+        earlier = iter(self._file.graphs[previous].subgraphs)  # Retracing renames them, but keeps their order.
+        for target, _, value in scope.bindings.values():
+            if target in scope.subgraphs:
+                continue
+            if isinstance(value, GraphModule):
+                scope.subgraphs[target] = self.take(value, (), next(earlier, ("", self.empty))[1], None)
+            elif _is_lowered(value):
+                program, before = value.original_module, next(earlier, ("", self.empty))[1]
+                if program not in self._delegates:
+                    self._delegates[program] = self.take(program.graph_module, [program], before, None)
+                scope.subgraphs[target] = self._delegates[program]
+
+    def _record(self, node: Node, scope: _Scope, users: dict[Node, NodeRecord]) -> NodeRecord:
+        mark, meta, callee = scope.marks[node], node.meta, scope.callees[node]
+        assert mark.id is not None
+        last = None if mark.record is None else self._file.nodes[mark.record]
+        extras = _extras(node)
+        role = constant = None
+        if binding := scope.bindings.get(node):
+            role, constant = self._data_of(node, binding, last)
+            if _is_lowered(binding.value):
+                extras.append(("backend", binding.value.backend_id))
+        source, module = self._provenance(node, last, users)
+        is_same_operator = last is not None and (last.target, last.dialect) == (callee.target, callee.dialect)
+        made_at = last.made_at if last and is_same_operator else self._file.sources.index(mark.made_at)
+        return NodeRecord(
+            mark.id,
+            "call" if node.op.startswith("call") else node.op,
+            node.name,
+            callee.target,
+            callee.dialect,
+            self._arguments(node, mark, callee),
+            val_json(meta["val"]) if "val" in meta else None,
+            spec_json(meta["spec"]) if "spec" in meta else None,
+            role,
+            constant,
+            _mutated_by(node, scope.programs) if node.op == "output" else (),
+            mark.origins or self._delegated_by(node, scope, last),
+            source,
+            made_at,
+            module,
+            tuple(sorted(extras)),
+        )
+
+    def _data_of(self, node: Node, binding: _Binding, last: NodeRecord | None) -> tuple[str | None, str | None]:
+        """The role and the contents. A partitioner is handed fake weights, and a bare graph none: those stay."""
+        role = binding.role or (last.role if last else None)
+        if has_data(binding.value):
+            return role, self._tensors.key_of(binding.value)
+        if role is None and has_data(known := getattr(node.meta.get("val"), "constant", None)):
+            return role, self._tensors.key_of(known)
+        return role, last.constant if last else None
+
+    def _provenance(
+        self, node: Node, last: NodeRecord | None, users: dict[Node, NodeRecord]
+    ) -> tuple[int | None, str | None]:
+        if last is not None and last.source is not None:
+            return last.source, last.module  # Passes copy meta carelessly. The first answer is the best.
+        stack = node.meta.get("stack_trace")
+        source = self._file.sources.of_stack_trace(stack) if isinstance(stack, str) else None
+        if source is not None or last is not None or not node.op.startswith("call"):
+            return source, last.module if last else _module_path(node)
+        neighbours = [users[user] for user in node.users if user in users]
+        rows = (self._lineage.mark(source).record for source in node.all_input_nodes)
+        neighbours += [self._file.nodes[row] for row in rows if row is not None]
+        return next(((other.source, other.module) for other in neighbours if other.source is not None), (None, None))
+
+    def _delegated_by(self, node: Node, scope: _Scope, last: NodeRecord | None) -> tuple[int, ...]:
+        """A delegate call comes from every operator that it took over."""
+        if last is not None:
+            return last.origins
+        if scope.callees[node].target != "executorch_call_delegate":
+            return ()
+        inside = scope.subgraphs.get(getattr(node.args[0], "target", ""), self.empty)
+        records = (self._file.nodes[row] for row in self._file.graphs[inside].nodes)
+        return tuple(record.id for record in records if record.kind == "call")
+
+    def _arguments(self, node: Node, mark: Mark, callee: Callee) -> str:
+        """Fx replaces a node's arguments and never edits them, so their JSON holds while they are the same objects."""
+        cached = mark.arguments
+        if cached is None or cached[0] is not callee or cached[1] is not node.args or cached[2] is not node.kwargs:
+            text = arguments_json(node, callee.argument_names, self._id_of)
+            cached = mark.arguments = (callee, node.args, node.kwargs, text)
+        return cached[3]
+
+    def _id_of(self, node: Node) -> int:
+        """A broken pass can leave an argument that is in no graph."""
+        mark = self._lineage.mark(node)
+        if mark.id is None:
+            mark.id = self._identities.new_id()
+        return mark.id

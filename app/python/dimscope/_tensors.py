@@ -1,0 +1,101 @@
+"""Tensor data, stored once for each content."""
+
+import ctypes
+import dataclasses
+import hashlib
+import weakref
+import zlib
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import _disable_current_modes
+
+from dimscope._trace_file import TraceFile
+from dimscope._values import dtype_name
+
+# Each snapshot checks whether a weight was overwritten. To check all of a large model's bytes would take too long.
+_SMALL_TENSOR = 64 * 1024
+_BUDGET_FOR_LARGER = 16 * 1024 * 1024
+_SAMPLES = 256
+
+
+def has_data(value: Any) -> bool:
+    """False for fake, meta, sparse and quantized tensors, and for subclasses that wrap other tensors."""
+    return (
+        type(value) in (torch.Tensor, torch.nn.Parameter)
+        and value.layout is torch.strided
+        and not (value.is_meta or value.is_quantized or value.is_nested)
+    )
+
+
+def _memory(tensor: torch.Tensor) -> memoryview:
+    """The bytes from the first element to the last. No operator runs, so an active fake mode is no obstacle."""
+    if tensor.numel() == 0:
+        return memoryview(b"")
+    span = 1 + sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
+    return memoryview((ctypes.c_char * (span * tensor.element_size())).from_address(tensor.data_ptr())).cast("B")
+
+
+def _fingerprint(tensor: torch.Tensor, *, is_sampled: bool) -> tuple[int, int]:
+    """Changes when the tensor is overwritten. A write through `.data` leaves the version alone, hence the checksum."""
+    version = 0 if tensor.is_inference() else tensor._version
+    if not tensor.is_cpu:
+        return version, 0
+    memory = _memory(tensor)
+    if is_sampled:
+        return version, zlib.crc32(memory[:: len(memory) // _SAMPLES | 1].tobytes())
+    return version, zlib.crc32(memory)
+
+
+@dataclasses.dataclass
+class _Watched:
+    is_sampled: bool
+    fingerprint: tuple[int, int] | None = None
+    key: str = ""
+
+
+class Tensors:
+    """The trace's table of tensors."""
+
+    def __init__(self, file: TraceFile) -> None:
+        self._file = file
+        self._known: weakref.WeakKeyDictionary[Any, dict[Any, _Watched]] = weakref.WeakKeyDictionary()
+        self._budget = _BUDGET_FOR_LARGER
+
+    def key_of(self, tensor: torch.Tensor) -> str:
+        """The hash of the tensor's present contents, which are stored if they are new."""
+        views = self._known.setdefault(tensor.untyped_storage(), {})
+        view = (tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride())
+        if view not in views:
+            views[view] = _Watched(is_sampled=not self._can_afford(tensor))
+        watched = views[view]
+        fingerprint = _fingerprint(tensor, is_sampled=watched.is_sampled)
+        if watched.fingerprint != fingerprint:
+            watched.key, watched.fingerprint = self._store(tensor), fingerprint
+        return watched.key
+
+    def _can_afford(self, tensor: torch.Tensor) -> bool:
+        size = tensor.nbytes
+        if size <= _SMALL_TENSOR:
+            return True
+        if size > self._budget:
+            return False
+        self._spend(size)
+        weakref.finalize(tensor.untyped_storage(), self._spend, -size).atexit = False
+        return True
+
+    def _spend(self, size: int) -> None:
+        self._budget -= size
+
+    def _store(self, tensor: torch.Tensor) -> str:
+        order = sorted(range(tensor.dim()), key=lambda dim: -tensor.stride(dim))
+        with _disable_current_modes():
+            dense = tensor.detach().cpu().resolve_conj().resolve_neg().permute(order).contiguous()
+        memory = _memory(dense)
+        layout = {"dtype": dtype_name(tensor.dtype), "sizes": list(tensor.shape), "dim_order": order}
+        digest = hashlib.sha256(repr(layout).encode())
+        digest.update(memory)
+        key = digest.hexdigest()[:24]
+        if key not in self._file.tensors:
+            self._file.tensors[key] = {"hash": key, **layout, **self._file.store(lambda file: file.write(memory))}
+        return key

@@ -1,0 +1,263 @@
+"""Vals, specs, arguments and targets as the trace spells them.
+
+Reading a symbolic size must not add a guard to its shape environment, or the compile could change. So nothing here
+compares, hashes or converts one.
+"""
+
+import dataclasses
+import enum
+import functools
+import math
+import operator
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import torch
+
+from dimscope._trace_file import to_json
+
+_SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
+_LONGEST_TEXT = 200
+_MOST_ITEMS = 12
+_DEEPEST_TEXT = 3
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_MEMORY_FORMATS = {
+    torch.contiguous_format: "contiguous",
+    torch.preserve_format: "preserve",
+    torch.channels_last: "channels_last",
+    torch.channels_last_3d: "channels_last_3d",
+}
+_DYNAMISM = ("fixed", "bounded", "unbounded")
+
+# Attributes of a TensorSpec that have a field in the trace, or that only restate one, or that hold data.
+_SPEC_FIELDS = frozenset(
+    ("scalar_type", "shape", "stride", "dim_order", "const", "shape_dynamism", "mem_id", "mem_offset", "lifetime")
+) | {"storage", "requires_grad", "layout", "is_sparse", "mem_obj_id"}
+_SPEC_DEFAULTS = {"alignment": "16", "device": "CPU", "device_index": "0", "storage_base_offset": "0"}
+
+
+def dtype_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+def number_json(number: float) -> float | str:
+    """JSON has no infinity and no NaN."""
+    return number if math.isfinite(number) else str(number)
+
+
+@functools.lru_cache(maxsize=4096)
+def _expression_text(expression: Any) -> str:
+    return str(expression)[:_LONGEST_TEXT]
+
+
+def _expression(size: Any) -> str:
+    """Empty for a size that is a plain number."""
+    if isinstance(size, _SYMBOLIC) and not size.node.expr.is_number:
+        return _expression_text(size.node.expr)
+    return ""
+
+
+def _hint(size: Any) -> int:
+    """The size for the example input. One that depends on the data has its upper bound, else 1."""
+    if not isinstance(size, _SYMBOLIC):
+        return int(size)
+    if size.node.hint is not None:
+        return int(size.node.hint)
+    bound = size.node.shape_env.bound_sympy(size.node.expr).upper
+    return int(bound) if bound.is_Integer and 0 <= bound < 2**31 else 1
+
+
+@functools.lru_cache(maxsize=4096)
+def _val_json(
+    dtype: torch.dtype, sizes: tuple[int, ...], strides: tuple[int, ...], offset: int, symbols: tuple[str, ...] = ()
+) -> str:
+    row: dict[str, Any] = {"dtype": dtype_name(dtype), "sizes": sizes, "strides": strides}
+    if offset:
+        row["offset"] = offset
+    if any(symbols):
+        row["symbolic"] = symbols
+    return to_json(row)
+
+
+def _tensor_val(tensor: Any) -> str | None:
+    if not isinstance(tensor, torch.Tensor) or tensor.layout is not torch.strided:
+        return None
+    sizes, strides, offset = tensor.shape, tensor.stride(), tensor.storage_offset()
+    if not tensor._has_symbolic_sizes_strides:
+        return _val_json(tensor.dtype, sizes, strides, offset)
+    symbols = tuple(map(_expression, sizes))
+    return _val_json(tensor.dtype, tuple(map(_hint, sizes)), tuple(map(_hint, strides)), _hint(offset), symbols)
+
+
+def _is_spec(spec: Any) -> bool:
+    return hasattr(spec, "scalar_type")
+
+
+def _tensor_spec(spec: Any) -> str | None:
+    if not _is_spec(spec):
+        return None
+    row = {
+        "dtype": dtype_name(spec.scalar_type),
+        "sizes": [_hint(size) for size in spec.shape],
+        "dim_order": [int(dim) for dim in spec.dim_order],
+    }
+    optional: dict[str, Any] = {}
+    if spec.shape_dynamism:
+        optional["dynamism"] = _DYNAMISM[spec.shape_dynamism]
+    if spec.const:
+        optional["const"] = True
+    if spec.mem_id is not None and spec.mem_offset is not None:
+        optional["allocation"] = [spec.mem_id, spec.mem_offset]
+    if None not in spec.lifetime:
+        optional["lifetime"] = spec.lifetime
+    return to_json(row | optional)
+
+
+def _meta_json(value: Any, tensor_json: Callable[[Any], str | None]) -> str:
+    if isinstance(value, (list, tuple)):
+        return "[" + ",".join(tensor_json(item) or "null" for item in value) + "]"
+    return tensor_json(value) or to_json(short_text(value))
+
+
+def val_json(val: Any) -> str:
+    return _meta_json(val, _tensor_val)
+
+
+def spec_json(spec: Any) -> str:
+    return _meta_json(spec, _tensor_spec)
+
+
+def _has_odd_strides(spec: Any) -> bool:
+    """Whether the strides, which the emitter ignores, contradict the dim order."""
+    sizes, strides, order = spec.shape, spec.stride, spec.dim_order
+    if not all(type(number) is int for number in (*sizes, *strides)) or not len(sizes) == len(strides) == len(order):
+        return False
+    steps = [strides[dim] for dim in order if dim in range(len(sizes)) and sizes[dim] > 1]
+    return steps != sorted(steps, reverse=True)
+
+
+def spec_extras(spec: Any) -> Iterator[tuple[str, str]]:
+    """What backends and other passes have hung on a spec."""
+    specs = spec if isinstance(spec, (list, tuple)) else [spec]
+    for position, item in enumerate(specs):
+        if not _is_spec(item):
+            continue
+        prefix = "spec" if item is spec else f"spec[{position}]"
+        if _has_odd_strides(item):
+            yield f"{prefix}.stride", short_text(item.stride)
+        for name, value in vars(item).items():
+            if name in _SPEC_FIELDS or value is None or name.startswith("_"):
+                continue
+            if (text := short_text(value)) != _SPEC_DEFAULTS.get(name):
+                yield f"{prefix}.{name}", text
+
+
+def short_text(value: Any, depth: int = 0) -> str:
+    """Any object, briefly, with neither addresses nor tensor data."""
+    text = _text(value, depth)
+    return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 3] + "..."
+
+
+def _text(value: Any, depth: int) -> str:
+    if isinstance(value, enum.Enum):
+        return value.name
+    if value is None or isinstance(value, (str, int, float)):
+        return str(value)
+    if isinstance(value, _SYMBOLIC):
+        return _expression_text(value.node.expr)
+    if isinstance(value, torch.Tensor):
+        return f"{dtype_name(value.dtype)}{_text(list(value.shape), 0)}"
+    if isinstance(value, torch.fx.Node):
+        return value.name
+    is_large = isinstance(value, (torch.nn.Module, torch.export.ExportedProgram, bytes, bytearray))
+    if is_large or depth >= _DEEPEST_TEXT or hasattr(value, "__array__"):
+        return type(value).__name__
+    return _composite_text(value, depth + 1)
+
+
+def _composite_text(value: Any, depth: int) -> str:
+    def joined(items: list[Any], spell: Callable[[Any], str]) -> str:
+        return ", ".join([*map(spell, items[:_MOST_ITEMS]), *["..."] * (len(items) > _MOST_ITEMS)])
+
+    def pair(item: tuple[Any, Any]) -> str:
+        return f"{short_text(item[0], depth)}: {short_text(item[1], depth)}"
+
+    if isinstance(value, Mapping):
+        return "{" + joined(list(value.items()), pair) + "}"
+    if isinstance(value, (list, tuple)):
+        return "[" + joined(list(value), lambda item: short_text(item, depth)) + "]"
+    if isinstance(value, (set, frozenset)):
+        return "{" + joined(sorted(short_text(item, depth) for item in value), str) + "}"
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        fields = [(field.name, getattr(value, field.name, None)) for field in dataclasses.fields(value)]
+        return f"{type(value).__name__}({joined([field for field in fields if field[1] is not None], pair)})"
+    try:
+        return _ADDRESS.sub("", str(value))
+    except Exception:  # noqa: BLE001  (someone else's __str__)
+        return type(value).__name__
+
+
+def _argument(value: Any, id_of: Callable[[torch.fx.Node], int]) -> Any:
+    if isinstance(value, torch.fx.Node):
+        return {"node": id_of(value)}
+    if value is None or isinstance(value, (bool, str)) or (isinstance(value, int) and -(2**63) <= value < 2**63):
+        return value
+    if isinstance(value, (list, tuple)):
+        return [_argument(item, id_of) for item in value]
+    if isinstance(value, float):
+        return {"float": number_json(value)}
+    if isinstance(value, torch.dtype):
+        return {"dtype": dtype_name(value)}
+    if isinstance(value, torch.memory_format):
+        return {"memory_format": _MEMORY_FORMATS[value]}
+    return {"text": short_text(value)}
+
+
+def arguments_json(node: torch.fx.Node, names: tuple[str, ...], id_of: Callable[[torch.fx.Node], int]) -> str:
+    """The arguments that were given, under the schema's `names` and in its order."""
+    given = [(names[position] if position < len(names) else "", value) for position, value in enumerate(node.args)]
+    given += sorted(node.kwargs.items(), key=lambda item: names.index(item[0]) if item[0] in names else len(names))
+    return to_json([[name, _argument(value, id_of)] for name, value in given])
+
+
+@dataclasses.dataclass(frozen=True)
+class Callee:
+    target: str
+    dialect: str | None = None
+    argument_names: tuple[str, ...] = ()
+
+
+_callees: dict[int, tuple[Any, Callee]] = {}  # Holds each function, so that its id is not used again.
+
+
+def callee_of(function: Any) -> Callee:
+    """The target of a call_function node."""
+    if id(function) not in _callees:
+        _callees[id(function)] = function, _describe(function)
+    return _callees[id(function)][1]
+
+
+def _describe(function: Any) -> Callee:
+    if isinstance(function, torch._ops.HigherOrderOperator):
+        name = function.name()
+        return Callee(name, "backend") if name == "executorch_call_delegate" else Callee(f"higher_order::{name}")
+    if schema := getattr(function, "_schema", None):
+        return _describe_operator(function, schema)
+    if function is operator.getitem:
+        return Callee("getitem")
+    module = (getattr(function, "__module__", None) or "").removeprefix("executorch.exir.").removeprefix("_")
+    return Callee(f"{module}.{getattr(function, '__name__', type(function).__name__)}")
+
+
+def _describe_operator(function: Any, schema: Any) -> Callee:
+    # A partitioner keeps an operator from being decomposed by giving it another namespace for a while.
+    disguises = getattr(sys.modules.get("executorch.exir.program._program"), "transform_op_to_aten_op", {})
+    if isinstance(function, torch._ops.OpOverload) and str(function) in disguises:
+        return callee_of(disguises[str(function)])
+    dialect = {"EdgeOpOverload": "edge", "BackendOpOverload": "backend"}.get(type(function).__name__, "aten")
+    if any(argument.is_out for argument in schema.arguments):
+        dialect = "backend"
+    target = f"{schema.name}.{schema.overload_name}" if schema.overload_name else schema.name
+    return Callee(target, dialect, tuple(argument.name for argument in schema.arguments))

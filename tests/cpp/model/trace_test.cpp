@@ -1,0 +1,179 @@
+#include "model/trace.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "model/document.hpp"
+#include "model/error.hpp"
+#include "model/formats/json.hpp"
+#include "tests/support/paths.hpp"
+
+namespace dimscope {
+namespace {
+
+DocumentPtr open_trace(std::string_view name) {
+  return open_document(fixture("traces") / fmt::format("{}.trace.json", name));
+}
+
+const Node& node_after(const Trace& trace, std::string_view pass, NodeId id) {
+  const Node* node = trace.steps[trace.step_named(pass)].after->find(id);
+  REQUIRE(node != nullptr);
+  return *node;
+}
+
+/// A copy of the 1.1.0 clone's trace that a test may damage.
+class TraceCopy {
+ public:
+  TraceCopy() {
+    for (const std::string suffix : {"json", "data"}) {
+      copy_file(fixture("traces/conv_clone.et1.1.0.trace." + suffix), folder_ / ("copy." + suffix));
+    }
+  }
+
+  [[nodiscard]] std::filesystem::path json() const { return folder_ / "copy.json"; }
+  [[nodiscard]] std::filesystem::path data() const { return folder_ / "copy.data"; }
+
+  void edit(const std::function<void(Json&)>& change) const {
+    Json parsed = parse_json(map_file(json()).text());
+    change(parsed);
+    write_file_atomically(json(), dump_json(parsed));
+  }
+
+ private:
+  ScratchFolder folder_;
+};
+
+TEST_CASE("a captured node keeps its id from export to instruction") {
+  const DocumentPtr document = open_trace("conv_clone.et1.1.0");
+  const Trace& trace = *document->trace;
+  CHECK(trace.release == Release{1, 1, 0});
+  const Node* clone = trace.steps[0].after->find("clone");
+  REQUIRE(clone != nullptr);
+  CHECK(clone->source.location() == "conv_clone.py:14");
+  CHECK(clone->val.tensor()->dim_order == DimOrder{0, 2, 3, 1});
+
+  const Node& changed = node_after(trace, "MemoryFormatOpsPass", clone->id);
+  CHECK(changed.target == "dim_order_ops::_clone_dim_order");
+  CHECK(changed.val.tensor()->dim_order == DimOrder{0, 1, 2, 3});
+  CHECK(changed.made_at.file == "executorch/exir/passes/memory_format_ops_pass.py");
+  CHECK_FALSE(changed.spec.present);
+  CHECK(node_after(trace, "SpecPropPass", clone->id).spec.tensor()->dim_order == DimOrder{0, 1, 2, 3});
+
+  const EmittedMethod* method = trace.emitted(*document->program, "forward");
+  REQUIRE(method != nullptr);
+  CHECK(method->node_of_instruction[1] == clone->id);
+}
+
+TEST_CASE("each lane's history is an unbroken chain") {
+  for (const char* name : {"conv_clone.et1.6.0", "cadence_w8a32.et1.1.0", "cadence_w8a32.et1.6.0",
+                           "xnnpack_crash.et1.1.0", "xnnpack_crash.et1.6.0", "vulkan_convnet.et1.6.0"}) {
+    CAPTURE(std::string(name));
+    const DocumentPtr document = open_trace(name);
+    const Trace& trace = *document->trace;
+    CHECK(trace.notes.empty());
+    for (std::size_t lane = 0; lane < trace.lanes.size(); ++lane) {
+      const std::vector<Link> links = trace.history(lane);
+      REQUIRE_FALSE(links.empty());
+      for (std::size_t i = 1; i < links.size(); ++i) CHECK(links[i].before == links[i - 1].after);
+      for (const Link& link : links) {
+        if (trace.steps[link.step].kind == StepKind::stage) CHECK(link.before == link.after);
+      }
+    }
+  }
+}
+
+TEST_CASE("what a pass does after the calls inside it is its own") {
+  const DocumentPtr document = open_trace("conv_clone.et1.1.0");
+  const std::vector<Link> links = document->trace->history(0);
+  const auto first_with_specs =
+      std::ranges::find_if(links, [](const Link& link) { return link.after->nodes()[0]->spec.present; });
+  REQUIRE(first_with_specs != links.end());
+  CHECK(document->trace->steps[first_with_specs->step].name == "SpecPropPass");
+}
+
+TEST_CASE("steps are named by their run") {
+  const DocumentPtr document = open_trace("conv_clone.et1.1.0");
+  const Trace& trace = *document->trace;
+  for (std::size_t i = 0; i < trace.steps.size(); ++i) CHECK(trace.step_named(trace.label_of(i)) == i);
+  CHECK(trace.step_named("dead_code_elimination_pass#2") > trace.step_named("SpecPropPass"));
+  CHECK_FALSE(trace.steps[trace.step_named("SymToTensorPass")].changed);
+  CHECK(trace.steps[trace.step_named("MemoryFormatOpsPass")].changed);
+  CHECK_THROWS_WITH((void)trace.step_named("SpecPropPass#2"), "there is no SpecPropPass#2: SpecPropPass ran 1 time");
+  CHECK_THROWS_WITH((void)trace.step_named("specprop"), "no pass is called specprop; did you mean SpecPropPass?");
+}
+
+TEST_CASE("a failure belongs to the innermost call") {
+  const DocumentPtr document = open_trace("xnnpack_crash.et1.6.0");
+  const Trace& trace = *document->trace;
+  CHECK(document->program == nullptr);
+  CHECK(std::ranges::count_if(trace.steps, [](const Step& step) { return step.failure.has_value(); }) == 1);
+  const Step& step = trace.steps[trace.step_named("ChannelsLastTaggedReshapePass")];
+  CHECK(step.failure.has_value());
+  CHECK(step.changed);
+  CHECK(trace.lanes[step.lane].kind == LaneKind::partition);
+}
+
+TEST_CASE("a trace opens without its side file") {
+  const TraceCopy copy;
+  const DocumentPtr whole = open_document(copy.json());
+  REQUIRE(whole->trace->steps[0].example != nullptr);
+  CHECK(whole->trace->steps[0].example->results.size() == 1);
+  CHECK(whole->program->method().tensor(0)->data.has_value());
+
+  SUBCASE("absent") { remove(copy.data()); }
+  SUBCASE("cut short") { resize_file(copy.data(), file_size(copy.data()) / 2); }
+  SUBCASE("another trace's") {
+    copy_file(fixture("traces/conv_clone.et1.6.0.trace.data"), copy.data(),
+              std::filesystem::copy_options::overwrite_existing);
+  }
+  const DocumentPtr bare = open_document(copy.json());
+  CHECK(bare->trace->constants.empty());
+  CHECK(bare->trace->steps[0].example == nullptr);
+  REQUIRE(bare->trace->notes.size() == 1);
+  CHECK(bare->trace->notes[0].contains("copy.data"));
+  CHECK(bare->program->method().operators == whole->program->method().operators);
+  CHECK(bare->program->method().tensor(0)->is_constant());
+  CHECK_FALSE(bare->program->method().tensor(0)->data.has_value());
+}
+
+TEST_CASE("a damaged trace is refused with the cause") {
+  const struct {
+    std::string pointer;
+    Json value;
+    std::string message;
+  } cases[] = {
+      {"/dimscope_trace", 2, "trace of version 2"},
+      {"/steps", Json::array(), "the trace is empty"},
+      {"/steps/1/parent", 1, "step 1: it refers to parent 1"},
+      {"/steps/1/after", 9999, "step 1: it refers to graph 9999"},
+      {"/steps/1/kind", "dance", "\"dance\" has no meaning"},
+      {"/graphs/1/subgraphs", {{"self", 1}}, "graph 1: it refers to graph 1"},
+      {"/graphs/1/nodes/0/1", 9999, "graph 1"},
+      {"/nodes/0/val/strides", {1}, "node row 0: val: it has 4 sizes but 1 stride"},
+      {"/nodes/0/val/sizes/0", -1, "node row 0: val"},
+      {"/nodes/3/args/0", 7, "node row 3: args"},
+      {"/emissions/0/methods/0/lane", 5, "emission 0: it refers to lane 5"},
+  };
+  for (const auto& c : cases) {
+    CAPTURE(c.pointer);
+    const TraceCopy copy;
+    copy.edit([&](Json& json) { json[Json::json_pointer(c.pointer)] = c.value; });
+    CHECK_THROWS_WITH_AS(open_document(copy.json()), doctest::Contains(c.message.c_str()), Error);
+  }
+}
+
+TEST_CASE("subgraphs that double at each level meet a limit") {
+  const TraceCopy copy;
+  copy.edit([](Json& json) {
+    for (int level = 0; level < 60; ++level) {
+      const std::size_t last = json["graphs"].size() - 1;
+      json["graphs"].push_back({{"subgraphs", {{"a", last}, {"b", last}}}});
+    }
+  });
+  CHECK_THROWS_WITH_AS(open_document(copy.json()), doctest::Contains("nodes or instructions in a graph"), Error);
+}
+
+}  // namespace
+}  // namespace dimscope

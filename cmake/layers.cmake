@@ -6,6 +6,8 @@ target_include_directories(dimscope_settings SYSTEM INTERFACE ${PROJECT_BINARY_D
 target_link_libraries(dimscope_settings INTERFACE fmt::fmt Threads::Threads)
 # Designated initialisers leave fields out on purpose.
 target_compile_options(dimscope_settings INTERFACE -Wall -Wextra -Wno-missing-field-initializers -Wno-missing-braces)
+# Loops marked `omp simd` vectorise, selects included. No code reads the floating-point exception flags.
+target_compile_options(dimscope_settings INTERFACE -fopenmp-simd -fno-trapping-math -Wno-pass-failed)
 if(DIMSCOPE_SANITIZE)
   set(sanitize -fsanitize=${DIMSCOPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(dimscope_settings INTERFACE ${sanitize})

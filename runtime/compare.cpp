@@ -14,17 +14,6 @@ namespace {
 /// Trying every order of a higher rank would take too long.
 constexpr std::int64_t highest_searched_rank = 6;
 
-/// A complex tensor gains a last dim for its two parts.
-Tensor as_real(const Tensor& tensor) {
-  if (!is_complex(tensor.dtype)) return tensor;
-  Tensor parts = tensor.unsqueezed(-1);
-  parts.dtype = real_part_of(tensor.dtype);
-  for (std::int64_t& stride : parts.strides) stride *= 2;
-  parts.sizes.back() = 2;
-  parts.strides.back() = 1;
-  return parts;
-}
-
 Dims unravel(std::int64_t position, DimsView sizes) {
   Dims index(sizes.size());
   for (std::size_t dim = sizes.size(); dim-- > 0; position /= sizes[dim]) index[dim] = position % sizes[dim];

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/tensor_meta.hpp"
+#include "runtime/dtypes.hpp"
 #include "runtime/refusal.hpp"
 #include "runtime/rows.hpp"
 #include "runtime/storage.hpp"
@@ -223,6 +224,16 @@ Tensor laid_out(const Tensor& tensor, DimsView order) {
   DimOrder label(order.begin(), order.end());
   if (!is_dense_in(tensor.sizes, tensor.strides, order)) return copied(tensor, tensor.dtype, std::move(label));
   return {tensor.dtype, tensor.sizes, strides_for(tensor.sizes, order), std::move(label), tensor.data, tensor.owner};
+}
+
+Tensor as_real(const Tensor& tensor) {
+  if (!is_complex(tensor.dtype)) return tensor;
+  Tensor parts = tensor.unsqueezed(-1);
+  parts.dtype = real_part_of(tensor.dtype);
+  for (std::int64_t& stride : parts.strides) stride *= 2;
+  parts.sizes.back() = 2;
+  parts.strides.back() = 1;
+  return parts;
 }
 
 Scalar first_element(const Tensor& tensor) {

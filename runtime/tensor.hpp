@@ -79,6 +79,9 @@ Tensor contiguous(const Tensor& tensor, DType dtype);
 /// Dense in `order`, and labelled so.
 Tensor laid_out(const Tensor& tensor, DimsView order);
 
+/// A view in which a complex tensor gains a last dim for its two parts. A real tensor is its own.
+Tensor as_real(const Tensor& tensor);
+
 /// The element at index zero. Throws `cannot_tell` without data, and refuses an empty tensor.
 Scalar first_element(const Tensor& tensor);
 

@@ -8,6 +8,19 @@ namespace dimscope {
 Kernels activation_kernels();
 
 // Operators that move, select or reduce elements.
+Kernels copy_kernels();
+Kernels creation_kernels();
+Kernels gather_kernels();
+Kernels indexing_kernels();
+Kernels join_kernels();
+Kernels normalization_kernels();
+Kernels padding_kernels();
+Kernels rearrangement_kernels();
+Kernels reduction_kernels();
+Kernels scan_kernels();
+Kernels search_kernels();
+Kernels softmax_kernels();
+Kernels view_kernels();
 
 // Products, windows, transforms and quantized operators.
 Kernels attention_kernels();
@@ -27,6 +40,19 @@ inline constexpr Kernels (*kernel_families[])() = {
     activation_kernels,
 
     // Operators that move, select or reduce elements.
+    copy_kernels,
+    creation_kernels,
+    gather_kernels,
+    indexing_kernels,
+    join_kernels,
+    normalization_kernels,
+    padding_kernels,
+    rearrangement_kernels,
+    reduction_kernels,
+    scan_kernels,
+    search_kernels,
+    softmax_kernels,
+    view_kernels,
 
     // Products, windows, transforms and quantized operators.
     attention_kernels,

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "runtime/kernel.hpp"
+#include "runtime/parallel.hpp"
+#include "runtime/typed.hpp"
+
+// The pattern of reductions, scans and normalisations. A lane is the elements that differ only along the dims that the
+// operator works over. With those dims moved last, each lane is one run of memory.
+
+namespace dimscope {
+
+/// A view with `dims`, which are distinct and in range, moved to the end.
+Tensor with_dims_last(const Tensor& tensor, DimsView dims);
+
+/// The number of elements in a lane, and of lanes.
+std::int64_t lane_length(const Tensor& tensor, DimsView dims);
+std::int64_t lane_count(const Tensor& tensor, DimsView dims);
+
+/// Copies the tensor only where its lanes are not yet runs of T.
+template <class T>
+class Lanes {
+ public:
+  Lanes(const Tensor& tensor, DimsView dims)
+      : values_(with_dims_last(tensor, dims)), count_(lane_count(tensor, dims)), length_(lane_length(tensor, dims)) {}
+
+  [[nodiscard]] std::int64_t length() const { return length_; }
+
+  /// Calls `visit(number, lane)` on all cores. Lanes are numbered in the logical order of the other dims.
+  template <class Visit>
+  void for_each(Visit&& visit) const {
+    parallel_for(count_, grain_for(length_), [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t lane = begin; lane < end; ++lane) {
+        visit(lane, std::span<const T>(values_.data() + lane * length_, length_));
+      }
+    });
+  }
+
+ private:
+  Values<T> values_;
+  std::int64_t count_;
+  std::int64_t length_;
+};
+
+/// Calls `map(lane, results)` for each lane of `in`, where `results` is the room for the same lane of `out`.
+template <class T, class Map>
+void map_lanes(const Tensor& in, DimsView dims, const Tensor& out, Map&& map) {
+  const Results<T> results(with_dims_last(out, dims));
+  const std::int64_t length = lane_length(out, dims);
+  Lanes<T>(in, dims).for_each(
+      [&](std::int64_t number, std::span<const T> lane) { map(lane, results.data() + number * length); });
+  results.store();
+}
+
+/// The argument `dim` of self, as a list that is empty at rank 0. Refuses one that is out of range.
+Dims lane_dim(const Call& call);
+
+Guard self_has_a_dim();
+Guard out_has_dtype_asked_for();
+
+/// The real kernel finds its lanes from the stride of `dim` and the sizes before it, which agree only in the default
+/// order. It writes the `outs` with that same stride.
+Assumption lanes_by_stride(Names outs);
+
+inline constexpr Quirk narrow_total =
+    quirk("narrow-total", "keeps its running total in float16 or bfloat16, where a long one stops growing");
+
+/// The dtype that a running total of `length` elements is rounded to at each step: `dtype` if the call follows
+/// narrow_total, and otherwise float64.
+DType dtype_of_totals(const Call& call, DType dtype, std::int64_t length);
+
+/// As a floating dtype would hold it.
+double rounded_to(DType dtype, double value);
+
+/// The sum, with each partial sum rounded to `totals`.
+template <class T>
+double total_of(std::span<const T> lane, DType totals = DType::float64);
+
+struct Moments {
+  double mean = 0;
+  double squares = 0;  ///< The sum of squared distances from the mean.
+};
+
+template <class T>
+Moments moments_of(std::span<const T> lane, DType totals = DType::float64);
+
+}  // namespace dimscope

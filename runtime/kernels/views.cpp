@@ -1,0 +1,195 @@
+// The copying forms of PyTorch's views. Each is the view itself, which the interpreter copies.
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/kernels/families.hpp"
+#include "runtime/kernels/operands.hpp"
+
+namespace dimscope {
+namespace {
+
+Tensor view_permute(const Call& call) { return call.tensor("self").permuted(call.ints("dims")); }
+
+Tensor view_transpose(const Call& call) {
+  return call.tensor("self").transposed(call.integer("dim0"), call.integer("dim1"));
+}
+
+Tensor view_t(const Call& call) {
+  const Tensor& self = call.tensor("self");
+  require(self.rank() <= 2, "self has rank {}, and t takes at most 2", self.rank());
+  return self.transposed(0, -1);
+}
+
+Tensor view_slice(const Call& call) { return slice_of(call.tensor("self"), call); }
+
+Tensor view_select(const Call& call) { return selection_of(call.tensor("self"), call); }
+
+Tensor view_narrow(const Call& call) {
+  const Tensor& self = call.tensor("self");
+  const std::int64_t dim = call.integer("dim");
+  const std::int64_t start = call.integer("start");
+  require(start >= -self.size(dim) && start <= self.size(dim), "start {} is outside a dim of size {}", start,
+          self.size(dim));
+  return self.sliced(dim, start < 0 ? start + self.size(dim) : start, call.integer("length"));
+}
+
+Tensor view_flip(const Call& call) {
+  Tensor view = call.tensor("self");
+  for (const std::int64_t dim : distinct_dims(call.ints("dims"), view.rank())) {
+    view = view.sliced(dim, view.sizes[dim] - 1, view.sizes[dim], -1);
+  }
+  return view;
+}
+
+Tensor view_unsqueeze(const Call& call) { return call.tensor("self").unsqueezed(call.integer("dim")); }
+
+Tensor view_squeeze(const Call& call) {
+  Tensor view = call.tensor("self");
+  const Dims dims = distinct_dims(dim_or_dims(call), view.rank());
+  for (auto dim = dims.rbegin(); dim != dims.rend(); ++dim) {
+    if (view.sizes[*dim] == 1) view = view.selected(*dim, 0);
+  }
+  return view;
+}
+
+Tensor view_expand(const Call& call) {
+  const Tensor& self = call.tensor("self");
+  Dims sizes = call.ints("size");
+  const std::int64_t added = std::ssize(sizes) - self.rank();
+  require(added >= 0, "size has {} dims, and self {}", sizes.size(), self.rank());
+  for (std::int64_t dim = 0; dim < self.rank(); ++dim) {
+    if (sizes[added + dim] == -1) sizes[added + dim] = self.sizes[dim];
+  }
+  return self.expanded(checked_sizes(std::move(sizes)));
+}
+
+Shapes infer_reshape(const Call& call) {
+  const Tensor& self = call.tensor("self");
+  Dims sizes = call.ints("size");
+  if (const auto open = std::ranges::find(sizes, -1); open != sizes.end()) {
+    *open = 1;
+    const std::int64_t known = element_count(checked_sizes(sizes));
+    *open = known == 0 ? 0 : self.numel() / known;
+  }
+  if (element_count(checked_sizes(sizes)) != self.numel()) {
+    refuse(fmt::format("{} cannot be viewed as {}", format_sizes(self.sizes), format_sizes(call.ints("size"))));
+  }
+  return {{self.dtype, std::move(sizes)}};
+}
+
+Tensor view_reshape(const Call& call) { return call.tensor("self").reshaped(infer_reshape(call)[0].sizes); }
+
+Shapes infer_as_strided(const Call& call) {
+  const Tensor& self = call.tensor("self");
+  const Dims sizes = checked_sizes(call.ints("size"));
+  const Dims& strides = call.ints("stride");
+  require(sizes.size() == strides.size(), "there are {} sizes and {} strides", sizes.size(), strides.size());
+  std::int64_t last = checked_size(call.integer_or("storage_offset", 0));
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    last += checked_product(std::max<std::int64_t>(sizes[dim] - 1, 0), strides[dim]);
+  }
+  require(element_count(sizes) == 0 || last < self.numel(), "the view reaches element {} of {}", last, self.numel());
+  return {{self.dtype, sizes}};
+}
+
+/// The strides address self's storage, which alone among all operators makes its label part of the meaning.
+Tensor view_as_strided(const Call& call) {
+  const Tensor& self = call.tensor("self");
+  return laid_out(self, self.dim_order)
+      .strided(call.ints("size"), call.ints("stride"), call.integer_or("storage_offset", 0));
+}
+
+Tensor view_diagonal(const Call& call) {
+  const Tensor& self = call.tensor("self");
+  const std::int64_t rows = existing_dim(call.integer("dim1"), self);
+  const std::int64_t columns = existing_dim(call.integer("dim2"), self);
+  require(rows != columns, "dim1 and dim2 are both {}", rows);
+  const std::int64_t offset = std::clamp(call.integer("offset"), -self.sizes[rows], self.sizes[columns]);
+  const std::int64_t first_row = std::max<std::int64_t>(-offset, 0);
+  const std::int64_t first_column = std::max<std::int64_t>(offset, 0);
+
+  Dims sizes;
+  Dims strides;
+  for (std::int64_t dim = 0; dim < self.rank(); ++dim) {
+    if (dim == rows || dim == columns) continue;
+    sizes.push_back(self.sizes[dim]);
+    strides.push_back(self.strides[dim]);
+  }
+  sizes.push_back(std::min(self.sizes[rows] - first_row, self.sizes[columns] - first_column));
+  strides.push_back(self.strides[rows] + self.strides[columns]);
+  const std::int64_t start = first_row * self.strides[rows] + first_column * self.strides[columns];
+  return self.strided(std::move(sizes), std::move(strides), start);
+}
+
+Tensor view_unfold(const Call& call) {
+  const Tensor& self = call.tensor("self");
+  const std::int64_t dim = call.integer("dimension");
+  const std::int64_t size = call.integer("size");
+  const std::int64_t step = call.integer("step");
+  require(size >= 0 && size <= self.size(dim), "a window of {} does not fit a dim of size {}", size, self.size(dim));
+  require(step > 0, "step {} is not positive", step);
+  const std::int64_t windows = (self.size(dim) - size) / step + 1;
+  Dims sizes = resized(self.sizes, dim, windows);
+  Dims strides = resized(self.strides, dim, windows > 1 ? self.stride(dim) * step : 0);
+  sizes.push_back(size);
+  strides.push_back(self.stride(dim));
+  return self.strided(checked_sizes(std::move(sizes)), std::move(strides));
+}
+
+Tensor view_as_real(const Call& call) {
+  require(is_complex(call.tensor("self").dtype), "self is not complex");
+  return as_real(call.tensor("self"));
+}
+
+template <Tensor (*view)(const Call&)>
+Kernel view_copy(std::string name, std::vector<Guard> guards, std::vector<Assumption> assumes = {}) {
+  return {.name = std::move(name),
+          .infer = like_view<view>,
+          .view = view,
+          .guards = std::move(guards),
+          .assumes = std::move(assumes)};
+}
+
+std::vector<Guard> narrow_guards() {
+  const auto starts_from_front = [](const Call& call) {
+    return call.integer("start") >= 0 || call.integer("length") == 0;
+  };
+  const auto dim_from_front = [](const Call& call) { return call.integer("dim") >= 0; };
+  return {same_dtype({"self", "out"}), guard("dim is not negative", dim_from_front).aborting().until({1, 4}),
+          guard("start is not negative", starts_from_front)};
+}
+
+}  // namespace
+
+Kernels view_kernels() {
+  const Guard one_dtype = same_dtype({"self", "out"});
+  const std::vector<Guard> one_layout{one_dtype, same_dim_order({"self", "out"})};
+  const std::vector<Guard> default_only = default_order_copy_guards();
+  const Assumption ignores_strides = as_if_contiguous({"self", "out"});
+  const Guard is_explicit = guard("implicit is false", [](const Call& call) { return !call.boolean("implicit"); });
+  return {
+      view_copy<view_permute>("aten::permute_copy.out", one_layout, {ignores_strides}),
+      view_copy<view_transpose>("aten::transpose_copy.int_out", one_layout, {as_if_contiguous({"out"})}),
+      view_copy<view_t>("aten::t_copy.out", default_only),
+      view_copy<view_slice>("aten::slice_copy.Tensor_out", one_layout, {ignores_strides}),
+      view_copy<view_select>("aten::select_copy.int_out", one_layout, {ignores_strides}),
+      view_copy<view_narrow>("aten::narrow_copy.out", narrow_guards(), {ignores_strides}),
+      view_copy<view_flip>("aten::flip.out", one_layout + dtype_in({"self"}, dtypes::realhbbf16), {ignores_strides}),
+      view_copy<view_unsqueeze>("aten::unsqueeze_copy.out", {one_dtype}, {ignores_strides}),
+      view_copy<view_squeeze>("aten::squeeze_copy.dim_out", default_only),
+      view_copy<view_squeeze>("aten::squeeze_copy.dims_out", default_only),
+      view_copy<view_expand>("aten::expand_copy.out", default_only + is_explicit),
+      view_copy<view_diagonal>("aten::diagonal_copy.out", default_only),
+      view_copy<view_unfold>(
+          "aten::unfold_copy.out",
+          {default_dim_order({"self", "out"}).since({1, 6}), dtype_in({"self", "out"}, dtypes::realhbbf16)},
+          {ignores_strides.until({1, 5})}),
+      view_copy<view_as_real>("aten::view_as_real_copy.out",
+                              {same_dim_order({"self", "out"}), dtype_in({"out"}, dtypes::floath)}, {ignores_strides}),
+      {.name = "aten::view_copy.out", .infer = infer_reshape, .view = view_reshape, .guards = default_only},
+      {.name = "aten::as_strided_copy.out", .infer = infer_as_strided, .view = view_as_strided, .guards = default_only},
+  };
+}
+
+}  // namespace dimscope

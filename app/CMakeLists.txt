@@ -1,3 +1,4 @@
+add_subdirectory(options)
 add_subdirectory(cli)
 if(DIMSCOPE_WINDOW)
   add_subdirectory(window)

@@ -25,3 +25,10 @@ function(dimscope_embed target name file)
   set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file} SKIP_PRECOMPILE_HEADERS ON)
   target_sources(${target} PRIVATE ${source})
 endfunction()
+
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/version.hpp CONTENT [[
+#pragma once
+namespace dimscope {
+inline constexpr const char* dimscope_version = "@PROJECT_VERSION@";
+}
+]] @ONLY)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "app/options/options.hpp"
+
+// One function a subcommand. Each throws if it cannot proceed.
+
+namespace dimscope {
+
+ExitStatus info_command(const Options& options);
+ExitStatus check_command(const Options& options);
+ExitStatus run_command(const Options& options);
+
+}  // namespace dimscope

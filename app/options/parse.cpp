@@ -1,0 +1,120 @@
+#include <CLI/CLI.hpp>
+
+#include "app/options/options.hpp"
+#include "model/error.hpp"
+#include "version.hpp"
+
+namespace dimscope {
+namespace {
+
+Release modelled_release(const std::string& text) {
+  const Release release = within("--executorch", [&] { return parse_release(text); });
+  if (!is_modelled(release)) {
+    fail("--executorch: we know releases {} to {}, not {}", to_string(oldest_release), to_string(newest_release), text);
+  }
+  return release;
+}
+
+template <class Enum>
+void add_choice(CLI::App& command, const std::string& flag, Enum& chosen, std::vector<Enum> choices, std::string help) {
+  std::vector<std::string> names;
+  for (const Enum choice : choices) names.emplace_back(name_of(choice));
+  const auto choose = [&chosen, choices](const std::string& name) {
+    chosen = *std::ranges::find(choices, name, [](Enum choice) { return name_of(choice); });
+  };
+  command.add_option_function<std::string>(flag, choose, std::move(help))->check(CLI::IsMember(names));
+}
+
+void add_target_options(CLI::App& command, Options& options) {
+  command.add_option("--method", options.method, "The method (default: forward, else the first)")->type_name("NAME");
+  const auto set_release = [&options](const std::string& text) { options.release = modelled_release(text); };
+  command
+      .add_option_function<std::string>("--executorch", set_release,
+                                        "The release to predict (default: a trace's own, else the newest)")
+      ->type_name("VERSION");
+  add_choice(command, "--kernels", options.kernels, {KernelLibrary::wheel, KernelLibrary::portable},
+             "The kernel library (default: wheel, as PyPI's runtime)");
+  add_choice(command, "--rule", options.rule, {LayoutRule::label, LayoutRule::stride, LayoutRule::size1},
+             "When two layouts count as the same (default: label, as in every release)");
+  command.add_option("--data", options.data, "External weights (default: a .ptd beside the file)")->type_name("FILE.ptd");
+}
+
+CLI::App& add_command(CLI::App& app, Options& options, Subcommand which, std::string name, std::string help) {
+  CLI::App& command = *app.add_subcommand(std::move(name), std::move(help));
+  command.callback([&options, which] { options.command = which; });
+  command.add_option("FILE", options.files, "A program, a trace or an exported graph")
+      ->required()
+      ->expected(1, which == Subcommand::diff ? 2 : 1)
+      ->allow_extra_args(which == Subcommand::diff)
+      ->type_name("");
+  add_target_options(command, options);
+  command.add_flag("--json", options.json, "Print JSON in place of text");
+  command.add_option("-o,--report", options.report, "Also write a report: .html, .md, .json or .sarif")->type_name("REPORT");
+  return command;
+}
+
+void add_window_options(CLI::App& app, Options& options) {
+  app.add_option("FILE", options.files, "Open the window on this file, or on two side by side")->expected(0, 2)->type_name("");
+  app.add_option("--pass", options.pass, "Show this pass; NAME#2 is its second run")->type_name("NAME");
+  app.add_option("--select", options.select, "Select this node")->type_name("NODE");
+  app.add_option("--screenshot", options.screenshot, "Save a picture of the window and exit")->type_name("OUT.png");
+  add_target_options(app, options);
+}
+
+void add_run_options(CLI::App& run, Options& options) {
+  CLI::Option* calls = run.add_option("--inputs", options.calls, "input0, input1...; repeat it for further calls");
+  calls->allow_extra_args(false)->type_name("IN.npz");
+  run.add_option("--input", options.inputs, "One for each input: X.npy, or raw bytes as X.bin or X.bin@0,2,3,1")
+      ->allow_extra_args(false)
+      ->excludes(calls)
+      ->type_name("FILE");
+  run.add_option("--outputs", options.outputs, "Write output0... and reference0...")->type_name("OUT.npz");
+  run.add_flag("--keep-going", options.keep_going, "Go on past a refusal with the reference values");
+}
+
+void add_diff_options(CLI::App& diff, Options& options) {
+  CLI::Option* pass = diff.add_option("--pass", options.pass, "What this pass changed; NAME#2 is its second run");
+  pass->type_name("NAME");
+  diff.add_option("--from", options.from, "Compare from this pass")->excludes(pass)->type_name("NAME");
+  diff.add_option("--to", options.to, "Compare up to this pass")->excludes(pass)->type_name("NAME");
+}
+
+void add_replay_options(CLI::App& replay, Options& options) {
+  replay.add_option("--from", options.from, "The pass to start at")->type_name("PASS");
+  replay.add_option("--variant", options.variants, "Run another form of a pass")->allow_extra_args(false)->type_name("PASS=NAME");
+  replay.add_option("--trace", options.trace, "Write the replayed trace")->type_name("OUT.json");
+  replay.add_option("--emit", options.emit, "Write the program")->type_name("OUT.pte");
+}
+
+void add_commands(CLI::App& app, Options& options) {
+  using enum Subcommand;
+  add_command(app, options, info, "info", "List methods, inputs, operators, delegates, memory and passes");
+  add_command(app, options, check, "check", "Report every finding that needs no run");
+  add_run_options(add_command(app, options, run, "run", "Run as ExecuTorch would and as PyTorch would, and compare"), options);
+  add_diff_options(add_command(app, options, diff, "diff", "Show what changed between two files or two passes"), options);
+  add_replay_options(add_command(app, options, replay, "replay", "Compile a graph with the native passes"), options);
+  for (CLI::App* repair : {&add_command(app, options, fix, "fix", "Repair a program's layout faults"),
+                           &add_command(app, options, reduce, "reduce", "Cut a program down to its first fault")}) {
+    repair->add_option("--emit", options.emit, "The program to write")->required()->type_name("OUT.pte");
+  }
+}
+
+}  // namespace
+
+std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv) {
+  Options options;
+  CLI::App app("Inspect and debug ExecuTorch programs and compiles. With no subcommand, opens the window.", "dimscope");
+  app.set_version_flag("--version", fmt::format("dimscope {}", dimscope_version));
+  app.require_subcommand(0, 1);
+  add_window_options(app, options);
+  add_commands(app, options);
+  app.footer("Exit status: 0 if nothing is wrong, 1 for an error finding or a difference, 2 for bad input or usage.");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? ExitStatus::ok : ExitStatus::cannot_proceed;
+  }
+  return options;
+}
+
+}  // namespace dimscope

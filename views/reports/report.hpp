@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "model/document.hpp"
+#include "model/finding.hpp"
+#include "model/target.hpp"
+
+namespace dimscope {
+
+/// A diagnosis, with what it is about.
+struct Report {
+  DocumentPtr document;
+  std::string method;  ///< As asked for: empty means the default one.
+  Target target;
+  bool was_run = false;
+  Diagnosis diagnosis;
+  std::vector<std::string> remarks;  ///< What else the command did, a line each: a repair, a file written.
+};
+
+enum class ReportFormat : std::uint8_t { text, json, markdown, html, sarif };
+
+/// By the file's extension. Fails, listing the choices, on any other.
+ReportFormat report_format_for(const std::filesystem::path& path);
+
+std::string render_report(const Report& report, ReportFormat format);
+
+/// The verdict as one sentence: "ExecuTorch 1.1.0 refuses this program at instruction 2".
+std::string verdict_sentence(const Report& report);
+
+}  // namespace dimscope

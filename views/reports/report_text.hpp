@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "model/finding.hpp"
+#include "views/reports/report.hpp"
+
+namespace dimscope {
+
+/// One finding as a compiler would print it: the message, the operands, the rule, the cause, the place, the next step.
+std::string finding_text(const Finding& finding);
+
+/// Errors and warnings in full, notes a line each, then the verdict.
+std::string report_text(const Report& report);
+
+}  // namespace dimscope

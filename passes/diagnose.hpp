@@ -9,6 +9,7 @@
 #include "model/document.hpp"
 #include "model/finding.hpp"
 #include "model/target.hpp"
+#include "runtime/inputs.hpp"
 
 // The one entry to analysis, for a bare program, a trace or a file of graphs alike. An empty method name means
 // "forward", else the first; a name that the document lacks is an Error. Findings come sorted, each with its cause.
@@ -23,7 +24,8 @@ Diagnosis check_document(const Document& document, std::string_view method, cons
 
 struct RunRequest {
   /// The inputs of each successive call. With none, there is one call: on the file's own inputs, else on invented ones.
-  std::vector<std::vector<Array>> calls;
+  std::vector<Inputs> calls;
+  bool past_refusals = false;  ///< Go on with the reference values where the real runtime stops.
   ProgressCallback progress;
 };
 

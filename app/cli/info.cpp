@@ -1,0 +1,19 @@
+#include "app/cli/commands.hpp"
+#include "app/cli/output.hpp"
+#include "model/error.hpp"
+#include "views/reports/summary.hpp"
+
+namespace dimscope {
+
+ExitStatus info_command(const Options& options) {
+  const DocumentPtr document = open_document(options.files.at(0), options.open_options());
+  const Target target = options.target_for(*document);
+  deliver(options, [&](ReportFormat format) {
+    if (format == ReportFormat::json) return summary_json(*document, target);
+    if (format == ReportFormat::text) return summary_text(*document, target);
+    fail("info writes .json and .txt; `dimscope check` writes the other reports");
+  });
+  return ExitStatus::ok;
+}
+
+}  // namespace dimscope

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "model/document.hpp"
+#include "model/target.hpp"
+
+// What `info` prints: methods, inputs, operators, delegates, memory and passes.
+
+namespace dimscope {
+
+std::string summary_json(const Document& document, const Target& target);
+std::string summary_text(const Document& document, const Target& target);
+
+}  // namespace dimscope

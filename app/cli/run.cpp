@@ -18,7 +18,8 @@ DimOrder parse_dim_order(std::string_view text) {
 }
 
 /// "X.npy", "X.bin" or "X.bin@0,2,3,1".
-Inputs::Item read_input(const std::string& argument, std::size_t index, const Document& document, std::string_view method) {
+Inputs::Item read_input(const std::string& argument, std::size_t index, const Document& document,
+                        std::string_view method) {
   const std::size_t at = std::filesystem::exists(argument) ? std::string::npos : argument.rfind('@');
   const Bytes bytes = map_file(argument.substr(0, at));
   std::optional<DimOrder> order;
@@ -47,7 +48,8 @@ std::vector<Inputs> read_calls(const Options& options, const Document& document)
 void write_outputs(const std::filesystem::path& path, const RunOutcome& outcome) {
   NamedArrays arrays;
   for (std::size_t i = 0; i < outcome.outputs.size(); ++i) arrays[fmt::format("output{}", i)] = outcome.outputs[i];
-  for (std::size_t i = 0; i < outcome.references.size(); ++i) arrays[fmt::format("reference{}", i)] = outcome.references[i];
+  for (std::size_t i = 0; i < outcome.references.size(); ++i)
+    arrays[fmt::format("reference{}", i)] = outcome.references[i];
   write_file_atomically(path, write_npz(arrays));
 }
 
@@ -56,7 +58,8 @@ void write_outputs(const std::filesystem::path& path, const RunOutcome& outcome)
 ExitStatus run_command(const Options& options) {
   const DocumentPtr document = open_document(options.files.at(0), options.open_options());
   const RunRequest request{.calls = read_calls(options, *document), .past_refusals = options.keep_going};
-  Report report{.document = document, .method = options.method, .target = options.target_for(*document), .was_run = true};
+  Report report{
+      .document = document, .method = options.method, .target = options.target_for(*document), .was_run = true};
   RunOutcome outcome =
       within(document->path.string(), [&] { return run_document(*document, report.method, report.target, request); });
   if (!options.outputs.empty()) write_outputs(options.outputs, outcome);

@@ -36,7 +36,8 @@ void add_target_options(CLI::App& command, Options& options) {
              "The kernel library (default: wheel, as PyPI's runtime)");
   add_choice(command, "--rule", options.rule, {LayoutRule::label, LayoutRule::stride, LayoutRule::size1},
              "When two layouts count as the same (default: label, as in every release)");
-  command.add_option("--data", options.data, "External weights (default: a .ptd beside the file)")->type_name("FILE.ptd");
+  command.add_option("--data", options.data, "External weights (default: a .ptd beside the file)")
+      ->type_name("FILE.ptd");
 }
 
 CLI::App& add_command(CLI::App& app, Options& options, Subcommand which, std::string name, std::string help) {
@@ -49,12 +50,15 @@ CLI::App& add_command(CLI::App& app, Options& options, Subcommand which, std::st
       ->type_name("");
   add_target_options(command, options);
   command.add_flag("--json", options.json, "Print JSON in place of text");
-  command.add_option("-o,--report", options.report, "Also write a report: .html, .md, .json or .sarif")->type_name("REPORT");
+  command.add_option("-o,--report", options.report, "Also write a report: .html, .md, .json or .sarif")
+      ->type_name("REPORT");
   return command;
 }
 
 void add_window_options(CLI::App& app, Options& options) {
-  app.add_option("FILE", options.files, "Open the window on this file, or on two side by side")->expected(0, 2)->type_name("");
+  app.add_option("FILE", options.files, "Open the window on this file, or on two side by side")
+      ->expected(0, 2)
+      ->type_name("");
   app.add_option("--pass", options.pass, "Show this pass; NAME#2 is its second run")->type_name("NAME");
   app.add_option("--select", options.select, "Select this node")->type_name("NODE");
   app.add_option("--screenshot", options.screenshot, "Save a picture of the window and exit")->type_name("OUT.png");
@@ -81,7 +85,9 @@ void add_diff_options(CLI::App& diff, Options& options) {
 
 void add_replay_options(CLI::App& replay, Options& options) {
   replay.add_option("--from", options.from, "The pass to start at")->type_name("PASS");
-  replay.add_option("--variant", options.variants, "Run another form of a pass")->allow_extra_args(false)->type_name("PASS=NAME");
+  replay.add_option("--variant", options.variants, "Run another form of a pass")
+      ->allow_extra_args(false)
+      ->type_name("PASS=NAME");
   replay.add_option("--trace", options.trace, "Write the replayed trace")->type_name("OUT.json");
   replay.add_option("--emit", options.emit, "Write the program")->type_name("OUT.pte");
 }
@@ -90,8 +96,10 @@ void add_commands(CLI::App& app, Options& options) {
   using enum Subcommand;
   add_command(app, options, info, "info", "List methods, inputs, operators, delegates, memory and passes");
   add_command(app, options, check, "check", "Report every finding that needs no run");
-  add_run_options(add_command(app, options, run, "run", "Run as ExecuTorch would and as PyTorch would, and compare"), options);
-  add_diff_options(add_command(app, options, diff, "diff", "Show what changed between two files or two passes"), options);
+  add_run_options(add_command(app, options, run, "run", "Run as ExecuTorch would and as PyTorch would, and compare"),
+                  options);
+  add_diff_options(add_command(app, options, diff, "diff", "Show what changed between two files or two passes"),
+                   options);
   add_replay_options(add_command(app, options, replay, "replay", "Compile a graph with the native passes"), options);
   for (CLI::App* repair : {&add_command(app, options, fix, "fix", "Repair a program's layout faults"),
                            &add_command(app, options, reduce, "reduce", "Cut a program down to its first fault")}) {

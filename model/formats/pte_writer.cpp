@@ -16,7 +16,9 @@ constexpr std::size_t segment_alignment = 128;
 constexpr std::size_t tensor_alignment = 16;
 constexpr std::uint32_t header_size = 32;
 
-std::size_t aligned(std::size_t offset, std::size_t alignment) { return (offset + alignment - 1) / alignment * alignment; }
+std::size_t aligned(std::size_t offset, std::size_t alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
+}
 
 template <class Number>
 void append_number(std::string& file, Number number) {
@@ -59,7 +61,8 @@ class ProgramWriter {
  public:
   std::string write(const Program& program) && {
     std::vector<Offset<pte::Plan>> plans;
-    for (const Method& method : program.methods) plans.push_back(within("method", method.name, [&] { return add_method(method); }));
+    for (const Method& method : program.methods)
+      plans.push_back(within("method", method.name, [&] { return add_method(method); }));
     std::vector<Offset<pte::NamedSegment>> named;
     for (const auto& [key, bytes] : program.named_data) {
       named.push_back(pte::CreateNamedSegment(builder_, builder_.CreateString(key), add_segment(bytes)));
@@ -77,21 +80,30 @@ class ProgramWriter {
     builder_.ForceDefaults(false);
     return slot(stored);
   }
-  Offset<pte::Slot> operator()(const std::string& text) { return slot(pte::CreateString(builder_, builder_.CreateString(text))); }
-  Offset<pte::Slot> operator()(const IntList& list) { return slot(pte::CreateIntList(builder_, numbers<std::int64_t>(list.items))); }
-  Offset<pte::Slot> operator()(const DoubleList& list) { return slot(pte::CreateDoubleList(builder_, numbers<double>(list.items))); }
-  Offset<pte::Slot> operator()(const BoolList& list) { return slot(pte::CreateBoolList(builder_, numbers<std::uint8_t>(list.items))); }
+  Offset<pte::Slot> operator()(const std::string& text) {
+    return slot(pte::CreateString(builder_, builder_.CreateString(text)));
+  }
+  Offset<pte::Slot> operator()(const IntList& list) {
+    return slot(pte::CreateIntList(builder_, numbers<std::int64_t>(list.items)));
+  }
+  Offset<pte::Slot> operator()(const DoubleList& list) {
+    return slot(pte::CreateDoubleList(builder_, numbers<double>(list.items)));
+  }
+  Offset<pte::Slot> operator()(const BoolList& list) {
+    return slot(pte::CreateBoolList(builder_, numbers<std::uint8_t>(list.items)));
+  }
   Offset<pte::Slot> operator()(const TensorList& list) {
     const auto items = numbers<std::int32_t>(list.items);
-    return list.optional ? slot(pte::CreateOptionalTensorList(builder_, items)) : slot(pte::CreateTensorList(builder_, items));
+    return list.optional ? slot(pte::CreateOptionalTensorList(builder_, items))
+                         : slot(pte::CreateTensorList(builder_, items));
   }
   Offset<pte::Slot> operator()(const TensorValue& tensor) {
     const auto sizes = numbers<std::int32_t>(tensor.sizes);
     const auto order = numbers<std::uint8_t>(tensor.dim_order);
     const auto placement = tensor.allocation ? add_placement(*tensor.allocation) : 0;
     const auto extras = add_extras(tensor);
-    return slot(pte::CreateTensor(builder_, static_cast<pte::ScalarType>(tensor.dtype), tensor.storage_offset, sizes, order,
-                                  tensor.requires_grad, add_data(tensor), placement, 0,
+    return slot(pte::CreateTensor(builder_, static_cast<pte::ScalarType>(tensor.dtype), tensor.storage_offset, sizes,
+                                  order, tensor.requires_grad, add_data(tensor), placement, 0,
                                   static_cast<pte::Dynamism>(tensor.dynamism), extras));
   }
 
@@ -105,11 +117,15 @@ class ProgramWriter {
     }
     return instruction(pte::CreateDelegateCallDirect(builder_, call.delegate, &call.args, &buffers));
   }
-  Offset<pte::Instruction> operator()(const MoveCall& call) { return instruction(pte::CreateMoveCall(builder_, call.from, call.to)); }
+  Offset<pte::Instruction> operator()(const MoveCall& call) {
+    return instruction(pte::CreateMoveCall(builder_, call.from, call.to));
+  }
   Offset<pte::Instruction> operator()(const JumpFalseCall& call) {
     return instruction(pte::CreateJumpFalseCall(builder_, call.condition, call.destination));
   }
-  Offset<pte::Instruction> operator()(const FreeCall& call) { return instruction(pte::CreateFreeCall(builder_, call.value)); }
+  Offset<pte::Instruction> operator()(const FreeCall& call) {
+    return instruction(pte::CreateFreeCall(builder_, call.value));
+  }
 
  private:
   static constexpr std::uint32_t constants = 0;
@@ -156,7 +172,8 @@ class ProgramWriter {
     if (!delegate.blob) fail("its delegates are not in the file that it was read from");
     std::vector<Offset<pte::CompileSpec>> specs;
     for (const CompileSpec& spec : delegate.compile_specs) {
-      const auto value = builder_.CreateVector(reinterpret_cast<const std::uint8_t*>(spec.value.data()), spec.value.size());
+      const auto value =
+          builder_.CreateVector(reinterpret_cast<const std::uint8_t*>(spec.value.data()), spec.value.size());
       specs.push_back(pte::CreateCompileSpec(builder_, builder_.CreateString(spec.key), value));
     }
     const auto blob = pte::CreateBlobReference(builder_, pte::BlobPlace::SEGMENT, add_segment(*delegate.blob));
@@ -172,7 +189,8 @@ class ProgramWriter {
   Offset<pte::Stack> add_stack(const SourceLine& source) {
     std::vector<Offset<pte::Frame>> frames;
     if (source.known()) {
-      frames.push_back(pte::CreateFrameDirect(builder_, source.file.c_str(), source.line, source.function.c_str(), source.code.c_str()));
+      frames.push_back(pte::CreateFrameDirect(builder_, source.file.c_str(), source.line, source.function.c_str(),
+                                              source.code.c_str()));
     }
     return pte::CreateStackDirect(builder_, &frames);
   }
@@ -182,7 +200,8 @@ class ProgramWriter {
     for (const Instruction& call : method.instructions) instructions.push_back(std::visit(*this, call));
     std::vector<Offset<pte::Stack>> stacks;
     for (const SourceLine& source : method.sources) stacks.push_back(add_stack(source));
-    return pte::CreateChainDirect(builder_, &method.inputs, &method.outputs, &instructions, stacks.empty() ? nullptr : &stacks);
+    return pte::CreateChainDirect(builder_, &method.inputs, &method.outputs, &instructions,
+                                  stacks.empty() ? nullptr : &stacks);
   }
 
   Offset<pte::Plan> add_method(const Method& method) {
@@ -194,10 +213,11 @@ class ProgramWriter {
     std::vector<Offset<pte::Delegate>> delegates;
     for (const Delegate& delegate : method.delegates) delegates.push_back(add_delegate(delegate));
     const std::vector chains{add_chain(method)};
-    const auto nesting = pte::CreateNestingDirect(builder_, method.input_structure.c_str(), method.output_structure.c_str());
+    const auto nesting =
+        pte::CreateNestingDirect(builder_, method.input_structure.c_str(), method.output_structure.c_str());
     const std::vector<std::int64_t> arenas(method.arena_sizes.begin(), method.arena_sizes.end());
-    return pte::CreatePlanDirect(builder_, method.name.c_str(), nesting, &values, &method.inputs, &method.outputs, &chains,
-                                 &operators, &delegates, &arenas);
+    return pte::CreatePlanDirect(builder_, method.name.c_str(), nesting, &values, &method.inputs, &method.outputs,
+                                 &chains, &operators, &delegates, &arenas);
   }
 
   void finish(const std::vector<Offset<pte::Plan>>& plans, const std::vector<Offset<pte::NamedSegment>>& named) {
@@ -208,7 +228,8 @@ class ProgramWriter {
       segment_bytes_ += segment.size();
     }
     const auto constant_parts = pte::CreateSegmentPartsDirect(builder_, constants, &segments_[constants].offsets());
-    const std::vector mutable_parts{pte::CreateSegmentPartsDirect(builder_, initial_values, &segments_[initial_values].offsets())};
+    const std::vector mutable_parts{
+        pte::CreateSegmentPartsDirect(builder_, initial_values, &segments_[initial_values].offsets())};
     const std::vector<Offset<pte::InlineConstant>> no_constants;
     const std::vector<Offset<pte::InlineBlob>> no_blobs;
     pte::FinishRootBuffer(builder_, pte::CreateRootDirect(builder_, 0, &plans, &no_constants, &no_blobs, &table,

@@ -18,7 +18,9 @@ std::size_t widest(const std::vector<Operand>& operands, std::string (*cell)(con
 }
 
 std::string name_cell(const Operand& operand) { return printable(operand.name); }
-std::string type_cell(const Operand& operand) { return fmt::format("{} {}", name_of(operand.dtype), format_sizes(operand.sizes)); }
+std::string type_cell(const Operand& operand) {
+  return fmt::format("{} {}", name_of(operand.dtype), format_sizes(operand.sizes));
+}
 std::string order_cell(const Operand& operand) { return describe_order(operand.dim_order); }
 
 std::string operand_rows(const std::vector<Operand>& operands, std::size_t label_width) {
@@ -45,7 +47,8 @@ std::string findings_of(Severity severity, const Diagnosis& diagnosis) {
   std::size_t count = 0;
   for (const Finding& finding : diagnosis.findings) {
     if (finding.severity != severity || ++count > most_shown) continue;
-    text += severity == Severity::note ? fmt::format("note: {}\n", printable(finding.message)) : finding_text(finding) + "\n";
+    text += severity == Severity::note ? fmt::format("note: {}\n", printable(finding.message))
+                                       : finding_text(finding) + "\n";
   }
   if (count > most_shown) {
     text += fmt::format("... and {}; --json and -o list them all\n\n",
@@ -58,7 +61,8 @@ std::string findings_of(Severity severity, const Diagnosis& diagnosis) {
 
 std::string finding_text(const Finding& finding) {
   const std::size_t width = std::max(narrowest_label, widest(finding.operands, name_cell));
-  std::string text = fmt::format("{}: {} [{}]\n", name_of(finding.severity), printable(finding.message), name_of(finding.kind));
+  std::string text =
+      fmt::format("{}: {} [{}]\n", name_of(finding.severity), printable(finding.message), name_of(finding.kind));
   const auto add = [&](std::string_view label, std::string_view value) {
     if (!value.empty()) text += fmt::format("  {:{}} {}\n", label, width, printable(value));
   };

@@ -127,7 +127,8 @@ void add_node_counts(const Trace& trace, Json& methods) {
     const std::vector<Link> history = trace.history(lane);
     if (history.empty()) continue;
     const std::string& name = trace.lanes[lane].method;
-    auto method = std::find_if(methods.begin(), methods.end(), [&](const Json& other) { return other["name"] == name; });
+    auto method =
+        std::find_if(methods.begin(), methods.end(), [&](const Json& other) { return other["name"] == name; });
     if (method == methods.end()) method = methods.insert(method, Json{{"name", name}, {"instructions", nullptr}});
     (*method)["nodes"] = history.back().after->size();
   }
@@ -155,7 +156,8 @@ Json summarise(const Document& document, const Target& target) {
                {"methods", Json::array()},       {"passes", nullptr},
                {"notes", Json::array()},         {"findings", Json::array()}};
   if (document.program) {
-    for (const Method& method : document.program->methods) json["methods"].push_back(method_json(*document.program, method, target));
+    for (const Method& method : document.program->methods)
+      json["methods"].push_back(method_json(*document.program, method, target));
   }
   if (document.trace) {
     add_node_counts(*document.trace, json["methods"]);
@@ -173,11 +175,14 @@ std::string value_text(const Json& value) {
                      format_sizes(as_integers(value["sizes"])), describe_order(as_integers(value["dim_order"])));
 }
 
-std::string status_text(const Json& item) { return item["status"] == "checked" ? "" : "  <- " + text_of(item["status"]); }
+std::string status_text(const Json& item) {
+  return item["status"] == "checked" ? "" : "  <- " + text_of(item["status"]);
+}
 
 std::string delegates_text(const Json& method) {
   std::map<std::string, std::size_t> counts;
-  for (const Json& delegate : items_of(method, "delegates")) ++counts[text_of(delegate["backend"]) + status_text(delegate)];
+  for (const Json& delegate : items_of(method, "delegates"))
+    ++counts[text_of(delegate["backend"]) + status_text(delegate)];
   std::string text;
   for (const auto& [label, count] : counts) text += fmt::format("  {:>6} x  delegate {}\n", count, label);
   return text;
@@ -185,8 +190,9 @@ std::string delegates_text(const Json& method) {
 
 std::string memory_text(const Json& memory) {
   const auto arenas = memory["arenas"].get<std::vector<std::uint64_t>>();
-  return fmt::format("  memory    {} planned in {}, {} of constants\n", format_bytes(std::reduce(arenas.begin(), arenas.end())),
-                     counted(arenas.size(), "arena"), format_bytes(memory["constant_bytes"].get<std::uint64_t>()));
+  return fmt::format("  memory    {} planned in {}, {} of constants\n",
+                     format_bytes(std::reduce(arenas.begin(), arenas.end())), counted(arenas.size(), "arena"),
+                     format_bytes(memory["constant_bytes"].get<std::uint64_t>()));
 }
 
 std::string method_text(const Json& method) {
@@ -195,12 +201,14 @@ std::string method_text(const Json& method) {
     return fmt::format("method {} = {}\n", name, dump_json(values->size() == 1 ? values->front() : *values));
   }
   const Json* instructions = find_member(method, "instructions");
-  if (instructions == nullptr) return fmt::format("method {}: {}\n", name, counted(as_integer(method["nodes"]), "node"));
+  if (instructions == nullptr)
+    return fmt::format("method {}: {}\n", name, counted(as_integer(method["nodes"]), "node"));
 
   std::string text = fmt::format("method {}: {}\n", name, counted(as_integer(*instructions), "instruction"));
   for (const std::string side : {"input", "output"}) {
     std::size_t index = 0;
-    for (const Json& value : method[side + "s"]) text += fmt::format("  {:9} {}\n", side + std::to_string(index++), value_text(value));
+    for (const Json& value : method[side + "s"])
+      text += fmt::format("  {:9} {}\n", side + std::to_string(index++), value_text(value));
   }
   text += memory_text(method["memory"]);
   for (const Json& op : method["operators"]) {
@@ -218,21 +226,26 @@ std::string passes_text(const Json& passes) {
       ++idle;
       continue;
     }
-    const std::string name = std::string(2 * std::min<std::int64_t>(as_integer(pass["depth"]), 20), ' ') + text_of(pass["name"]);
+    const std::string name =
+        std::string(2 * std::min<std::int64_t>(as_integer(pass["depth"]), 20), ' ') + text_of(pass["name"]);
     text += fmt::format("  {:56} {}{}\n", name, counted(as_integer(pass["nodes"]), "node"),
                         failure != nullptr ? "  <- " + text_of(*failure) : "");
   }
-  return fmt::format("{}, without the {} that changed nothing:\n{}", counted(passes.size(), "pass", "passes"), idle, text);
+  return fmt::format("{}, without the {} that changed nothing:\n{}", counted(passes.size(), "pass", "passes"), idle,
+                     text);
 }
 
 }  // namespace
 
-std::string summary_json(const Document& document, const Target& target) { return dump_json(summarise(document, target), 1) + "\n"; }
+std::string summary_json(const Document& document, const Target& target) {
+  return dump_json(summarise(document, target), 1) + "\n";
+}
 
 std::string summary_text(const Document& document, const Target& target) {
   const Json summary = summarise(document, target);
-  std::string text = fmt::format("{}: {}, {}, for ExecuTorch {}\n", text_of(summary["file"]), text_of(summary["format"]),
-                                 format_bytes(document.file_size), text_of(summary["executorch"]));
+  std::string text =
+      fmt::format("{}: {}, {}, for ExecuTorch {}\n", text_of(summary["file"]), text_of(summary["format"]),
+                  format_bytes(document.file_size), text_of(summary["executorch"]));
   for (const Json& method : summary["methods"]) text += method_text(method);
   if (const Json* passes = find_member(summary, "passes")) text += passes_text(*passes);
   for (const Json& note : summary["notes"]) text += fmt::format("note: {}\n", text_of(note));

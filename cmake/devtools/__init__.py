@@ -1,0 +1,1 @@
+"""What ./dev and the package build run. Needs nothing but the standard library."""

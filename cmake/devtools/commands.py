@@ -1,0 +1,92 @@
+"""The commands of ./dev."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+from . import testbed, toolchain
+from .shell import ROOT, run, say
+from .toolchain import tool
+
+BUILD = ROOT / "build"
+EXAMPLES = ROOT / "assets/examples"
+PRODUCT = ["dimscope", "dimscope-window"]
+
+
+def build(arguments: list[str]) -> int:
+    """Build build/dimscope and its window, or the given targets."""
+    toolchain.build(BUILD, arguments or PRODUCT)
+    return 0
+
+
+def run_product(arguments: list[str]) -> int:
+    """Build, then open the window on FILE or on an example. With no display, print the diagnosis."""
+    toolchain.build(BUILD, PRODUCT)
+    example = EXAMPLES / json.loads((EXAMPLES / "index.json").read_text())["examples"][0]["file"]
+    status = subprocess.run([BUILD / "dimscope", *(arguments or [os.path.relpath(example)])]).returncode
+    return 0 if status == 1 and not arguments else status  # The example's fault is what it is there to show.
+
+
+def test(arguments: list[str]) -> int:
+    """Install what the tests need and run them all. Arguments go to pytest."""
+    toolchain.build(BUILD, ["all"])
+    testbed.ensure_display_tools()
+    environments = [testbed.executorch(release) for release in testbed.RELEASES]
+    run(tool("ctest"), "--test-dir", BUILD, "--output-on-failure", "--parallel", str(os.cpu_count()))
+    pytest = [str(environments[-1] / "python"), "-m", "pytest", "--numprocesses=auto", "--dist=loadfile", *arguments]
+    return subprocess.run(pytest, cwd=ROOT).returncode
+
+
+def tracked(*patterns: str) -> list[str]:
+    listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", *patterns]
+    return subprocess.run(listing, cwd=ROOT, check=True, capture_output=True, text=True).stdout.splitlines()
+
+
+def is_tidy(source: str) -> bool:
+    done = subprocess.run(
+        [tool("clang-tidy"), "-p", BUILD, "--quiet", source], cwd=ROOT, capture_output=True, text=True
+    )
+    if done.returncode != 0:
+        print(done.stdout, done.stderr, flush=True)
+    return done.returncode == 0
+
+
+def lint(arguments: list[str]) -> int:
+    """Run ruff, mypy, clang-format and clang-tidy, the last on the given sources or on all."""
+    linters = testbed.linters()
+    run(linters / "ruff", "check", ".", "dev")
+    run(linters / "ruff", "format", "--check", "--force-exclude", ".", "dev")
+    run(linters / "mypy")
+    run(tool("clang-format"), "--dry-run", "--Werror", *tracked("*.cpp", "*.hpp"))
+    toolchain.build(BUILD, ["all"])  # clang-tidy reads the generated and precompiled headers.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return 0 if all(list(pool.map(is_tidy, arguments or tracked("*.cpp")))) else 1
+
+
+def format_sources(arguments: list[str]) -> int:
+    """Format all C++ and Python in place."""
+    run(testbed.linters() / "ruff", "format", "--force-exclude", ".", "dev")
+    run(tool("clang-format"), "-i", *(arguments or tracked("*.cpp", "*.hpp")))
+    return 0
+
+
+COMMANDS = {"build": build, "run": run_product, "test": test, "lint": lint, "format": format_sources}
+
+
+def main(description: str) -> int:
+    epilog = "commands:\n" + "\n".join(f"  {name:9} {command.__doc__}" for name, command in COMMANDS.items())
+    parser = argparse.ArgumentParser("./dev", None, description, epilog, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("command", choices=COMMANDS)
+    parser.add_argument("arguments", nargs=argparse.REMAINDER)
+    options = parser.parse_args()
+    try:
+        return COMMANDS[options.command](options.arguments)
+    except subprocess.CalledProcessError as failure:
+        say(f"{os.path.basename(failure.cmd[0])} failed with status {failure.returncode}")
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,58 @@
+"""What the tests and linters need: real ExecuTorch releases, and a virtual display."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from . import toolchain
+from .shell import DEV, install_once, run
+
+RELEASES = {
+    "1.1.0": ["executorch==1.1.0", "torch==2.10.*"],
+    "1.6.0": ["executorch==1.6.0", "torch==2.15.*", "transformers", "pytest", "pytest-xdist"],
+}
+LINTERS = ["ruff==0.17.8", "mypy==2.5.0", "numpy"]
+DEBIAN_PACKAGES = ["xvfb", "xauth", "xdotool", "x11-apps", "imagemagick", "libgl1-mesa-dri", "libglx-mesa0", "chromium"]
+PROGRAMS = ["Xvfb", "xdotool", "chromium"]
+
+
+def virtual_environment(name: str, requirements: list[str]) -> Path:
+    """The bin folder of an environment in .dev that has these packages."""
+    folder = DEV / name
+
+    def install() -> None:
+        uv = toolchain.tool("uv")
+        run(uv, "venv", "--quiet", "--clear", "--python", sys.executable, folder)
+        run(uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", folder, *requirements)
+
+    toolchain.ensure()
+    install_once(folder, " ".join(requirements), install)
+    return folder / "bin"
+
+
+def executorch(release: str) -> Path:
+    return virtual_environment(f"executorch-{release}", RELEASES[release])
+
+
+def linters() -> Path:
+    return virtual_environment("linters", LINTERS)
+
+
+def is_installed(package: str) -> bool:
+    status = subprocess.run(["dpkg-query", "--show", "--showformat=${Status}", package], capture_output=True, text=True)
+    return status.stdout.endswith(" installed")
+
+
+def ensure_display_tools() -> None:
+    """These come from the system, since an X server and Mesa's drivers do not run from a private folder."""
+    if not shutil.which("apt-get"):
+        if missing := [program for program in PROGRAMS if not shutil.which(program)]:
+            sys.exit(f"dev: the tests need {', '.join(missing)} and Mesa; install them with your package manager")
+    elif missing := [package for package in DEBIAN_PACKAGES if not is_installed(package)]:
+        apt = [*([] if os.geteuid() == 0 else ["sudo"]), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+        run(*apt, "update")
+        run(*apt, "install", "--no-install-recommends", *missing)

@@ -1,0 +1,82 @@
+"""The compiler and the libraries of environment.yml."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from .shell import DEV, ROOT, install_once, run
+
+TOOLCHAIN = DEV / "toolchain"
+INSTALL_WITH_RATTLER = """
+import asyncio, sys, rattler
+
+async def main(prefix, *specs):
+    records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, prefix, show_progress=False)
+
+asyncio.run(main(*sys.argv[1:]))
+"""
+
+
+def packages() -> list[str]:
+    dependencies = (ROOT / "environment.yml").read_text().partition("dependencies:")[2]
+    return re.findall(r"^\s*- (\S+)", dependencies, re.MULTILINE)
+
+
+def install_with_rattler() -> None:
+    """Where there is no conda, PyPI has a library that does its job."""
+    bootstrap = DEV / "bootstrap"
+    run(sys.executable, "-m", "pip", "install", "--quiet", "--upgrade", "--target", bootstrap, "py-rattler")
+    environment = {**os.environ, "PYTHONPATH": str(bootstrap)}
+    run(sys.executable, "-c", INSTALL_WITH_RATTLER, TOOLCHAIN, *packages(), env=environment)
+
+
+def install() -> None:
+    shutil.rmtree(TOOLCHAIN, ignore_errors=True)
+    installer = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
+    if installer:
+        channel = ("--override-channels", "--channel", "conda-forge")
+        run(installer, "create", "--yes", "--quiet", "--prefix", TOOLCHAIN, *channel, *packages())
+    else:
+        install_with_rattler()
+
+
+def ensure() -> None:
+    install_once(TOOLCHAIN, " ".join(packages()), install)
+
+
+def tool(name: str) -> Path:
+    return TOOLCHAIN / "bin" / name
+
+
+def environment() -> dict[str, str]:
+    return {
+        **os.environ,
+        "PATH": os.pathsep.join([str(TOOLCHAIN / "bin"), os.environ["PATH"]]),
+        "CCACHE_BASEDIR": str(ROOT),
+        "CCACHE_DIR": os.environ.get("CCACHE_DIR", str(DEV / "ccache")),
+        "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime",
+    }
+
+
+def cmake_options() -> list[str]:
+    return [
+        f"-DCMAKE_PREFIX_PATH={TOOLCHAIN}",
+        f"-DCMAKE_CXX_COMPILER={tool('clang++')}",
+        f"-DCMAKE_MAKE_PROGRAM={tool('ninja')}",
+        "-DCMAKE_LINKER_TYPE=MOLD",
+    ]
+
+
+def build(folder: Path, targets: list[str], *options: str) -> None:
+    ensure()
+    if not (folder / "build.ninja").exists():
+        # ccache can reuse a precompiled header only if it holds no time stamp.
+        cached = (f"-DCMAKE_CXX_COMPILER_LAUNCHER={tool('ccache')}", "-DCMAKE_CXX_FLAGS=-Xclang -fno-pch-timestamp")
+        configure = ("--fresh", "-G", "Ninja", "-B", folder, "--log-level=WARNING", *cmake_options(), *cached, *options)
+        run(tool("cmake"), *configure, env=environment())
+    run(tool("ninja"), "-C", folder, *targets, env=environment())

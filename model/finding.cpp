@@ -10,8 +10,9 @@ namespace {
 
 bool stops_everything(FindingKind kind) {
   using enum FindingKind;
-  return kind == pass_failed || kind == missing_val || kind == missing_spec || kind == kernel_refuses ||
-         kind == missing_kernel || kind == input_refused || kind == load_refused;
+  return kind == pass_failed || kind == missing_val || kind == missing_spec || kind == stale_val ||
+         kind == spec_differs_from_val || kind == kernel_refuses || kind == missing_kernel || kind == input_refused ||
+         kind == load_refused;
 }
 
 std::string_view error_name(int code) {

@@ -35,4 +35,7 @@ struct Inference {
 Inference infer_val(const Node& node, const NodeLookup& find, Release release);
 Inference infer_val(const Node& node, const Graph& graph, Release release);
 
+/// Whether a size depends on data, as nonzero's does, and so has no example value.
+bool has_unbacked_size(const TensorVal& val);
+
 }  // namespace dimscope

@@ -17,6 +17,11 @@ bool is_non_overlapping_and_dense(const TensorVal& val);
 /// Whether Tensor.suggest_memory_format() says channels-last, at rank 4 or 5.
 bool suggests_channels_last(const TensorVal& val);
 
+/// Whether both have the same sizes and put each element at the same place: strides of size-1 dims do not count.
+bool same_addresses(const TensorVal& a, const TensorVal& b);
+/// The dims by descending stride, ties in logical order.
+DimOrder order_by_stride(const TensorVal& val);
+
 /// The strides of an elementwise result of `sizes`, to which the operands broadcast.
 Dims elementwise_strides(DimsView sizes, const std::vector<const TensorVal*>& operands);
 /// The strides of a copy in preserve_format.

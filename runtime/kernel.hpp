@@ -51,6 +51,9 @@ struct Kernel {
   std::vector<Guard> guards;  ///< In the order in which the real kernel checks them.
   std::vector<Assumption> assumes;
   std::vector<Quirk> quirks;
+
+  /// Each result element needs only the operand elements at its own index, so out may share an operand's bytes.
+  bool is_pointwise = false;
 };
 
 using Kernels = std::vector<Kernel>;

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/finding.hpp"
+
+namespace dimscope {
+
+/// The faults from which a value may be wrong, as a handle into a FaultLog.
+enum class Taint : std::uint32_t { none };
+
+/// The findings of a run or a check: one for each root cause, and what became of each wrong value.
+class FaultLog {
+ public:
+  enum class Effect : std::uint8_t {
+    none,     ///< The finding stands as it is.
+    refuses,  ///< The real runtime stops with the finding's error code.
+    aborts,
+    spoils,  ///< A value is wrong. That is an error if it reaches a result, and otherwise a warning.
+  };
+
+  /// Records a fault, calling `describe` only if `key` is new. A known key at another instruction is a repetition of
+  /// the same fault, and is listed under the first.
+  Taint report(const std::string& key, std::optional<std::int32_t> instruction, Effect effect,
+               const std::function<Finding()>& describe);
+
+  [[nodiscard]] Taint merge(Taint a, Taint b);
+  /// Says that a value with this taint is a result, such as "output 0 is wrong".
+  void reaches_result(Taint taint, const std::string& consequence);
+  /// Says that every wrong value has been followed to its end.
+  void settle();
+
+  [[nodiscard]] bool has_error() const;
+  [[nodiscard]] Diagnosis diagnosis(const std::string& method) const;
+
+ private:
+  struct Entry {
+    Finding finding;
+    Effect effect = Effect::none;
+    Taint taint = Taint::none;
+    std::set<std::int32_t> repeats;
+    std::vector<std::string> results;
+    bool is_settled = false;
+    bool is_at_instruction = false;
+
+    [[nodiscard]] bool is_harmless() const { return effect == Effect::spoils && is_settled && results.empty(); }
+    [[nodiscard]] Finding completed() const;
+  };
+  /// A fault's own taint, or the union of two others.
+  struct TaintNode {
+    std::size_t entry = 0;
+    Taint left = Taint::none;
+    Taint right = Taint::none;
+  };
+
+  Taint add_node(TaintNode node);
+
+  std::vector<Entry> entries_;
+  std::map<std::string, std::size_t> entry_of_key_;
+  std::vector<TaintNode> nodes_{1};
+};
+
+}  // namespace dimscope

@@ -1,0 +1,239 @@
+#include "runtime/interpreter/machine.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/compare.hpp"
+#include "runtime/interpreter/wording.hpp"
+#include "runtime/typed.hpp"
+
+namespace dimscope {
+namespace {
+
+/// The real runtime's own limit, from 1.3.
+constexpr std::uint64_t most_steps = 10'000'000;
+/// The static check leaves a loop after this many steps: by then it has seen the body.
+constexpr std::uint64_t most_static_loop_steps = 200'000;
+
+/// The compiler's loops walk along one dim of a tensor, so one that goes on for longer than any dim never ends.
+std::int64_t longest_loop(const Method& method) {
+  std::int64_t longest = 1000;
+  for (const Value& value : method.values) {
+    const auto* tensor = std::get_if<TensorValue>(&value);
+    if (tensor != nullptr && !tensor->sizes.empty()) longest = std::max(longest, std::ranges::max(tensor->sizes));
+  }
+  return longest;
+}
+
+std::int64_t last_backward_jump(const Method& method) {
+  for (std::int64_t i = std::ssize(method.instructions); i-- > 0;) {
+    const auto* jump = std::get_if<JumpFalseCall>(&method.instructions[i]);
+    if (jump != nullptr && jump->destination <= i) return i;
+  }
+  return -1;
+}
+
+bool all_true(const Tensor& flags) {
+  const Values<std::uint8_t> values(flags);
+  return !std::ranges::contains(values, 0);
+}
+
+void report_refusal(MachineState& state, const Refusal& refusal) {
+  const bool aborts = refusal.kind != Refusal::Kind::error;
+  const Method& method = state.loaded->method;
+  const auto effect = aborts ? FaultLog::Effect::aborts : FaultLog::Effect::refuses;
+  const auto instruction = static_cast<std::int32_t>(state.position);
+  const bool is_instruction = state.position < method.instructions.size();
+  state.log.report(fmt::format("control {}", instruction), is_instruction ? std::optional(instruction) : std::nullopt,
+                   effect, [&] {
+                     Finding finding{.kind = FindingKind::kernel_refuses, .severity = Severity::error};
+                     if (!aborts) finding.error_code = static_cast<int>(refusal.code);
+                     finding.message = fmt::format(
+                         "{} {} at {}", runtime_name(state.loaded->target),
+                         aborts ? "aborts" : "stops with " + describe_error_code(static_cast<int>(refusal.code)),
+                         instruction_name(method, state.position));
+                     finding.rule = refusal.what();
+                     place(finding, method, state.position);
+                     return finding;
+                   });
+}
+
+}  // namespace
+
+Machine::Machine(const LoadedMethod& loaded, bool with_data, FaultLog log)
+    : state{.loaded = &loaded, .with_data = with_data, .memory = {loaded, with_data}, .log = std::move(log)},
+      end_of_loops_(last_backward_jump(loaded.method)) {
+  if (end_of_loops_ >= 0) most_iterations_ = longest_loop(loaded.method);
+  for (const auto& [finding, aborts] : loaded.findings) {
+    const bool stops = finding.severity == Severity::error;
+    const auto effect = aborts ? FaultLog::Effect::aborts : stops ? FaultLog::Effect::refuses : FaultLog::Effect::none;
+    state.log.report(finding.message, stops ? std::nullopt : finding.instruction, effect, [&] { return finding; });
+  }
+}
+
+void Machine::begin_call() {
+  state.position = 0;
+  state.writes.clear();
+  iterations_.clear();
+  steps_ = 0;
+}
+
+bool Machine::start(const Inputs& inputs) {
+  begin_call();
+  state.are_inputs_invented |= inputs.are_invented;
+  return set_inputs(state, inputs);
+}
+
+void Machine::start_without_inputs() {
+  begin_call();
+  for (const ValueIndex input : state.loaded->method.inputs) {
+    if (state.memory.declared(input) == nullptr) continue;
+    Datum datum;
+    state.memory.describe(input, datum.faithful);
+    state.memory.write(input, std::move(datum));
+  }
+}
+
+InstructionRecord Machine::step(const BranchChoice& choose) {
+  const Instruction& instruction = state.loaded->method.instructions[state.position];
+  std::size_t next = state.position + 1;
+  InstructionRecord record{.status = InstructionStatus::ok};
+  state.writes.clear();
+  ++steps_;
+  try {
+    if (const Callee* callee = state.loaded->callee_at(state.position)) {
+      record = execute_call(state, bindings_[callee]);
+    } else if (const auto* move = std::get_if<MoveCall>(&instruction)) {
+      record.status = execute(*move);
+    } else if (const auto* jump = std::get_if<JumpFalseCall>(&instruction)) {
+      record.status = execute(*jump, next, choose);
+    } else if (const ValueIndex freed = std::get<FreeCall>(instruction).value; state.memory.declared(freed) != nullptr) {
+      state.memory.release(state.memory.root_of(freed));
+    }
+  } catch (const Refusal& refusal) {
+    report_refusal(state, refusal);
+    record.status = InstructionStatus::refused;
+  }
+  release_dead_values();
+  state.position = next;
+  return record;
+}
+
+InstructionStatus Machine::execute(const MoveCall& move) {
+  state.memory.move(move.from, move.to);
+  if (state.memory.declared(move.to) == nullptr) return InstructionStatus::ok;
+  if (DatumPtr datum = state.memory.last_write(move.to)) state.writes.emplace_back(move.to, std::move(datum));
+  return InstructionStatus::ok;
+}
+
+std::optional<bool> Machine::evaluate_condition(const JumpFalseCall& jump) {
+  const auto diverge = [&](Taint taint) { state.control_taint = state.log.merge(state.control_taint, taint); };
+  if (const auto number = state.memory.number(jump.condition)) {
+    const bool is_loop = std::cmp_less_equal(jump.destination, state.position);
+    if (number->certainty == Certainty::unknown || (number->certainty == Certainty::at_bound && !is_loop)) {
+      diverge(number->taint);
+      return std::nullopt;
+    }
+    if (!number->faithful.is_bool()) refuse("the condition is not a bool", ErrorCode::invalid_program);
+    if (number->faithful != number->reference) diverge(number->taint);
+    return number->faithful.to<bool>();
+  }
+
+  const TensorValue* tensor = state.memory.declared(jump.condition);
+  if (tensor == nullptr || tensor->dtype != DType::boolean) {
+    refuse("the condition is neither a bool nor a tensor of them", ErrorCode::invalid_program);
+  }
+  const DatumPtr flags = state.memory.read(jump.condition, state.position, state.log);
+  const auto holds = flags->faithful.has_data() ? std::optional(all_true(flags->faithful)) : std::nullopt;
+  if (!flags->reference().has_data() || holds != all_true(flags->reference())) diverge(flags->taint);
+  return holds;
+}
+
+InstructionStatus Machine::execute(const JumpFalseCall& jump, std::size_t& next, const BranchChoice& choose) {
+  const bool is_loop = std::cmp_less_equal(jump.destination, state.position);
+  const std::optional<bool> condition = evaluate_condition(jump);
+  if (!condition) state.has_guessed = true;
+  const bool falls_through = condition ? *condition : is_loop || !choose || choose(jump.condition);
+  if (falls_through) {
+    iterations_.erase(state.position);
+  } else if (is_loop) {
+    std::size_t destination = jump.destination;
+    count_iteration(destination);
+    next = destination;
+  } else {
+    next = jump.destination;
+  }
+  return condition ? InstructionStatus::ok : InstructionStatus::unchecked;
+}
+
+void Machine::count_iteration(std::size_t& next) {
+  if (++iterations_[state.position] > most_iterations_ || steps_ > most_steps) {
+    const bool is_limited = state.loaded->target.release >= Release{1, 3};
+    refuse(is_limited ? "the loop does not end, and a call may take at most 10,000,000 instructions"
+                      : "the loop does not end; this release would hang, where those from 1.3 stop with this error",
+           ErrorCode::invalid_program);
+  }
+  if (!state.with_data && steps_ > most_static_loop_steps + state.loaded->method.instructions.size()) {
+    next = state.position + 1;
+  }
+}
+
+void Machine::release_dead_values() {
+  const auto position = static_cast<std::int64_t>(state.position);
+  if (position <= end_of_loops_) return;
+  const Dataflow& flow = state.loaded->flow;
+  const auto release_if_dead = [&](ValueIndex slot) {
+    if (state.memory.declared(slot) == nullptr) return;
+    const ValueIndex root = state.memory.root_of(slot);
+    const ValueFlow& value = flow.values[root];
+    if (value.lifetime && value.lifetime->last <= position && !value.is_state) state.memory.release(root);
+  };
+  std::ranges::for_each(flow.access[state.position].reads, release_if_dead);
+  std::ranges::for_each(flow.access[state.position].writes, release_if_dead);
+}
+
+DatumPtr Machine::number_as_datum(ValueIndex slot) const {
+  const auto number = state.memory.number(slot);
+  if (!number) return nullptr;
+  Datum datum{.faithful = meta_tensor(number->faithful.dtype(), {}), .taint = number->taint, .value = slot};
+  if (number->certainty == Certainty::exact) {
+    datum.faithful = scalar_tensor(number->faithful.dtype(), number->faithful);
+    datum.other_reference = scalar_tensor(number->reference.dtype(), number->reference);
+  }
+  return std::make_shared<const Datum>(std::move(datum));
+}
+
+void Machine::follow_to_result(const Datum& datum, const std::string& name) {
+  const Taint taint = state.log.merge(datum.taint, state.control_taint);
+  if (taint == Taint::none) return;
+  if (!datum.faithful.has_data() || !datum.reference().has_data() || state.control_taint != Taint::none) {
+    state.log.reaches_result(taint, fmt::format("{} depends on it", name));
+  } else if (const Difference difference = compare_values(datum.faithful, datum.reference())) {
+    state.log.reaches_result(taint, fmt::format("{} is wrong: {}", name, difference.describe()));
+  }
+}
+
+std::vector<DatumPtr> Machine::collect_outputs() {
+  const Method& method = state.loaded->method;
+  std::vector<DatumPtr> outputs;
+  for (const ValueIndex output : method.outputs) {
+    DatumPtr datum = number_as_datum(output);
+    try {
+      if (state.memory.declared(output) != nullptr) datum = state.memory.read(output, state.position, state.log);
+    } catch (const Refusal& refusal) {
+      report_refusal(state, refusal);
+    }
+    if (datum) follow_to_result(*datum, fmt::format("output {}", outputs.size()));
+    outputs.push_back(std::move(datum));
+  }
+  for (ValueIndex value = 0; value < std::ssize(method.values); ++value) {
+    if (!state.loaded->flow.values[value].is_state || state.memory.declared(value) == nullptr) continue;
+    if (const DatumPtr datum = state.memory.last_write(value)) {
+      follow_to_result(*datum, fmt::format("{}, which the next call reads,", value_name(method, value)));
+    }
+  }
+  state.log.settle();
+  return outputs;
+}
+
+}  // namespace dimscope

@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "runtime/compare.hpp"
+#include "runtime/interpreter/machine.hpp"
+#include "runtime/interpreter/wording.hpp"
+
+namespace dimscope {
+namespace {
+
+std::string to_string(Scalar number) {
+  if (number.is_bool()) return number.to<bool>() ? "True" : "False";
+  return number.is_int() ? fmt::to_string(number.to<std::int64_t>()) : fmt::format("{:#}", number.to<double>());
+}
+
+bool is_traced_value(Scalar given, Scalar traced) {
+  if (!given.is_double() || !traced.is_double()) return given == traced;
+  const auto [a, b] = std::pair(given.to<double>(), traced.to<double>());
+  return a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= 1e-4 + 1e-5 * std::abs(b);
+}
+
+void check_number(const Tensor& given, Scalar traced) {
+  if (given.rank() != 0) refuse(fmt::format("expected the number {}, and was given a tensor", to_string(traced)));
+  const Scalar number = first_element(given);
+  if (is_traced_value(number, traced)) return;
+  refuse(fmt::format("a number must be the one that was traced: expected {}, given {}", to_string(traced),
+                     to_string(number)));
+}
+
+Operand given_operand(const Tensor& given) {
+  return {.name = "given", .dtype = given.dtype, .sizes = given.sizes, .dim_order = given.dim_order};
+}
+
+std::vector<Operand> side_by_side(const Method& method, ValueIndex input, const Tensor& given) {
+  if (method.tensor(input) == nullptr) return {};
+  Operand expected = operand_for(method, input);
+  expected.name = "expected";
+  if (method.tensor(input)->dynamism != Dynamism::fixed) expected.remark = "upper bounds";
+  return {std::move(expected), at_fault(given_operand(given), "differs")};
+}
+
+Finding layout_finding(const Method& method, ValueIndex input, const Tensor& given, const Datum& datum) {
+  Finding finding{.kind = FindingKind::input_layout, .severity = Severity::error};
+  finding.message = fmt::format("{} is given in order {}, and the runtime reads it as {}, with no error",
+                                value_name(method, input), describe_order(given.dim_order),
+                                describe_order(datum.faithful.dim_order));
+  finding.operands = side_by_side(method, input, given);
+  finding.rule = "set_input copies the caller's bytes, and never checks their dim order";
+  finding.next = "lay the input out in the method's order, or export with an example input in the caller's";
+  finding.consequences = describe_difference(value_name(method, input), datum.faithful, datum.reference());
+  return finding;
+}
+
+void set_tensor(MachineState& state, ValueIndex input, const Tensor& given, bool is_raw) {
+  const Method& method = state.loaded->method;
+  const TensorValue& declared = *state.memory.declared(input);
+  const bool is_widened = !is_raw && declared.dtype == DType::bfloat16 && given.dtype == DType::float32;
+  require(given.dtype == declared.dtype || is_widened, "expected {}, given {}", name_of(declared.dtype),
+          name_of(given.dtype));
+  try {
+    state.memory.check_resize(input, given.sizes, ErrorCode::not_supported);
+  } catch (const Refusal& refusal) {
+    refuse(fmt::format("the input {}", refusal.what()), refusal.code);
+  }
+
+  Datum datum{.faithful = laid_out(is_widened ? contiguous(given, declared.dtype) : given, declared.dim_order)};
+  if (is_raw && !same_bytes(given.sizes, given.dim_order, declared.dim_order)) {
+    datum.other_reference = datum.faithful;
+    datum.faithful.data = given.data;
+    datum.faithful.owner = given.owner;
+    datum.taint = state.log.report(fmt::format("input layout {}", input), {}, FaultLog::Effect::spoils,
+                                   [&] { return layout_finding(method, input, given, datum); });
+  }
+  state.writes.emplace_back(input, state.memory.write(input, std::move(datum)));
+}
+
+void report_refusal(MachineState& state, std::string_view what, const Refusal& refusal, std::vector<Operand> operands) {
+  const int code = static_cast<int>(refusal.code);
+  state.log.report(fmt::format("{} {}", what, refusal.what()), {}, FaultLog::Effect::refuses, [&] {
+    return Finding{.kind = FindingKind::input_refused,
+                   .severity = Severity::error,
+                   .message = fmt::format("{} refuses {} with {}", runtime_name(state.loaded->target), what,
+                                          describe_error_code(code)),
+                   .operands = std::move(operands),
+                   .rule = refusal.what(),
+                   .error_code = code};
+  });
+}
+
+void report_count(MachineState& state, const std::vector<ValueIndex>& slots, const Inputs& inputs) {
+  const Method& method = state.loaded->method;
+  std::vector<Operand> operands;
+  for (std::size_t i = 0; i < std::max(slots.size(), inputs.items.size()); ++i) {
+    if (i < slots.size() && method.tensor(slots[i]) != nullptr) {
+      const Operand expected = operand_for(method, slots[i]);
+      operands.push_back(i < inputs.items.size() ? expected : at_fault(expected, "not given"));
+    } else if (i >= slots.size()) {
+      operands.push_back(at_fault(given_operand(to_tensor(inputs.items[i].array)), "not expected"));
+    }
+  }
+  const std::string reason = fmt::format("expected {}, given {}", counted(slots.size(), "input"), inputs.items.size());
+  report_refusal(state, "the inputs", {Refusal::Kind::error, ErrorCode::invalid_argument, reason}, std::move(operands));
+}
+
+}  // namespace
+
+bool set_inputs(MachineState& state, const Inputs& inputs) {
+  const Method& method = state.loaded->method;
+  // No array can stand for a None or a string, so those may be left out.
+  std::vector<ValueIndex> slots = method.inputs;
+  if (slots.size() != inputs.items.size()) {
+    std::erase_if(slots, [&](ValueIndex slot) { return !state.memory.declared(slot) && !state.memory.number(slot); });
+  }
+  if (slots.size() != inputs.items.size()) {
+    report_count(state, slots, inputs);
+    return false;
+  }
+
+  bool are_taken = true;
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    const Tensor given = to_tensor(inputs.items[i].array);
+    try {
+      if (state.memory.declared(slots[i]) != nullptr) set_tensor(state, slots[i], given, inputs.items[i].is_raw);
+      if (const auto traced = state.memory.number(slots[i])) check_number(given, traced->faithful);
+    } catch (const Refusal& refusal) {
+      report_refusal(state, fmt::format("input {}", i), refusal, side_by_side(method, slots[i], given));
+      are_taken = false;
+    }
+  }
+  return are_taken;
+}
+
+}  // namespace dimscope

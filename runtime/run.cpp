@@ -1,0 +1,234 @@
+#include "runtime/run.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <deque>
+#include <unordered_map>
+#include <utility>
+
+#include "runtime/interpreter/machine.hpp"
+#include "runtime/interpreter/output_checks.hpp"
+
+namespace dimscope {
+namespace {
+
+/// The latest writes, within a budget, and the step at which each slot was last written.
+class History {
+ public:
+  explicit History(std::uint64_t budget) : budget_(budget) {}
+
+  void record(std::uint64_t step, ValueIndex slot, const DatumPtr& datum) {
+    writes_[slot] = {step, datum};
+    const std::uint64_t size = byte_count(datum->faithful.dtype, datum->faithful.sizes);
+    kept_.emplace_back(datum, datum->is_weight ? 1 : 1 + size * (datum->other_reference ? 2 : 1));
+    for (bytes_ += kept_.back().second; bytes_ > budget_; kept_.pop_front()) bytes_ -= kept_.front().second;
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> step_of(ValueIndex slot) const {
+    const auto found = writes_.find(slot);
+    return found != writes_.end() ? std::optional(found->second.first) : std::nullopt;
+  }
+  /// Null once neither we nor the machine keep it.
+  [[nodiscard]] DatumPtr datum_of(ValueIndex slot) const { return writes_.at(slot).second.lock(); }
+
+ private:
+  std::uint64_t budget_;
+  std::uint64_t bytes_ = 0;
+  std::deque<std::pair<DatumPtr, std::uint64_t>> kept_;
+  std::unordered_map<ValueIndex, std::pair<std::uint64_t, std::weak_ptr<const Datum>>> writes_;
+};
+
+std::optional<Array> array_of(const Tensor& tensor) {
+  return tensor.has_data() ? std::optional(to_array(tensor)) : std::nullopt;
+}
+
+ValuePair pair_of(const DatumPtr& datum) {
+  if (!datum) return {};
+  ValuePair pair{.faithful = array_of(datum->faithful)};
+  pair.reference = datum->other_reference ? array_of(*datum->other_reference) : pair.faithful;
+  return pair;
+}
+
+}  // namespace
+
+struct Run::Session {
+  Session(const Program& program, const Method& method, const RunOptions& options)
+      : options(options),
+        loaded(program, method, options.target, true),
+        machine(loaded, true),
+        history(options.keep_bytes),
+        records(method.instructions.size()),
+        is_load_refused(machine.state.log.has_error()) {
+    machine.state.measures_errors = options.measures_errors;
+  }
+
+  void record_writes() {
+    for (const auto& [slot, datum] : machine.state.writes) history.record(steps, slot, datum);
+  }
+
+  void finish_if_at_end() {
+    if (!machine.is_at_end()) return;
+    state = State::finished;
+    outputs = machine.collect_outputs();
+    if (has_been_refused) return;
+    trace_non_finite(*checkpoint, outputs, machine.state.log);
+    compare_with_expected(outputs, expected_outputs, machine.state.log);
+  }
+
+  DatumPtr recompute(ValueIndex slot, std::uint64_t step, const RunProgress& progress) {
+    Machine replay = *checkpoint;
+    for (std::uint64_t done = 0; done < step; ++done) {
+      if (progress && !progress(done, step)) return nullptr;
+      replay.step();
+    }
+    const auto found = std::ranges::find(replay.state.writes, slot, &std::pair<ValueIndex, DatumPtr>::first);
+    history.record(step, slot, found->second);
+    return found->second;
+  }
+
+  DatumPtr last_write(ValueIndex slot, const RunProgress& progress) {
+    if (const auto step = history.step_of(slot)) {
+      const DatumPtr kept = history.datum_of(slot);
+      return kept ? kept : recompute(slot, *step, progress);
+    }
+    if (machine.state.memory.declared(slot)->is_constant()) {
+      FaultLog ignored;
+      return machine.state.memory.read(slot, 0, ignored);
+    }
+    return loaded.flow.values[slot].is_state ? machine.state.memory.last_write(slot) : nullptr;
+  }
+
+  const RunOptions options;
+  const LoadedMethod loaded;
+  Machine machine;
+  std::optional<Machine> checkpoint;  ///< As the call began.
+  History history;
+  std::vector<InstructionRecord> records;
+  std::vector<Array> expected_outputs;
+  std::vector<DatumPtr> outputs;
+  std::uint64_t steps = 0;
+  State state = State::idle;
+  std::optional<std::size_t> refused_at;
+  const bool is_load_refused;
+  bool has_been_refused = false;
+};
+
+Run::Run(const Program& program, const Method& method, const RunOptions& options)
+    : session_(std::make_unique<Session>(program, method, options)) {}
+Run::Run(Run&&) noexcept = default;
+Run& Run::operator=(Run&&) noexcept = default;
+Run::~Run() = default;
+
+void Run::start(const Inputs& inputs) {
+  Session& session = *session_;
+  session.history = History(session.options.keep_bytes);
+  std::ranges::fill(session.records, InstructionRecord{});
+  session.expected_outputs = inputs.expected_outputs;
+  session.outputs.clear();
+  session.steps = 0;
+  session.refused_at.reset();
+  session.has_been_refused = session.is_load_refused;
+  session.state = State::refused;
+  if (session.is_load_refused && !session.options.past_refusals) return;
+  if (!session.machine.start(inputs)) return;
+
+  session.checkpoint = session.machine;
+  session.state = State::paused;
+  session.record_writes();
+  session.finish_if_at_end();
+}
+
+void Run::step() {
+  Session& session = *session_;
+  if (session.state != State::paused) return;
+  const std::size_t position = session.machine.state.position;
+  const auto began = std::chrono::steady_clock::now();
+  InstructionRecord record = session.machine.step();
+  record.seconds = session.records[position].seconds +
+                   std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  session.records[position] = record;
+  ++session.steps;
+  session.record_writes();
+
+  if (record.status == InstructionStatus::refused) {
+    session.has_been_refused = true;
+    if (!session.options.past_refusals) {
+      session.state = State::refused;
+      session.refused_at = position;
+      return;
+    }
+  }
+  session.finish_if_at_end();
+}
+
+void Run::run_to(std::size_t instruction, const RunProgress& progress) {
+  while (state() == State::paused && position() != instruction) {
+    if (progress && !progress(position(), session_->records.size())) return;
+    step();
+  }
+}
+
+void Run::finish(const RunProgress& progress) { run_to(session_->records.size(), progress); }
+
+bool Run::can_go_on() const { return session_->refused_at.has_value(); }
+
+void Run::go_on() {
+  if (!can_go_on()) return;
+  session_->refused_at.reset();
+  session_->state = State::paused;
+  session_->finish_if_at_end();
+}
+
+Run::State Run::state() const { return session_->state; }
+
+std::size_t Run::position() const { return session_->refused_at.value_or(session_->machine.state.position); }
+
+const std::vector<InstructionRecord>& Run::records() const { return session_->records; }
+
+Diagnosis Run::diagnosis() const { return session_->machine.state.log.diagnosis(session_->loaded.method.name); }
+
+std::vector<ValuePair> Run::outputs() const {
+  std::vector<ValuePair> pairs;
+  for (const DatumPtr& output : session_->outputs) {
+    ValuePair& pair = pairs.emplace_back(pair_of(output));
+    if (session_->has_been_refused) pair.faithful.reset();
+    if (session_->machine.state.control_taint != Taint::none) pair.reference.reset();
+  }
+  return pairs;
+}
+
+ValuePair Run::value(ValueIndex index, const RunProgress& progress) {
+  Session& session = *session_;
+  const Memory& memory = session.machine.state.memory;
+  if (index < 0 || index >= std::ssize(session.loaded.method.values)) return {};
+  if (memory.declared(index) == nullptr) return pair_of(session.machine.number_as_datum(index));
+
+  const ValueIndex owner = session.history.step_of(index) ? index : session.loaded.flow.base_of(index);
+  DatumPtr datum = session.last_write(owner, progress);
+  if (datum && owner != index) {
+    Tensor view;
+    memory.describe(index, view);
+    const bool fits = view.dtype == datum->faithful.dtype && view.numel() == datum->faithful.numel();
+    datum = fits ? std::make_shared<const Datum>(viewed_as(*datum, view)) : nullptr;
+  }
+  ValuePair pair = pair_of(datum);
+  const bool was_refused = datum && datum->writer != before_first_instruction &&
+                           session.records[datum->writer].status == InstructionStatus::refused;
+  if (was_refused) pair.faithful.reset();
+  return pair;
+}
+
+std::optional<std::vector<Array>> constant_outputs(const Program& program, const Method& method) {
+  if (!method.inputs.empty() || !method.instructions.empty()) return std::nullopt;
+  Run run(program, method, {});
+  run.start({});
+  if (run.state() != Run::State::finished) return std::nullopt;
+  std::vector<Array> arrays;
+  for (ValuePair& output : run.outputs()) {
+    if (!output.faithful) return std::nullopt;
+    arrays.push_back(std::move(*output.faithful));
+  }
+  return arrays;
+}
+
+}  // namespace dimscope

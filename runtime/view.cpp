@@ -1,0 +1,55 @@
+#include "runtime/view.hpp"
+
+#include <algorithm>
+
+#include "runtime/refusal.hpp"
+
+namespace dimscope {
+
+std::optional<Dims> strides_as_view(DimsView sizes, DimsView strides, DimsView new_sizes) {
+  Dims new_strides = contiguous_strides(new_sizes);
+  if (element_count(sizes) == 0) return new_strides;
+
+  // From the innermost dim outwards, each new dim takes its share of a run of evenly spaced elements.
+  std::size_t next = sizes.size();
+  std::int64_t run = 1;
+  std::int64_t stride = 1;
+  for (std::size_t dim = new_sizes.size(); dim-- > 0;) {
+    while (run % new_sizes[dim] != 0) {
+      if (next-- == 0) return std::nullopt;
+      if (sizes[next] == 1) continue;
+      if (run == 1) stride = strides[next];
+      if (strides[next] != stride * run) return std::nullopt;
+      run *= sizes[next];
+    }
+    new_strides[dim] = stride;
+    stride *= new_sizes[dim];
+    run /= new_sizes[dim];
+  }
+  return new_strides;
+}
+
+bool relabelling_keeps_values(DimsView sizes, DimsView order, DimsView new_sizes, DimsView new_order) {
+  if (element_count(sizes) == 0 || (is_contiguous_order(order) && is_contiguous_order(new_order))) return true;
+  const auto strides = strides_as_view(sizes, strides_for(sizes, order), new_sizes);
+  return strides && is_dense_in(new_sizes, *strides, new_order);
+}
+
+Dims resolve_view_sizes(DimsView wanted, std::int64_t count) {
+  require(std::ranges::count(wanted, -1) <= 1, "more than one size is -1");
+  std::int64_t known = 1;
+  for (const std::int64_t size : wanted) {
+    require(size >= -1, "a size is negative");
+    require(size == -1 || !__builtin_mul_overflow(known, size, &known), "the sizes overflow");
+  }
+  Dims sizes(wanted.begin(), wanted.end());
+  if (const auto open = std::ranges::find(sizes, -1); open != sizes.end()) {
+    require(known > 0, "a size of -1 is ambiguous beside a size of 0");
+    *open = count / known;
+    known *= *open;
+  }
+  if (known != count) refuse(fmt::format("{} elements cannot be viewed as {}", count, format_sizes(wanted)));
+  return sizes;
+}
+
+}  // namespace dimscope

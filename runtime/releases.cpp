@@ -20,7 +20,7 @@ constexpr Builds from(int minor) { return {.first = {1, minor}}; }
 constexpr Builds wheel_only{.library = KernelLibrary::wheel};
 
 constexpr Registration exceptions[] = {
-    {"aten::_adaptive_avg_pool2d.out", from(2)},
+    {"aten::_adaptive_avg_pool2d.out", from(3)},
     {"aten::_conj_physical.out", from(2)},
     {"aten::_fft_c2r.out", wheel_only},
     {"aten::_fft_r2c.out", wheel_only},

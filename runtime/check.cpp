@@ -48,7 +48,8 @@ class Paths {
     for (std::size_t i = 0; i < is_visited_.size(); ++i) {
       if (is_visited_[i] || loaded_.callee_at(i) == nullptr) continue;
       log_.report("unvisited", static_cast<std::int32_t>(i), FaultLog::Effect::none, [&] {
-        Finding finding = unchecked_finding(instruction_name(loaded_.method, i) + ",", "its branch is nested too deeply");
+        Finding finding =
+            unchecked_finding(instruction_name(loaded_.method, i) + ",", "its branch is nested too deeply");
         place(finding, loaded_.method, i);
         return finding;
       });

@@ -58,6 +58,7 @@ Tensors evaluate(const Kernel& kernel, std::vector<Arg> args) {
   });
   Tensors results = allocate_results(kernel.infer(call));
   attach_results(call, results);
+  if (call.out_count() == 0 && kernel.view) copy_elements(kernel.view(call), results.at(0));  // et_view has no out.
   run_body(kernel, call);
   return results;
 }

@@ -39,7 +39,7 @@ class Binding {
   Taint taint = Taint::none;
   Certainty numbers = Certainty::exact;  ///< The worst among the number arguments.
   bool has_dynamic_tensor = false;
-  bool has_data = true;     ///< Every operand that is read.
+  bool has_data = true;    ///< Every operand that is read.
   bool runs_agree = true;  ///< The reference call would be the same.
 
  private:

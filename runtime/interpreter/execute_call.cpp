@@ -92,7 +92,9 @@ class CallStep {
       return report_unchecked(fmt::format("it does not take our made-up inputs ({}); give real ones", refusal.what()));
     }
     const bool stops = refusal.kind != Refusal::Kind::out_of_bounds;
-    const Effect effect = !stops ? Effect::none : refusal.kind == Refusal::Kind::abort ? Effect::aborts : Effect::refuses;
+    const Effect effect = !stops                                 ? Effect::none
+                          : refusal.kind == Refusal::Kind::abort ? Effect::aborts
+                                                                 : Effect::refuses;
     state_.log.report(key_for(refusal.what()), instruction(), effect, describe);
     record_.status = stops ? InstructionStatus::refused : InstructionStatus::wrong;
   }

@@ -28,7 +28,8 @@ std::string describe_releases(const std::vector<std::size_t>& indices) {
 
 std::string_view describe(Outcome outcome) {
   if (outcome == Outcome::works) return "would run this instruction correctly";
-  return outcome == Outcome::wrong ? "would run this instruction and return wrong values" : "would refuse this instruction";
+  return outcome == Outcome::wrong ? "would run this instruction and return wrong values"
+                                   : "would refuse this instruction";
 }
 
 bool is_named(const Guard& guard, const Call& call, const BoundTensor& tensor) {
@@ -147,13 +148,14 @@ Finding KernelFindings::follows_quirk(const Quirk& quirk) const {
 }
 
 Finding KernelFindings::overwrites_operand(std::size_t out, std::size_t operand) const {
-  Finding finding = about_call(FindingKind::memory_overlap,
-                               fmt::format("{}, overwrites its own operand {} while it reads it",
-                                           instruction_name(loaded.method, instruction),
-                                           binding.name_of(binding.tensors[operand])));
+  Finding finding =
+      about_call(FindingKind::memory_overlap,
+                 fmt::format("{}, overwrites its own operand {} while it reads it",
+                             instruction_name(loaded.method, instruction), binding.name_of(binding.tensors[operand])));
   finding.operands[operand] = at_fault(finding.operands[operand], "is still needed");
   finding.operands[out] = at_fault(finding.operands[out], "takes its bytes");
-  finding.rule = "live tensors do not share bytes; what the real kernel makes of this depends on the order of its loops";
+  finding.rule =
+      "live tensors do not share bytes; what the real kernel makes of this depends on the order of its loops";
   return finding;
 }
 
@@ -188,7 +190,8 @@ std::string KernelFindings::other_runtimes(const std::function<Outcome(const Con
 
   const bool is_wheel = target.kernels == KernelLibrary::wheel;
   const Outcome other = outcome_on({target.release, is_wheel ? KernelLibrary::portable : KernelLibrary::wheel});
-  if (other != own) parts.push_back(fmt::format("the {} kernels {}", is_wheel ? "portable" : "optimized", describe(other)));
+  if (other != own)
+    parts.push_back(fmt::format("the {} kernels {}", is_wheel ? "portable" : "optimized", describe(other)));
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 

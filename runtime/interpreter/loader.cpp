@@ -37,7 +37,8 @@ void check_tensor(const TensorValue& tensor, const LoadedMethod& loaded) {
                        loaded.method.arena_sizes[arena]),
            ErrorCode::memory_allocation_failed);
   }
-  if (tensor.contents == Contents::external && loaded.program.external) check_external(tensor, *loaded.program.external);
+  if (tensor.contents == Contents::external && loaded.program.external)
+    check_external(tensor, *loaded.program.external);
 }
 
 Finding load_refusal(const Target& target, const Refusal& refusal, std::string_view what) {
@@ -53,7 +54,8 @@ Finding load_refusal(const Target& target, const Refusal& refusal, std::string_v
 Finding absent_ptd(const Target& target, const TensorValue& tensor, bool needs_weights) {
   const std::string reason = fmt::format("{} is stored in a .ptd, and none was given", tensor.name);
   Finding finding{.message = fmt::format("the external weights are not checked: {}", reason)};
-  if (needs_weights) finding = load_refusal(target, {Refusal::Kind::error, ErrorCode::invalid_state, reason}, "the method");
+  if (needs_weights)
+    finding = load_refusal(target, {Refusal::Kind::error, ErrorCode::invalid_state, reason}, "the method");
   finding.next = "put the .ptd beside the program, or name it with --data";
   return finding;
 }
@@ -174,7 +176,8 @@ const Callee& LoadedMethod::resolve_operator(const std::string& name, std::size_
 
   const bool is_missing = !is_registered(name, target) && (is_builtin_namespace(name) || callee.kernel != nullptr);
   if (is_missing || callee.kernel == nullptr) {
-    Finding finding = is_missing ? missing_kernel(name, target) : unchecked_finding(name, "dimscope has no kernel for it");
+    Finding finding =
+        is_missing ? missing_kernel(name, target) : unchecked_finding(name, "dimscope has no kernel for it");
     place(finding, method, instruction);
     findings.push_back({std::move(finding)});
   }

@@ -44,18 +44,18 @@ void report_refusal(MachineState& state, const Refusal& refusal) {
   const auto effect = aborts ? FaultLog::Effect::aborts : FaultLog::Effect::refuses;
   const auto instruction = static_cast<std::int32_t>(state.position);
   const bool is_instruction = state.position < method.instructions.size();
-  state.log.report(fmt::format("control {}", instruction), is_instruction ? std::optional(instruction) : std::nullopt,
-                   effect, [&] {
-                     Finding finding{.kind = FindingKind::kernel_refuses, .severity = Severity::error};
-                     if (!aborts) finding.error_code = static_cast<int>(refusal.code);
-                     finding.message = fmt::format(
-                         "{} {} at {}", runtime_name(state.loaded->target),
-                         aborts ? "aborts" : "stops with " + describe_error_code(static_cast<int>(refusal.code)),
-                         instruction_name(method, state.position));
-                     finding.rule = refusal.what();
-                     place(finding, method, state.position);
-                     return finding;
-                   });
+  state.log.report(
+      fmt::format("control {}", instruction), is_instruction ? std::optional(instruction) : std::nullopt, effect, [&] {
+        Finding finding{.kind = FindingKind::kernel_refuses, .severity = Severity::error};
+        if (!aborts) finding.error_code = static_cast<int>(refusal.code);
+        finding.message =
+            fmt::format("{} {} at {}", runtime_name(state.loaded->target),
+                        aborts ? "aborts" : "stops with " + describe_error_code(static_cast<int>(refusal.code)),
+                        instruction_name(method, state.position));
+        finding.rule = refusal.what();
+        place(finding, method, state.position);
+        return finding;
+      });
 }
 
 }  // namespace
@@ -107,7 +107,8 @@ InstructionRecord Machine::step(const BranchChoice& choose) {
       record.status = execute(*move);
     } else if (const auto* jump = std::get_if<JumpFalseCall>(&instruction)) {
       record.status = execute(*jump, next, choose);
-    } else if (const ValueIndex freed = std::get<FreeCall>(instruction).value; state.memory.declared(freed) != nullptr) {
+    } else if (const ValueIndex freed = std::get<FreeCall>(instruction).value;
+               state.memory.declared(freed) != nullptr) {
       state.memory.release(state.memory.root_of(freed));
     }
   } catch (const Refusal& refusal) {

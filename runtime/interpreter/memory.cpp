@@ -158,8 +158,8 @@ DatumPtr Memory::read_overwritten(ValueIndex value, const Datum& expected, std::
   Datum datum = expected;
   datum.is_weight = false;
   if (with_data_) {
-    datum.faithful = arenas_.bytes_as(at, meta_tensor(expected.faithful.dtype, expected.faithful.sizes,
-                                                      expected.faithful.dim_order));
+    datum.faithful = arenas_.bytes_as(
+        at, meta_tensor(expected.faithful.dtype, expected.faithful.sizes, expected.faithful.dim_order));
     datum.other_reference = expected.reference();
   }
   const auto pieces = arenas_.pieces_in(at, bytes_of(expected.faithful));
@@ -176,7 +176,8 @@ DatumPtr Memory::read_overwritten(ValueIndex value, const Datum& expected, std::
 DatumPtr Memory::read_unwritten(ValueIndex value, std::size_t instruction, FaultLog& log) {
   const Tensor meta = meta_of(value);
   const TensorValue& root = *loaded_->method.tensor(cells_[value].root);
-  if (!root.allocation && meta.numel() > 0) abort_process(fmt::format("value {} is read while it has no memory", value));
+  if (!root.allocation && meta.numel() > 0)
+    abort_process(fmt::format("value {} is read while it has no memory", value));
   Datum datum{.faithful = meta, .value = value};
   if (with_data_) datum.faithful = zeros_tensor(meta.dtype, meta.sizes, meta.dim_order);
   if (meta.numel() == 0 || !loaded_->is_planned(root)) return std::make_shared<const Datum>(std::move(datum));
@@ -209,9 +210,8 @@ DatumPtr Memory::read_as_view(ValueIndex value, const Datum& base, std::size_t i
   if (!is_true_view(base.faithful, view)) {
     Datum alone = viewed_as({.faithful = base.faithful}, view);
     if (may_differ(alone)) {
-      const Taint fault = log.report(fmt::format("view {}", value), {}, FaultLog::Effect::spoils, [&] {
-        return view_finding(loaded_->method, base, value, alone, instruction);
-      });
+      const Taint fault = log.report(fmt::format("view {}", value), {}, FaultLog::Effect::spoils,
+                                     [&] { return view_finding(loaded_->method, base, value, alone, instruction); });
       datum.taint = log.merge(datum.taint, fault);
     }
   }

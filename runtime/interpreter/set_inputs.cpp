@@ -42,9 +42,9 @@ std::vector<Operand> side_by_side(const Method& method, ValueIndex input, const 
 
 Finding layout_finding(const Method& method, ValueIndex input, const Tensor& given, const Datum& datum) {
   Finding finding{.kind = FindingKind::input_layout, .severity = Severity::error};
-  finding.message = fmt::format("{} is given in order {}, and the runtime reads it as {}, with no error",
-                                value_name(method, input), describe_order(given.dim_order),
-                                describe_order(datum.faithful.dim_order));
+  finding.message =
+      fmt::format("{} is given in order {}, and the runtime reads it as {}, with no error", value_name(method, input),
+                  describe_order(given.dim_order), describe_order(datum.faithful.dim_order));
   finding.operands = side_by_side(method, input, given);
   finding.rule = "set_input copies the caller's bytes, and never checks their dim order";
   finding.next = "lay the input out in the method's order, or export with an example input in the caller's";

@@ -72,8 +72,9 @@ std::vector<std::string> describe_difference(std::string_view name, const Tensor
   if (!difference) return {};
   std::vector<std::string> lines{fmt::format("{}: {}", name, difference.describe())};
   if (const auto order = true_dim_order(faithful, reference)) {
-    lines.push_back(fmt::format("{} holds the right values in the wrong places: they lie in order {}, under the label {}",
-                                name, describe_order(*order), describe_order(faithful.dim_order)));
+    lines.push_back(
+        fmt::format("{} holds the right values in the wrong places: they lie in order {}, under the label {}", name,
+                    describe_order(*order), describe_order(faithful.dim_order)));
   }
   return lines;
 }
@@ -124,7 +125,8 @@ Finding unwritten_finding(const Method& method, ValueIndex value, const Datum* l
   } else {
     finding.severity = Severity::warning;
     finding.rule = "it holds whatever the caller's arena held: zeros from Python, anything from C++";
-    finding.next = "if a mutable buffer's first value matters, export with InitializedMutableBufferPass, which keeps it";
+    finding.next =
+        "if a mutable buffer's first value matters, export with InitializedMutableBufferPass, which keeps it";
   }
   place(finding, method, reader);
   return finding;

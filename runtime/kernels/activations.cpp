@@ -10,13 +10,15 @@
 namespace dimscope {
 namespace {
 
-constexpr Quirk zeroes_negative_infinity = quirk("zeroes-negative-infinity", "returns 0 for -inf, where PyTorch returns NaN");
+constexpr Quirk zeroes_negative_infinity =
+    quirk("zeroes-negative-infinity", "returns 0 for -inf, where PyTorch returns NaN");
 
 /// The normal distribution function. In float it is within 1e-7, by formula 7.1.26 of Abramowitz and Stegun.
 inline float normal_cdf(float x) {
   const float z = std::abs(x) / std::numbers::sqrt2_v<float>;
   const float t = 1 / (1 + 0.3275911F * z);
-  const float series = ((((1.061405429F * t - 1.453152027F) * t + 1.421413741F) * t - 0.284496736F) * t + 0.254829592F) * t;
+  const float series =
+      ((((1.061405429F * t - 1.453152027F) * t + 1.421413741F) * t - 0.284496736F) * t + 0.254829592F) * t;
   const float tail = series * vector_exp(-z * z) / 2;
   return x < 0 ? tail : 1 - tail;
 }
@@ -42,12 +44,15 @@ void run_gelu(const Call& call, DType common) {
   visit_floating(common, [&]<class T>() { map_gelu<T>(call.tensor(0), call.out(), approximate == "tanh"); });
   // Only a second pass can ask about the quirk without slowing the first, so it is skipped where no quirk is active.
   if (call.quirks == nullptr || call.quirks->active.empty()) return;
-  const auto patch = [&call](double x, double y) { return x == -HUGE_VAL && call.follows(zeroes_negative_infinity) ? 0 : y; };
+  const auto patch = [&call](double x, double y) {
+    return x == -HUGE_VAL && call.follows(zeroes_negative_infinity) ? 0 : y;
+  };
   map_elements<double>(call.out(), patch, call.tensor(0), call.out());
 }
 
 void run_relu(const Call& call, DType common) {
-  visit_real(common, [&]<class T>() { map_elements<T>(call.out(), [](T x) { return x < 0 ? T{0} : x; }, call.tensor(0)); });
+  visit_real(common,
+             [&]<class T>() { map_elements<T>(call.out(), [](T x) { return x < 0 ? T{0} : x; }, call.tensor(0)); });
 }
 
 void run_leaky_relu(const Call& call, DType common) {
@@ -76,7 +81,8 @@ Tensor bound_of(const Call& call, int position, DType common, bool is_upper) {
 void run_clamp(const Call& call, DType common) {
   visit_real(common, [&]<class T>() {
     const auto clamp = [](T x, T low, T high) { return nan_min(nan_max(x, low), high); };
-    map_elements<T>(call.out(), clamp, call.tensor(0), bound_of(call, 1, common, false), bound_of(call, 2, common, true));
+    map_elements<T>(call.out(), clamp, call.tensor(0), bound_of(call, 1, common, false),
+                    bound_of(call, 2, common, true));
   });
 }
 
@@ -101,7 +107,8 @@ void run_masked_fill(const Call& call, DType common) {
 Guard fit_out_dtype(Names numbers) {
   const std::string rule = fmt::format("{} can be held in out's dtype", listed({numbers.begin(), numbers.end()}));
   return guard(rule, [numbers](const Call& call) {
-    return std::ranges::all_of(numbers, [&](auto name) { return !call.has(name) || fits_in(call.scalar(name), call.out().dtype); });
+    return std::ranges::all_of(
+        numbers, [&](auto name) { return !call.has(name) || fits_in(call.scalar(name), call.out().dtype); });
   });
 }
 
@@ -109,20 +116,29 @@ Guard fit_out_dtype(Names numbers) {
 
 Kernels activation_kernels() {
   const Guard keeps_dtype = same_dtype({"self", "out"});
-  const Guard has_a_bound = guard("min or max is given", [](const Call& call) { return call.has("min") || call.has("max"); });
+  const Guard has_a_bound =
+      guard("min or max is given", [](const Call& call) { return call.has("min") || call.has("max"); });
   const Guard is_known_form = guard("approximate is none or tanh", [](const Call& call) {
     return call.string("approximate") == "none" || call.string("approximate") == "tanh";
   });
   const Signature number_bounds{{"self"}, {"min", "max"}};
   const Signature choices{.tensors = {"self", "other"}, .selector = "condition"};
   return make_kernels({
-      {.name = "aten::relu.out", .signature = self_alone(), .run = run_relu, .takes = dtypes::realhbf16, .guards = {keeps_dtype}},
+      {.name = "aten::relu.out",
+       .signature = self_alone(),
+       .run = run_relu,
+       .takes = dtypes::realhbf16,
+       .guards = {keeps_dtype}},
       {.name = "aten::leaky_relu.out",
        .signature = self_alone(),
        .run = run_leaky_relu,
        .takes = dtypes::floathbf16,
        .guards = {keeps_dtype, fit_out_dtype({"negative_slope"})}},
-      {.name = "aten::elu.out", .signature = self_alone(), .run = run_elu, .takes = dtypes::floathbf16, .guards = {keeps_dtype}},
+      {.name = "aten::elu.out",
+       .signature = self_alone(),
+       .run = run_elu,
+       .takes = dtypes::floathbf16,
+       .guards = {keeps_dtype}},
       {.name = "aten::gelu.out",
        .signature = self_alone(),
        .run = run_gelu,
@@ -139,7 +155,10 @@ Kernels activation_kernels() {
        .signature = number_bounds,
        .run = run_clamp,
        .guards = {has_a_bound, out_has_common_dtype(number_bounds), fit_out_dtype({"min", "max"})}},
-      {.name = "aten::clamp.Tensor_out", .signature = {{"self", "min", "max"}}, .run = run_clamp, .guards = {has_a_bound}},
+      {.name = "aten::clamp.Tensor_out",
+       .signature = {{"self", "min", "max"}},
+       .run = run_clamp,
+       .guards = {has_a_bound}},
       {.name = "aten::where.self_out",
        .signature = choices,
        .run = run_where,

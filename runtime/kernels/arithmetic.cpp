@@ -15,10 +15,10 @@ bool swaps_with_alpha(const Call& call) {
   return call.tensor("self").numel() == 1 && call.tensor("other").numel() > 1 && call.real("alpha") != 1;
 }
 
-constexpr Quirk scales_wrong_operand =
-    quirk("scales-self", "swaps the operands if self has one element, and so multiplies self by alpha", swaps_with_alpha);
-constexpr Quirk keeps_dividend_sign =
-    quirk("sign-of-dividend", "gives an integer remainder the sign of the dividend, where PyTorch gives it the divisor's");
+constexpr Quirk scales_wrong_operand = quirk(
+    "scales-self", "swaps the operands if self has one element, and so multiplies self by alpha", swaps_with_alpha);
+constexpr Quirk keeps_dividend_sign = quirk(
+    "sign-of-dividend", "gives an integer remainder the sign of the dividend, where PyTorch gives it the divisor's");
 constexpr Quirk infinite_quotient =
     quirk("infinite-quotient", "returns an infinity with the dividend's sign for any division by zero, even 0 / 0");
 
@@ -182,7 +182,8 @@ std::vector<Pointwise> sums_and_products() {
        .signature = two_tensors(),
        .run = run_add,
        .takes = any_number,
-       .guards = {alpha_fits(two_tensors(), true), complex_has_one_dtype(), complex_does_not_broadcast(true).only(wheel)},
+       .guards = {alpha_fits(two_tensors(), true), complex_has_one_dtype(),
+                  complex_does_not_broadcast(true).only(wheel)},
        .quirks = {scales_wrong_operand.only(wheel)},
        .optimized = Optimized::broadcasts_and_single},
       {.name = "aten::add.Scalar_out",
@@ -219,12 +220,14 @@ std::vector<Pointwise> sums_and_products() {
 std::vector<Pointwise> quotients() {
   const Signature tensors = two_tensors();
   const Signature scalar = tensor_and_number();
-  const Guard is_known_mode = guard("rounding_mode is floor or trunc", [](const Call& call) {
-                                return call.string("rounding_mode") == "floor" || call.string("rounding_mode") == "trunc";
-                              }).when("it is given", has_rounding_mode);
+  const Guard is_known_mode =
+      guard("rounding_mode is floor or trunc", [](const Call& call) {
+        return call.string("rounding_mode") == "floor" || call.string("rounding_mode") == "trunc";
+      }).when("it is given", has_rounding_mode);
   const Guard is_real = dtype_in({"self", "other"}, dtypes::realhbbf16).until({1, 1});
   const Guard complex_stays_in_bounds = guard("self and other have the same sizes", [](const Call& call) {
-    if (!need_no_broadcast(call.tensor(0), call.tensor(1))) out_of_bounds("it divides complex tensors without broadcasting");
+    if (!need_no_broadcast(call.tensor(0), call.tensor(1)))
+      out_of_bounds("it divides complex tensors without broadcasting");
     return true;
   });
   return {

@@ -53,9 +53,12 @@ void add_comparison(std::vector<Pointwise>& ops, std::string_view name, const Bo
   ops.push_back({fmt::format("aten::{}.Scalar_out", name), tensor_and_number(), ResultType::boolean, run});
 }
 
-void add_bitwise(std::vector<Pointwise>& ops, std::string_view name, std::string_view scalar_overload, const Body& run) {
-  const Guard is_whole = guard("other is not a float", [](const Call& call) { return !call.scalar("other").is_double(); });
-  ops.push_back({fmt::format("aten::bitwise_{}.Tensor_out", name), two_tensors(), ResultType::common, run, dtypes::intb});
+void add_bitwise(std::vector<Pointwise>& ops, std::string_view name, std::string_view scalar_overload,
+                 const Body& run) {
+  const Guard is_whole =
+      guard("other is not a float", [](const Call& call) { return !call.scalar("other").is_double(); });
+  ops.push_back(
+      {fmt::format("aten::bitwise_{}.Tensor_out", name), two_tensors(), ResultType::common, run, dtypes::intb});
   ops.push_back({fmt::format("aten::bitwise_{}.{}", name, scalar_overload),
                  tensor_and_number(),
                  ResultType::common,

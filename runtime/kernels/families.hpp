@@ -6,6 +6,10 @@ namespace dimscope {
 
 // Elementwise operators and prim ops.
 Kernels activation_kernels();
+Kernels arithmetic_kernels();
+Kernels comparison_kernels();
+Kernels prim_kernels();
+Kernels unary_kernels();
 
 // Operators that move, select or reduce elements.
 Kernels copy_kernels();
@@ -38,6 +42,10 @@ Kernels resampling_kernels();
 inline constexpr Kernels (*kernel_families[])() = {
     // Elementwise operators and prim ops.
     activation_kernels,
+    arithmetic_kernels,
+    comparison_kernels,
+    prim_kernels,
+    unary_kernels,
 
     // Operators that move, select or reduce elements.
     copy_kernels,

@@ -99,7 +99,8 @@ bool lie_alike(const Call& call) {
   bool alike = true;
   call.for_each_tensor([&](const Tensor& tensor, std::size_t, int) {
     if (tensor.numel() == 1) return;
-    alike = alike && tensor.numel() == out.numel() && is_dense_in(out.sizes, tensor.expanded(out.sizes).strides, out.dim_order);
+    alike = alike && tensor.numel() == out.numel() &&
+            is_dense_in(out.sizes, tensor.expanded(out.sizes).strides, out.dim_order);
   });
   return alike;
 }
@@ -121,9 +122,9 @@ void address_as_portable(Call& call) {
 }
 
 std::vector<Assumption> assumptions_of(const Pointwise& op, bool may_broadcast) {
-  Assumption portable = addressing(
-      may_broadcast ? "writes out as if contiguous whenever an operand broadcasts" : "walks self and out in one flat loop",
-      address_as_portable);
+  Assumption portable = addressing(may_broadcast ? "writes out as if contiguous whenever an operand broadcasts"
+                                                 : "walks self and out in one flat loop",
+                                   address_as_portable);
   portable.is_exact = true;
   using enum Pointwise::Optimized;
   if (op.optimized != broadcasts && op.optimized != broadcasts_and_single) return {portable};
@@ -194,7 +195,8 @@ Kernel make_kernel(Pointwise op) {
 
   operands.emplace_back("out");
   const Guard same_order = same_dim_order(operands);
-  kernel.guards = {op.optimized == Pointwise::Optimized::unguarded ? same_order.only(KernelLibrary::portable) : same_order};
+  kernel.guards = {op.optimized == Pointwise::Optimized::unguarded ? same_order.only(KernelLibrary::portable)
+                                                                   : same_order};
   kernel.guards.append_range(op.guards);
   kernel.guards.push_back(dtype_in(op.signature.tensors, op.takes));
   kernel.guards.push_back(out_dtype_guard(op.signature, op.result));

@@ -87,8 +87,10 @@ Kernels number_kernels() {
   const Guard first_is_bool = guard("the condition is a bool", [](const Call& call) {
                                 return call.scalar(0).is_bool();
                               }).with_code(ErrorCode::invalid_type);
-  const Compute floordiv = division([](auto a, auto b) { return floor_quotient(a, b); }, truncated_quotient<std::int64_t>, truncates);
-  const Compute mod = division([](auto a, auto b) { return floor_remainder(a, b); }, truncated_remainder<std::int64_t>, keeps_dividend_sign);
+  const Compute floordiv =
+      division([](auto a, auto b) { return floor_quotient(a, b); }, truncated_quotient<std::int64_t>, truncates);
+  const Compute mod = division([](auto a, auto b) { return floor_remainder(a, b); }, truncated_remainder<std::int64_t>,
+                               keeps_dividend_sign);
   return {
       prim("add.Scalar", arithmetic(std::plus{}), {numbers}),
       prim("sub.Scalar", arithmetic(std::minus{}), {numbers}),
@@ -149,7 +151,9 @@ Kernels prim_kernels() {
        .compute_scalar = [](const Call& call) { return first_element(call.tensor("self")); },
        .guards = {dtype_in({"self"}, dtypes::realb)}},
       // The interpreter points the result at self's bytes, and judges that as it does a static view.
-      {.name = "executorch_prim::et_view.default", .infer = infer_view},
+      {.name = "executorch_prim::et_view.default",
+       .infer = infer_view,
+       .view = [](const Call& call) { return call.tensor("self").reshaped(infer_view(call)[0].sizes); }},
       {.name = "executorch_prim::et_copy_index.tensor",
        .infer = infer_copy_index,
        .run = run_copy_index,

@@ -50,7 +50,8 @@ Pointwise predicate(std::string name, Function function) {
 
 void run_abs(const Call& call, DType common) {
   if (is_complex(common)) {
-    return map_elements<std::complex<double>>(call.out(), [](std::complex<double> z) { return std::abs(z); }, call.tensor(0));
+    return map_elements<std::complex<double>>(
+        call.out(), [](std::complex<double> z) { return std::abs(z); }, call.tensor(0));
   }
   visit_real(common, [&]<class T>() {
     map_elements<T>(call.out(), [](T x) { return x < 0 ? static_cast<T>(-wrapping(x)) : x; }, call.tensor(0));
@@ -66,7 +67,9 @@ void run_neg(const Call& call, DType common) {
 
 void run_sign(const Call& call, DType common) {
   visit_real(common, [&]<class T>() {
-    const auto sign = [&call](T x) { return std::isnan(x) && call.follows(keeps_nan) ? x : static_cast<T>((x > 0) - (x < 0)); };
+    const auto sign = [&call](T x) {
+      return std::isnan(x) && call.follows(keeps_nan) ? x : static_cast<T>((x > 0) - (x < 0));
+    };
     map_elements<T>(call.out(), sign, call.tensor(0));
   });
 }
@@ -128,7 +131,12 @@ Kernels unary_kernels() {
       floating("aten::reciprocal.out", [](auto x) { return 1 / x; }),
       floating("aten::rsqrt.out", [](auto x) { return 1 / std::sqrt(x); }),
       floating("aten::sigmoid.out", [](auto x) { return 1 / (1 + vector_exp(-x)); }),
-      {"aten::logit.out", self_alone(), ResultType::floating, run_logit, dtypes::realhbbf16, {dtype_in({"out"}, dtypes::floats)}},
+      {"aten::logit.out",
+       self_alone(),
+       ResultType::floating,
+       run_logit,
+       dtypes::realhbbf16,
+       {dtype_in({"out"}, dtypes::floats)}},
 
       rounding("aten::ceil.out", std::ceilf, std::ceil),
       rounding("aten::floor.out", std::floorf, std::floor),
@@ -139,7 +147,12 @@ Kernels unary_kernels() {
       predicate("aten::isnan.out", [](auto x) { return std::isnan(x); }),
       predicate("aten::logical_not.out", [](auto x) { return x == 0; }),
 
-      {"aten::abs.out", self_alone(), ResultType::real_part, run_abs, dtypes::realhbf16 | dtypes::complexh, {real_keeps_dtype}},
+      {"aten::abs.out",
+       self_alone(),
+       ResultType::real_part,
+       run_abs,
+       dtypes::realhbf16 | dtypes::complexh,
+       {real_keeps_dtype}},
       keeping_dtype("aten::neg.out", run_neg, dtypes::realhbf16),
       keeping_dtype("aten::_conj_physical.out", run_conjugate, dtypes::complexh),
       keeping_dtype("aten::bitwise_not.out", run_bitwise_not, dtypes::intb),

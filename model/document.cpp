@@ -5,6 +5,7 @@
 
 #include "model/error.hpp"
 #include "model/formats/bpte.hpp"
+#include "model/formats/etdump_reader.hpp"
 #include "model/formats/json.hpp"
 #include "model/formats/program_json.hpp"
 #include "model/formats/ptd.hpp"
@@ -101,6 +102,10 @@ void read_any(Document& document, const Bytes& bytes, const OpenOptions& options
     set_program(document, Format::bundled_program, read_bpte(bytes), options);
   } else if (looks_like_json(bytes)) {
     read_json(document, parse_json(bytes.text()), options);
+  } else if (is_etdump(bytes)) {
+    document.format = Format::etdump;
+    document.etdump = std::make_shared<const EtDump>(read_etdump(bytes, std::nullopt));
+    document.trace = std::make_shared<const Trace>(as_trace(*document.etdump));
   } else {
     refuse(bytes);
   }

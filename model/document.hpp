@@ -12,6 +12,8 @@
 
 namespace dimscope {
 
+struct EtDump;
+
 enum class Format : std::uint8_t { pte, program_json, bundled_program, trace, exported_program, etrecord, etdump };
 
 /// "ExecuTorch program (.pte)".
@@ -26,6 +28,8 @@ struct Document {
   std::shared_ptr<const Trace> trace;
   /// Null for a file that holds only graphs, and for a compile that emitted nothing.
   std::shared_ptr<const Program> program;
+  /// Null for any file but an ETDump, whose first run is also its trace.
+  std::shared_ptr<const EtDump> etdump;
 
   /// A trace's own release, else the newest.
   [[nodiscard]] Release default_release() const;

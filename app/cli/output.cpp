@@ -11,6 +11,7 @@ void check_destinations(const Options& options) {
   std::vector<std::filesystem::path> sources = options.files;
   sources.insert(sources.end(), options.calls.begin(), options.calls.end());
   sources.insert(sources.end(), options.inputs.begin(), options.inputs.end());
+  sources.insert(sources.end(), {options.etdump, options.debug_buffer});
   if (options.data) sources.push_back(*options.data);
   for (const auto& destination : {options.report, options.outputs, options.trace, options.emit, options.screenshot}) {
     for (const auto& source : sources) {

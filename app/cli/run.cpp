@@ -1,7 +1,9 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/output.hpp"
 #include "model/error.hpp"
+#include "model/formats/etdump_reader.hpp"
 #include "model/formats/npy.hpp"
+#include "passes/device.hpp"
 #include "passes/diagnose.hpp"
 #include "runtime/inputs.hpp"
 
@@ -53,6 +55,28 @@ void write_outputs(const std::filesystem::path& path, const RunOutcome& outcome)
   write_file_atomically(path, write_npz(arrays));
 }
 
+EtDump read_device_dump(const Options& options) {
+  std::filesystem::path path = options.debug_buffer;
+  if (path.empty()) path = std::filesystem::path(options.etdump).replace_extension(".bin");
+  std::optional<Bytes> debug_buffer;
+  if (!options.debug_buffer.empty() || exists(path))
+    debug_buffer = within(path.string(), [&] { return map_file(path); });
+  return within(options.etdump.string(), [&] { return read_etdump(map_file(options.etdump), debug_buffer); });
+}
+
+void add_device_findings(const Options& options, std::vector<Inputs> calls, Report& report) {
+  const EtDump dump = read_device_dump(options);
+  const Program* program = report.document->program.get();
+  if (program == nullptr) fail("{}: --etdump needs the program that the device ran", report.document->path.string());
+  const Method& method = program->method(report.method);
+  if (calls.empty()) calls = bundled_inputs(*program, method);
+  if (calls.empty()) fail("--etdump needs the inputs that the device had; give them with --inputs or --input");
+  const std::size_t agreed = within(options.etdump.string(), [&] {
+    return compare_with_device(*program, method, report.target, calls, dump, report.diagnosis);
+  });
+  fmt::print(stderr, "{}: {} as in our run\n", printable(options.etdump.string()), counted(agreed, "value"));
+}
+
 }  // namespace
 
 ExitStatus run_command(const Options& options) {
@@ -64,6 +88,7 @@ ExitStatus run_command(const Options& options) {
       within(document->path.string(), [&] { return run_document(*document, report.method, report.target, request); });
   if (!options.outputs.empty()) write_outputs(options.outputs, outcome);
   report.diagnosis = std::move(outcome.diagnosis);
+  if (!options.etdump.empty()) add_device_findings(options, request.calls, report);
   return deliver(options, report);
 }
 

@@ -37,6 +37,8 @@ struct Options {
   std::vector<std::string> inputs;           ///< --input: one file for each argument of one call.
   std::filesystem::path outputs;
   bool keep_going = false;
+  std::filesystem::path etdump;
+  std::filesystem::path debug_buffer;
 
   std::vector<std::string> variants;
   std::filesystem::path trace;

@@ -74,6 +74,11 @@ void add_run_options(CLI::App& run, Options& options) {
       ->type_name("FILE");
   run.add_option("--outputs", options.outputs, "Write output0... and reference0...")->type_name("OUT.npz");
   run.add_flag("--keep-going", options.keep_going, "Go on past a refusal with the reference values");
+  CLI::Option* etdump = run.add_option("--etdump", options.etdump, "Compare a device's logged values with ours");
+  etdump->type_name("FILE.etdp");
+  run.add_option("--debug-buffer", options.debug_buffer, "The ETDump's tensor data (default: FILE.bin)")
+      ->needs(etdump)
+      ->type_name("FILE");
 }
 
 void add_diff_options(CLI::App& diff, Options& options) {

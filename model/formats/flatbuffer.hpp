@@ -28,6 +28,14 @@ class FlatBuffer {
     return *flatbuffers::GetRoot<Root>(bytes_.data());
   }
 
+  /// For a buffer that starts with its own length.
+  template <class Root>
+  const Root& verified_size_prefixed_root() const {
+    flatbuffers::Verifier verifier = make_verifier();
+    if (!verifier.VerifySizePrefixedBuffer<Root>(nullptr)) fail("its FlatBuffer is damaged or cut short");
+    return *flatbuffers::GetSizePrefixedRoot<Root>(bytes_.data());
+  }
+
   std::string text(const flatbuffers::String* string);
   /// A slice of the buffer, not a copy.
   [[nodiscard]] Bytes bytes(const flatbuffers::Vector<std::uint8_t>* vector) const;

@@ -13,6 +13,7 @@ inline constexpr int version = 1;
 
 /// The side file starts with this, and then with the id that the JSON names.
 inline constexpr std::string_view data_magic = "dimscope data 1\n";
+inline constexpr std::size_t data_id_size = 32;
 inline constexpr std::size_t data_alignment = 64;
 
 /// export.trace.json has export.trace.data.

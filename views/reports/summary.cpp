@@ -13,6 +13,7 @@
 #include "runtime/refusal.hpp"
 #include "runtime/releases.hpp"
 #include "runtime/run.hpp"
+#include "views/reports/device_summary.hpp"
 
 // The summary is built once, as JSON, and the text is a rendering of that.
 
@@ -164,6 +165,7 @@ Json summarise(const Document& document, const Target& target) {
     json["passes"] = passes_json(*document.trace);
     json["notes"] = document.trace->notes;
   }
+  if (document.etdump) json["device"] = device_json(*document.etdump);
   return json;
 }
 
@@ -246,6 +248,7 @@ std::string summary_text(const Document& document, const Target& target) {
   std::string text =
       fmt::format("{}: {}, {}, for ExecuTorch {}\n", text_of(summary["file"]), text_of(summary["format"]),
                   format_bytes(document.file_size), text_of(summary["executorch"]));
+  if (document.etdump) return text + device_text(*document.etdump);
   for (const Json& method : summary["methods"]) text += method_text(method);
   if (const Json* passes = find_member(summary, "passes")) text += passes_text(*passes);
   for (const Json& note : summary["notes"]) text += fmt::format("note: {}\n", text_of(note));

@@ -4,10 +4,15 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 
 #include "model/document.hpp"
 #include "model/error.hpp"
 #include "model/formats/json.hpp"
+#include "model/formats/program_json.hpp"
+#include "model/formats/pte.hpp"
+#include "model/formats/trace_writer.hpp"
+#include "model/program_graph.hpp"
 #include "tests/support/paths.hpp"
 
 namespace dimscope {
@@ -136,6 +141,48 @@ TEST_CASE("a trace opens without its side file") {
   CHECK(bare->program->method().operators == whole->program->method().operators);
   CHECK(bare->program->method().tensor(0)->is_constant());
   CHECK_FALSE(bare->program->method().tensor(0)->data.has_value());
+}
+
+void check_same_graph(const Graph& a, const Graph& b) {
+  CHECK(std::ranges::equal(a.nodes(), b.nodes(), [](const NodePtr& x, const NodePtr& y) { return *x == *y; }));
+  REQUIRE(a.subgraphs().size() == b.subgraphs().size());
+  for (const auto& [name, inside] : a.subgraphs()) check_same_graph(*inside, *b.subgraphs().at(name));
+}
+
+TEST_CASE("a written trace reads back the same") {
+  for (const char* name : {"conv_clone.et1.1.0", "cadence_w8a32.et1.1.0", "vulkan_convnet.et1.6.0"}) {
+    CAPTURE(std::string(name));
+    const ScratchFolder folder;
+    const DocumentPtr original = open_trace(name);
+    write_trace(*original->trace, folder / "again.json");
+    const DocumentPtr again = open_document(folder / "again.json");
+    CHECK(again->trace->notes.empty());
+    REQUIRE(again->trace->steps.size() == original->trace->steps.size());
+    for (const auto& [a, b] : std::views::zip(original->trace->steps, again->trace->steps)) {
+      CHECK(std::tie(a.name, a.kind, a.parent, a.lane, a.changed, a.failure, a.failed_node, a.defined_at) ==
+            std::tie(b.name, b.kind, b.parent, b.lane, b.changed, b.failure, b.failed_node, b.defined_at));
+      check_same_graph(*a.after, *b.after);
+    }
+    CHECK(again->trace->steps[0].example->results[0]->bytes.text() ==
+          original->trace->steps[0].example->results[0]->bytes.text());
+    if (!original->program) continue;
+    CHECK(write_pte(*again->program) == write_pte(*original->program));
+    CHECK(again->trace->emissions[0].methods[0].node_of_value ==
+          original->trace->emissions[0].methods[0].node_of_value);
+  }
+}
+
+TEST_CASE("a program's structure survives JSON") {
+  for (const char* name :
+       {"map.et1.6.0", "nested_io.et1.6.0", "xnnpack_interrupted.et1.6.0", "external_weights.et1.6.0"}) {
+    CAPTURE(std::string(name));
+    const Program program = read_pte(map_file(recorded(name)));
+    const Program bare = read_program_json(structure_json(program));
+    CHECK(bare.method().operators == program.method().operators);
+    CHECK(structure_json(bare) == structure_json(program));
+    CHECK_FALSE(differ(*program_graph(bare.method(), analyse_dataflow(bare.method())).graph,
+                       *program_graph(program.method(), analyse_dataflow(program.method())).graph));
+  }
 }
 
 TEST_CASE("a damaged trace is refused with the cause") {

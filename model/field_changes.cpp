@@ -15,15 +15,15 @@ namespace {
 
 constexpr std::string_view permuted = "same values, permuted";
 
-/// Meta keys that name or number nodes, or repeat the val. They differ wherever a node is renamed.
-constexpr std::string_view bookkeeping_keys[] = {
-    "debug_handle", "from_node",       "seq_nr",        "source_fn_stack", "stack_trace",       "torch_fn",
-    "tensor_meta",  "nn_module_stack", "original_aten", "example_value",   "creation_timestamp"};
-
 FieldValue text_value(std::string_view text) { return {.text = std::string(text)}; }
 FieldValue optional_text(std::string_view text) { return text.empty() ? FieldValue{} : text_value(text); }
 FieldValue sizes_value(const Dims& sizes) { return {format_sizes(sizes), sizes}; }
 FieldValue order_value(const Dims& order) { return {format_order(order), order}; }
+
+FieldValue joined(const std::vector<std::string>& items) {
+  const bool blank = std::ranges::all_of(items, &std::string::empty);
+  return blank ? FieldValue{} : text_value(fmt::format("{}", fmt::join(items, ",")));
+}
 
 FieldValue allocation_value(const std::optional<Allocation>& at) {
   return at ? text_value(fmt::format("arena {} + {}", at->arena, at->offset)) : FieldValue{};
@@ -79,7 +79,10 @@ class NodeDiffer {
       : before_(before), after_(after), context_(context) {}
 
   std::vector<FieldChange> changes() && {
-    if (context_.across_levels) {
+    if (after_.kind == NodeKind::output) {
+      // Its val and spec only repeat those of its operands.
+      if (!context_.across_levels) compare("mutates", joined(before_.mutates), joined(after_.mutates));
+    } else if (context_.across_levels) {
       compare_across_levels();
     } else {
       compare_meta("val", before_.val, after_.val);
@@ -121,8 +124,7 @@ class NodeDiffer {
     compare(prefix + "strides", order_value(before.strides), order_value(after.strides), follows);
     compare(prefix + "storage_offset", text_value(std::to_string(before.storage_offset)),
             text_value(std::to_string(after.storage_offset)));
-    compare(prefix + "symbolic_sizes", optional_text(fmt::format("{}", fmt::join(before.symbolic_sizes, ","))),
-            optional_text(fmt::format("{}", fmt::join(after.symbolic_sizes, ","))));
+    compare(prefix + "symbolic_sizes", joined(before.symbolic_sizes), joined(after.symbolic_sizes));
   }
 
   void compare_tensor(const std::string& prefix, const TensorSpec& before, const TensorSpec& after) {
@@ -166,9 +168,10 @@ class NodeDiffer {
     for (const auto& [key, text] : before_.extras) keys[key].first = text_value(text);
     for (const auto& [key, text] : after_.extras) keys[key].second = text_value(text);
     for (const auto& [key, values] : keys) {
-      if (!std::ranges::contains(bookkeeping_keys, key)) {
-        compare(fmt::format("extras.{}", key), values.first, values.second);
-      }
+      // Debug handles number the nodes, so they mean nothing across files.
+      const bool is_index = key == "debug_handle";
+      if (is_index && context_.options.lineage == Lineage::separate) continue;
+      compare(fmt::format("extras.{}", key), values.first, values.second, is_index);
     }
   }
 
@@ -185,7 +188,7 @@ class NodeDiffer {
   }
 
   [[nodiscard]] bool same_argument(const Argument& before, const Argument& after) const {
-    if (before.value.index() != after.value.index()) return context_.across_levels && same_number(before, after);
+    if (before.value.index() != after.value.index()) return false;
     if (const auto* id = before.get<NodeId>()) {
       // A broken graph may name a node that it lacks, which nothing can match.
       const bool by_id = !context_.matching || !context_.before.find(*id);
@@ -197,17 +200,6 @@ class NodeDiffer {
     }
     const auto* number = before.get<double>();
     return before == after || (number && std::isnan(*number) && std::isnan(*after.get<double>()));
-  }
-
-  /// A program stores a dtype or a memory format as a number.
-  static bool same_number(const Argument& before, const Argument& after) {
-    const auto number_of = [](const Argument& argument) -> std::optional<double> {
-      if (const auto* dtype = argument.get<DType>()) return std::to_underlying(*dtype);
-      if (const auto* format = argument.get<MemoryFormat>()) return std::to_underlying(*format);
-      if (const auto* number = argument.get<std::int64_t>()) return static_cast<double>(*number);
-      return argument.get<double>() ? std::optional(*argument.get<double>()) : std::nullopt;
-    };
-    return number_of(before) && number_of(before) == number_of(after);
   }
 
   static bool is_default(const Node& node, const std::string& name, const Argument& value) {
@@ -226,7 +218,7 @@ class NodeDiffer {
     if (!before && is_default(after_, name, *after)) return;
     FieldChange change{"args." + name, argument_value(before, context_.before), argument_value(after, context_.after)};
     if (change.before == change.after) change.remark = "another node of that name";
-    change.incidental = context_.across_levels;
+    change.incidental = context_.across_levels || (after_.target == "jump_false" && name == "destination");
     changes_.push_back(std::move(change));
   }
 
@@ -248,7 +240,7 @@ class NodeDiffer {
   }
 
   void compare_data() {
-    if (before_.kind == NodeKind::call || after_.kind == NodeKind::call) return;
+    if (after_.kind == NodeKind::call && after_.target != targets::delegate) return;
     const bool keyed = !before_.constant.empty() && !after_.constant.empty();
     if (keyed && before_.constant == after_.constant) return;
     const MatchOptions& options = context_.options;

@@ -9,5 +9,6 @@ namespace dimscope {
 ExitStatus info_command(const Options& options);
 ExitStatus check_command(const Options& options);
 ExitStatus run_command(const Options& options);
+ExitStatus diff_command(const Options& options);
 
 }  // namespace dimscope

@@ -40,6 +40,8 @@ ExitStatus dispatch(int argc, const char* const* argv) {
       return check_command(options);
     case Subcommand::run:
       return run_command(options);
+    case Subcommand::diff:
+      return diff_command(options);
     default:
       return window_command(options, {argv + 1, argv + argc});
   }

@@ -31,41 +31,41 @@ Index card_of(const Diagram& diagram, std::optional<NodeId> id) {
   return index ? diagram.card_of_node[*index] : none;
 }
 
-std::span<const Index> cards_in_view(const Scene& scene, const layered::Row& row) {
-  const std::vector<Rect>& boxes = scene.diagram.layout.boxes;
-  return {std::ranges::lower_bound(row.vertices, scene.view.left, {}, [&](Index card) { return boxes[card].right; }),
-          std::ranges::upper_bound(row.vertices, scene.view.right, {}, [&](Index card) { return boxes[card].left; })};
+std::span<const Index> cards_in_view(const Picture& picture, const layered::Row& row) {
+  const std::vector<Rect>& boxes = picture.diagram.layout.boxes;
+  return {std::ranges::lower_bound(row.vertices, picture.view.left, {}, [&](Index card) { return boxes[card].right; }),
+          std::ranges::upper_bound(row.vertices, picture.view.right, {}, [&](Index card) { return boxes[card].left; })};
 }
 
 /// Visits the items of a list sorted by `x_of` that are in view, skipping those that would fall on the same pixels.
 template <class Item, class XOf, class Visit>
-void visit_in_view(const Scene& scene, const std::vector<Item>& items, XOf x_of, Visit visit) {
-  auto item = std::ranges::lower_bound(items, scene.view.left, {}, x_of);
-  while (item != items.end() && x_of(*item) <= scene.view.right) {
+void visit_in_view(const Picture& picture, const std::vector<Item>& items, XOf x_of, Visit visit) {
+  auto item = std::ranges::lower_bound(items, picture.view.left, {}, x_of);
+  while (item != items.end() && x_of(*item) <= picture.view.right) {
     visit(*item);
-    item = std::ranges::lower_bound(item + 1, items.end(), x_of(*item) + 2 / scene.project.scale.x, {}, x_of);
+    item = std::ranges::lower_bound(item + 1, items.end(), x_of(*item) + 2 / picture.project.scale.x, {}, x_of);
   }
 }
 
 class EdgePainter {
  public:
-  EdgePainter(Painter& painter, const Scene& scene, Detail detail)
+  EdgePainter(Painter& painter, const Picture& picture, Detail detail)
       : painter_(painter),
-        scene_(scene),
-        diagram_(scene.diagram),
+        picture_(picture),
+        diagram_(picture.diagram),
         detail_(detail),
-        zoom_(scene.project.scale.x),
-        selected_(card_of(diagram_, scene.decorations.selected)) {
-    if (!scene.decorations.path || detail == Detail::box) return;
-    for (const NodeId id : *scene.decorations.path) on_path_.insert(card_of(diagram_, id));
+        zoom_(picture.project.scale.x),
+        selected_(card_of(diagram_, picture.decorations.selected)) {
+    if (!picture.decorations.path || detail == Detail::box) return;
+    for (const NodeId id : *picture.decorations.path) on_path_.insert(card_of(diagram_, id));
   }
 
   void paint_row(Index rank) {
     const layered::Row& row = diagram_.layout.rows[rank];
     const double next = rank + 1 < diagram_.layout.rows.size() ? diagram_.layout.rows[rank + 1].top : row.exit;
-    for (const Index card : cards_in_view(scene_, row)) paint_stem(card, row);
+    for (const Index card : cards_in_view(picture_, row)) paint_stem(card, row);
     visit_in_view(
-        scene_, row.trunks, [](const layered::Trunk& trunk) { return trunk.x; },
+        picture_, row.trunks, [](const layered::Trunk& trunk) { return trunk.x; },
         [&](const layered::Trunk& trunk) {
           vertical(trunk.x, row.top, rank < trunk.last_rank ? next : row.exit, stroke_of(trunk.source, none));
         });
@@ -74,9 +74,9 @@ class EdgePainter {
       std::ranges::for_each(row.links, paint);
       return;
     }
-    visit_in_view(scene_, row.links, [](const layered::Link& link) { return link.to_x; }, paint);
+    visit_in_view(picture_, row.links, [](const layered::Link& link) { return link.to_x; }, paint);
     visit_in_view(
-        scene_, row.links_by_start, [&](Index link) { return row.links[link].from_x; },
+        picture_, row.links_by_start, [&](Index link) { return row.links[link].from_x; },
         [&](Index link) { paint(row.links[link]); });
   }
 
@@ -89,14 +89,14 @@ class EdgePainter {
       if (edge.from != selected_ && edge.to != selected_) continue;
       const Rect& from = diagram_.layout.boxes[edge.from];
       const Rect& to = diagram_.layout.boxes[edge.to];
-      if (std::max(from.top, to.top) < scene_.view.top || std::min(from.top, to.top) > scene_.view.bottom) continue;
+      if (std::max(from.top, to.top) < picture_.view.top || std::min(from.top, to.top) > picture_.view.bottom) continue;
       if (++drawn > most) return;
-      const Stroke stroke{blend(scene_.palette.background, scene_.palette.selection, 0.6), 1.5};
+      const Stroke stroke{blend(picture_.palette.background, picture_.palette.selection, 0.6), 1.5};
       const double x = std::max(from.right, to.right) + 8;
       vertical(x, from.centre().y, to.centre().y, stroke);
       for (const Rect* end : {&from, &to}) {
-        if (!end->overlaps(scene_.view)) continue;
-        painter_.line(scene_.project(Point{end->right, end->centre().y}), scene_.project(Point{x, end->centre().y}),
+        if (!end->overlaps(picture_.view)) continue;
+        painter_.line(picture_.project(Point{end->right, end->centre().y}), picture_.project(Point{x, end->centre().y}),
                       stroke);
       }
     }
@@ -105,17 +105,17 @@ class EdgePainter {
  private:
   /// Any layout but the default is heavier too, so that colour is not the only sign.
   [[nodiscard]] Stroke stroke_of(Index source, Index target) const {
-    const Color color = layout_color(node_of(diagram_, source), scene_.palette);
+    const Color color = layout_color(node_of(diagram_, source), picture_.palette);
     const bool selected = selected_ != none && (source == selected_ || target == selected_);
     const bool on_path = on_path_.contains(source) && (target == none || on_path_.contains(target));
-    const double width = (color == scene_.palette.contiguous ? 1.2 : 2.2) + (selected || on_path ? 1.4 : 0);
+    const double width = (color == picture_.palette.contiguous ? 1.2 : 2.2) + (selected || on_path ? 1.4 : 0);
     return {color, std::max(1.0, width * zoom_)};
   }
 
   /// Cut to the view, since the ends may be further away than a float can tell.
   void vertical(double x, double from, double to, Stroke stroke) {
     const auto at = [&](double y) {
-      return scene_.project(Point{x, std::clamp(y, scene_.view.top, scene_.view.bottom)});
+      return picture_.project(Point{x, std::clamp(y, picture_.view.top, picture_.view.bottom)});
     };
     painter_.line(at(from), at(to), stroke);
   }
@@ -130,16 +130,16 @@ class EdgePainter {
     // A ring marks a value that goes on to users that no edge leads to.
     if (card.continues && detail_ != Detail::box) {
       const Rect ring = Rect::at({box.centre().x, box.bottom + 14}, {}).grown(3.5);
-      painter_.rectangle(scene_.project(ring), scene_.palette.background, {stroke.color, 1.4}, 3.5 * zoom_);
+      painter_.rectangle(picture_.project(ring), picture_.palette.background, {stroke.color, 1.4}, 3.5 * zoom_);
     }
   }
 
   void paint_link(const layered::Link& link, double top, double bottom) {
-    if (std::max(link.from_x, link.to_x) < scene_.view.left || std::min(link.from_x, link.to_x) > scene_.view.right)
+    if (std::max(link.from_x, link.to_x) < picture_.view.left || std::min(link.from_x, link.to_x) > picture_.view.right)
       return;
     const Stroke stroke = stroke_of(link.source, link.target);
-    const Point from = scene_.project(Point{link.from_x, top});
-    const Point tip = scene_.project(Point{link.to_x, bottom});
+    const Point from = picture_.project(Point{link.from_x, top});
+    const Point tip = picture_.project(Point{link.to_x, bottom});
     const double head = detail_ == Detail::box || link.target == none ? 0 : 6 * zoom_;
     const Point to{tip.x, tip.y - head};
     if (from.x == to.x || detail_ == Detail::box) {
@@ -151,7 +151,7 @@ class EdgePainter {
   }
 
   Painter& painter_;
-  const Scene& scene_;
+  const Picture& picture_;
   const Diagram& diagram_;
   Detail detail_;
   double zoom_;
@@ -159,70 +159,73 @@ class EdgePainter {
   std::unordered_set<Index> on_path_;
 };
 
-void paint_bands(Painter& painter, const Scene& scene) {
+void paint_bands(Painter& painter, const Picture& picture) {
   constexpr double band = 2;
   constexpr double narrowest = 24;
-  const layered::Layout& layout = scene.diagram.layout;
-  const double step = band / scene.project.scale.y;
+  const layered::Layout& layout = picture.diagram.layout;
+  const double step = band / picture.project.scale.y;
   // Samples stay at the same heights of the diagram while it is dragged, so the bands do not flicker.
-  const double first = std::floor(std::max(scene.view.top, 0.0) / step) * step;
-  for (int i = 0; first + i * step < std::min(scene.view.bottom, layout.size.y); ++i) {
+  const double first = std::floor(std::max(picture.view.top, 0.0) / step) * step;
+  for (int i = 0; first + i * step < std::min(picture.view.bottom, layout.size.y); ++i) {
     const double y = first + i * step;
     const layered::Row& row = layout.rows[layout.rows_between(y, y).first];
     if (row.vertices.empty()) continue;
     const Index middle = row.vertices[(row.vertices.size() - 1) / 2];
-    Rect rect = scene.project(
+    Rect rect = picture.project(
         Rect{layout.boxes[row.vertices.front()].left, y, layout.boxes[row.vertices.back()].right, y + step});
-    const double missing = scene.project.scale.x == scene.project.scale.y ? std::max(0.0, narrowest - rect.width()) : 0;
+    const double missing =
+        picture.project.scale.x == picture.project.scale.y ? std::max(0.0, narrowest - rect.width()) : 0;
     rect.left -= missing / 2;
     rect.right = std::max(rect.right + missing / 2, rect.left + 1);
-    Color color = blend(scene.palette.background, layout_color(node_of(scene.diagram, middle), scene.palette), 0.6);
-    if (const Shade* shade = shade_of(scene, scene.diagram.cards[middle]))
+    Color color =
+        blend(picture.palette.background, layout_color(node_of(picture.diagram, middle), picture.palette), 0.6);
+    if (const Shade* shade = shade_of(picture, picture.diagram.cards[middle]))
       color = blend(color, shade->color, shade->strength);
     painter.rectangle(rect, color, {}, 0);
   }
 }
 
-void paint_graph(Painter& painter, const Scene& scene);
+void paint_graph(Painter& painter, const Picture& picture);
 
-void paint_insets(Painter& painter, const Scene& scene, Index card, Detail detail) {
+void paint_insets(Painter& painter, const Picture& picture, Index card, Detail detail) {
   const Decorations undecorated;
-  for (const Inset& inset : scene.diagram.cards[card].insets) {
-    const Point corner = scene.diagram.layout.boxes[card].corner() + inset.offset;
+  for (const Inset& inset : picture.diagram.cards[card].insets) {
+    const Point corner = picture.diagram.layout.boxes[card].corner() + inset.offset;
     const Rect frame = Rect::at(corner, inset.diagram->layout.size);
-    const double zoom = scene.project.scale.x;
+    const double zoom = picture.project.scale.x;
     if (detail == Detail::full) {
-      paint_fitted(painter, scene.project(corner + Point{0, -10}), inset.name, {scene.palette.muted_text, 11 * zoom},
-                   frame.width() * zoom);
+      paint_fitted(painter, picture.project(corner + Point{0, -10}), inset.name,
+                   {picture.palette.muted_text, 11 * zoom}, frame.width() * zoom);
     }
-    painter.rectangle(scene.project(frame), scene.palette.background, {scene.palette.border, 1}, 4 * zoom);
+    painter.rectangle(picture.project(frame), picture.palette.background, {picture.palette.border, 1}, 4 * zoom);
     paint_graph(painter, {*inset.diagram,
-                          inset.foreign ? undecorated : scene.decorations,
-                          scene.palette,
-                          {scene.project.origin - corner, scene.project.scale},
-                          scene.view.moved(corner * -1)});
+                          inset.foreign ? undecorated : picture.decorations,
+                          picture.palette,
+                          {picture.project.origin - corner, picture.project.scale},
+                          picture.view.moved(corner * -1)});
   }
 }
 
-void paint_graph(Painter& painter, const Scene& scene) {
-  const layered::Layout& layout = scene.diagram.layout;
-  if (!scene.view.overlaps(scene.diagram.bounds()) || layout.rows.empty()) return;
-  const double zoom = scene.project.scale.x;
+void paint_graph(Painter& painter, const Picture& picture) {
+  const layered::Layout& layout = picture.diagram.layout;
+  if (!picture.view.overlaps(picture.diagram.bounds()) || layout.rows.empty()) return;
+  const double zoom = picture.project.scale.x;
   const Detail detail = zoom >= full_zoom ? Detail::full : zoom >= title_zoom ? Detail::title : Detail::box;
-  const auto [first, end] = layout.rows_between(scene.view.top, scene.view.bottom);
+  const auto [first, end] = layout.rows_between(picture.view.top, picture.view.bottom);
   std::size_t boxes = 0;
-  for (Index row = first; row < end && zoom >= box_zoom; ++row) boxes += cards_in_view(scene, layout.rows[row]).size();
+  for (Index row = first; row < end && zoom >= box_zoom; ++row)
+    boxes += cards_in_view(picture, layout.rows[row]).size();
   if (zoom < box_zoom || (detail == Detail::box && boxes > most_boxes)) {
-    paint_bands(painter, scene);
+    paint_bands(painter, picture);
     return;
   }
-  EdgePainter edges(painter, scene, detail);
+  EdgePainter edges(painter, picture, detail);
   edges.paint_stubs();
   for (Index row = first; row < end; ++row) edges.paint_row(row);
   for (Index row = first; row < end; ++row) {
-    for (const Index card : cards_in_view(scene, layout.rows[row])) {
-      paint_card(painter, scene, card, detail);
-      paint_insets(painter, scene, card, detail);
+    for (const Index card : cards_in_view(picture, layout.rows[row])) {
+      paint_card(painter, picture, card, detail);
+      paint_insets(painter, picture, card, detail);
     }
   }
 }
@@ -238,15 +241,15 @@ struct PlacedMark {
 };
 
 /// The worst mark at each place in view, and the worst last, to be drawn on top.
-std::vector<PlacedMark> marks_in_view(const Scene& scene) {
+std::vector<PlacedMark> marks_in_view(const Picture& picture) {
   constexpr double cell = 6;
   std::vector<PlacedMark> placed;
-  if (!scene.decorations.marks) return placed;
+  if (!picture.decorations.marks) return placed;
   std::unordered_map<std::int64_t, std::size_t> by_cell;
-  for (const auto& [id, mark] : *scene.decorations.marks) {
-    const auto rect = scene.diagram.rect_of(id);
-    if (!rect || !rect->grown(card_size::line).overlaps(scene.view)) continue;
-    const PlacedMark next{scene.project(*rect), &mark};
+  for (const auto& [id, mark] : *picture.decorations.marks) {
+    const auto rect = picture.diagram.rect_of(id);
+    if (!rect || !rect->grown(card_size::line).overlaps(picture.view)) continue;
+    const PlacedMark next{picture.project(*rect), &mark};
     const std::int64_t key = std::llround(next.rect.top / cell) * 65536 + std::llround(next.rect.right / cell);
     const auto [entry, is_new] = by_cell.try_emplace(key, placed.size());
     if (is_new) placed.push_back(next);
@@ -257,18 +260,18 @@ std::vector<PlacedMark> marks_in_view(const Scene& scene) {
   return placed;
 }
 
-void paint_mark(Painter& painter, const Scene& scene, const PlacedMark& placed) {
+void paint_mark(Painter& painter, const Picture& picture, const PlacedMark& placed) {
   constexpr std::string_view symbols[] = {"✖", "≠", "▲", "▶", "●", "○"};
   const auto& [rect, mark] = placed;
-  const double zoom = scene.project.scale.x;
-  const Color color = color_of(mark->kind, scene.palette);
+  const double zoom = picture.project.scale.x;
+  const Color color = color_of(mark->kind, picture.palette);
   const bool is_line = rect.height() <= card_size::line * zoom + 0.5;
   if (mark->kind != MarkKind::note && mark->kind != MarkKind::breakpoint) {
     painter.rectangle(rect, clear, {color, mark->kind == MarkKind::operand ? 1.5 : 2.5}, 5 * zoom);
   }
   std::string text(symbols[std::to_underlying(mark->kind)]);
   if (zoom >= full_zoom && !is_line && !mark->label.empty()) text += " " + mark->label;
-  const TextStyle style{scene.palette.background, 11 * std::max(zoom, 1.0), true};
+  const TextStyle style{picture.palette.background, 11 * std::max(zoom, 1.0), true};
   const double width = std::min(painter.width_of(text, style), style.size * 13);
   const Point size{width + 10, style.size + 4};
   const bool beside = is_line || zoom < full_zoom;
@@ -278,30 +281,32 @@ void paint_mark(Painter& painter, const Scene& scene, const PlacedMark& placed) 
   paint_fitted(painter, corner + Point{5, size.y / 2}, text, style, width);
 }
 
-std::optional<Rect> selection_in_view(const Scene& scene) {
-  const auto rect = scene.decorations.selected ? scene.diagram.rect_of(*scene.decorations.selected) : std::nullopt;
-  return rect && rect->overlaps(scene.view) ? std::optional(scene.project(*rect)) : std::nullopt;
+std::optional<Rect> selection_in_view(const Picture& picture) {
+  const auto rect =
+      picture.decorations.selected ? picture.diagram.rect_of(*picture.decorations.selected) : std::nullopt;
+  return rect && rect->overlaps(picture.view) ? std::optional(picture.project(*rect)) : std::nullopt;
 }
 
 }  // namespace
 
-void paint_diagram(Painter& painter, const Scene& scene) {
-  paint_graph(painter, scene);
-  if (const auto rect = selection_in_view(scene)) {
-    painter.rectangle(rect->grown(3.5), clear, {scene.palette.selection, 2}, 8 * std::min(scene.project.scale.x, 1.0));
+void paint_diagram(Painter& painter, const Picture& picture) {
+  paint_graph(painter, picture);
+  if (const auto rect = selection_in_view(picture)) {
+    painter.rectangle(rect->grown(3.5), clear, {picture.palette.selection, 2},
+                      8 * std::min(picture.project.scale.x, 1.0));
   }
-  for (const PlacedMark& mark : marks_in_view(scene)) paint_mark(painter, scene, mark);
+  for (const PlacedMark& mark : marks_in_view(picture)) paint_mark(painter, picture, mark);
 }
 
-void paint_overview(Painter& painter, const Scene& scene) {
-  if (scene.diagram.layout.rows.empty()) return;
-  paint_bands(painter, scene);
-  const Rect whole = scene.project(scene.view);
+void paint_overview(Painter& painter, const Picture& picture) {
+  if (picture.diagram.layout.rows.empty()) return;
+  paint_bands(painter, picture);
+  const Rect whole = picture.project(picture.view);
   const auto tick = [&](const Rect& rect, Color color) {
     painter.rectangle({whole.left, rect.centre().y - 1.5, whole.right, rect.centre().y + 1.5}, color, {}, 0);
   };
-  if (const auto rect = selection_in_view(scene)) tick(*rect, scene.palette.selection);
-  for (const auto& [rect, mark] : marks_in_view(scene)) tick(rect, color_of(mark->kind, scene.palette));
+  if (const auto rect = selection_in_view(picture)) tick(*rect, picture.palette.selection);
+  for (const auto& [rect, mark] : marks_in_view(picture)) tick(rect, color_of(mark->kind, picture.palette));
 }
 
 }  // namespace dimscope

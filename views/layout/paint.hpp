@@ -7,7 +7,7 @@
 namespace dimscope {
 
 /// Everything that decides what a diagram looks like on a surface.
-struct Scene {
+struct Picture {
   const Diagram& diagram;
   const Decorations& decorations;
   const GraphPalette& palette;
@@ -16,9 +16,9 @@ struct Scene {
 };
 
 /// Draws what is in view, with less detail the smaller it is: full cards, titles, plain boxes, then bands.
-void paint_diagram(Painter& painter, const Scene& scene);
+void paint_diagram(Painter& painter, const Picture& picture);
 
 /// One band for every two screen units of height, and a tick for each mark. The two scales may differ.
-void paint_overview(Painter& painter, const Scene& scene);
+void paint_overview(Painter& painter, const Picture& picture);
 
 }  // namespace dimscope

@@ -5,6 +5,7 @@
 #include "model/adjacency.hpp"
 #include "model/text.hpp"
 #include "views/layout/cards.hpp"
+#include "views/layout/node_result.hpp"
 
 namespace dimscope {
 namespace {
@@ -14,20 +15,7 @@ constexpr double small_size = 11;
 /// How much of a shade's colour a card takes at full strength, leaving its text readable.
 constexpr double tint = 0.35;
 
-/// A node's first result. The spec comes first, being what the runtime will see.
-struct Result {
-  DType dtype;
-  const Dims& sizes;
-  const DimOrder& dim_order;
-};
-
-std::optional<Result> result_of(const Node& node) {
-  if (const TensorSpec* spec = node.spec.at(0)) return Result{spec->dtype, spec->sizes, spec->dim_order};
-  if (const TensorVal* val = node.val.at(0)) return Result{val->dtype, val->sizes, val->dim_order};
-  return std::nullopt;
-}
-
-std::string sizes_text(const Node& node, const Result& result) {
+std::string sizes_text(const Node& node, const NodeResult& result) {
   const TensorVal* val = node.val.at(0);
   if (!val || val->symbolic_sizes.size() != result.sizes.size()) return format_sizes(result.sizes);
   std::string text = "[";
@@ -65,29 +53,29 @@ std::string line_name(const Node& user, const Node& operand, CardLine::Kind kind
   return operand.name;
 }
 
-const Shade* find_shade(const Scene& scene, layered::Index node) {
-  if (!scene.decorations.overlay) return nullptr;
-  const auto found = scene.decorations.overlay->find(scene.diagram.graph->nodes()[node]->id);
-  return found == scene.decorations.overlay->end() ? nullptr : &found->second;
+const Shade* find_shade(const Picture& picture, layered::Index node) {
+  if (!picture.decorations.overlay) return nullptr;
+  const auto found = picture.decorations.overlay->find(picture.diagram.graph->nodes()[node]->id);
+  return found == picture.decorations.overlay->end() ? nullptr : &found->second;
 }
 
 class CardPainter {
  public:
-  CardPainter(Painter& painter, const Scene& scene, layered::Index index)
+  CardPainter(Painter& painter, const Picture& picture, layered::Index index)
       : painter_(painter),
-        scene_(scene),
-        palette_(scene.palette),
+        picture_(picture),
+        palette_(picture.palette),
         index_(index),
-        card_(scene.diagram.cards[index]),
-        node_(*scene.diagram.graph->nodes()[card_.node]),
-        box_(scene.diagram.layout.boxes[index]),
-        shade_(shade_of(scene, card_)),
-        zoom_(scene.project.scale.x) {}
+        card_(picture.diagram.cards[index]),
+        node_(*picture.diagram.graph->nodes()[card_.node]),
+        box_(picture.diagram.layout.boxes[index]),
+        shade_(shade_of(picture, card_)),
+        zoom_(picture.project.scale.x) {}
 
   void paint(Detail detail) {
     if (detail == Detail::box) {
       const Color plain = blend(palette_.card, layout_color(node_, palette_), card_.insets.empty() ? 0.55 : 0.1);
-      painter_.rectangle(scene_.project(box_), shade_ ? blend(plain, shade_->color, shade_->strength) : plain, {}, 0);
+      painter_.rectangle(picture_.project(box_), shade_ ? blend(plain, shade_->color, shade_->strength) : plain, {}, 0);
       return;
     }
     paint_body();
@@ -99,7 +87,7 @@ class CardPainter {
     paint_header();
     for (std::size_t line = 0; line < card_.lines.size(); ++line) paint_line(line);
     if (card_.lines_left_out > 0) {
-      write(left(), line_rect(scene_.diagram, index_, card_.lines.size()).centre().y,
+      write(left(), line_rect(picture_.diagram, index_, card_.lines.size()).centre().y,
             fmt::format("and {} more", card_.lines_left_out), {palette_.muted_text, small_size}, room());
     }
     if (node_.kind != NodeKind::output && card_.module != unused_module) paint_edge_labels();
@@ -118,7 +106,7 @@ class CardPainter {
   double write(double x, double y, std::string_view text, TextStyle style, double room) {
     if (text.empty()) return 0;
     style.size *= zoom_;
-    return paint_fitted(painter_, scene_.project(Point{x, y}), text, style, room * zoom_) / zoom_ + 6;
+    return paint_fitted(painter_, picture_.project(Point{x, y}), text, style, room * zoom_) / zoom_ + 6;
   }
 
   void paint_body() {
@@ -127,9 +115,9 @@ class CardPainter {
     const Stroke outline{is_end ? palette_.muted_text : palette_.border, 1};
     // A second sheet behind a card shows that it holds more.
     if (!card_.module.empty() || (card_.can_open && card_.insets.empty())) {
-      painter_.rectangle(scene_.project(box_.moved({4, 3})), palette_.card, outline, radius);
+      painter_.rectangle(picture_.project(box_.moved({4, 3})), palette_.card, outline, radius);
     }
-    painter_.rectangle(scene_.project(box_), tinted(palette_.card, shade_), outline, radius);
+    painter_.rectangle(picture_.project(box_), tinted(palette_.card, shade_), outline, radius);
   }
 
   void paint_header() {
@@ -137,7 +125,7 @@ class CardPainter {
     const TextStyle aside{palette_.muted_text, small_size, false, Align::right};
     const TextStyle overlaid{palette_.text, small_size, true, Align::right};
     const std::string_view shade_label = shade_ ? std::string_view(shade_->label) : std::string_view();
-    if (header_height(card_, *scene_.diagram.graph) < card_size::header) {
+    if (header_height(card_, *picture_.diagram.graph) < card_size::header) {
       const double y = box_.top + card_size::slim_header / 2;
       const double taken = write(right(), y, shade_label, overlaid, room() / 2);
       write(left(), y, title(), {palette_.muted_text, small_size}, room() - taken);
@@ -160,12 +148,12 @@ class CardPainter {
 
   void paint_line(std::size_t index) {
     const CardLine& line = card_.lines[index];
-    const Node& operand = *scene_.diagram.graph->nodes()[line.node];
-    const Rect rect = line_rect(scene_.diagram, index_, index);
-    const Shade* shade = line.kind == CardLine::Kind::attached ? find_shade(scene_, line.node) : nullptr;
-    if (shade) painter_.rectangle(scene_.project(rect.grown(-1)), tinted(palette_.card, shade), {}, 0);
+    const Node& operand = *picture_.diagram.graph->nodes()[line.node];
+    const Rect rect = line_rect(picture_.diagram, index_, index);
+    const Shade* shade = line.kind == CardLine::Kind::attached ? find_shade(picture_, line.node) : nullptr;
+    if (shade) painter_.rectangle(picture_.project(rect.grown(-1)), tinted(palette_.card, shade), {}, 0);
     if (index == 0) {
-      painter_.line(scene_.project(Point{box_.left, rect.top - 1}), scene_.project(Point{box_.right, rect.top - 1}),
+      painter_.line(picture_.project(Point{box_.left, rect.top - 1}), picture_.project(Point{box_.right, rect.top - 1}),
                     {blend(palette_.card, palette_.border, 0.6), 1});
     }
     double taken = 0;
@@ -197,7 +185,7 @@ class CardPainter {
   }
 
   Painter& painter_;
-  const Scene& scene_;
+  const Picture& picture_;
   const GraphPalette& palette_;
   layered::Index index_;
   const Card& card_;
@@ -209,15 +197,15 @@ class CardPainter {
 
 }  // namespace
 
-void paint_card(Painter& painter, const Scene& scene, layered::Index card, Detail detail) {
-  CardPainter(painter, scene, card).paint(detail);
+void paint_card(Painter& painter, const Picture& picture, layered::Index card, Detail detail) {
+  CardPainter(painter, picture, card).paint(detail);
 }
 
-const Shade* shade_of(const Scene& scene, const Card& card) {
-  const Shade* strongest = find_shade(scene, card.node);
-  if (!scene.decorations.overlay) return nullptr;
+const Shade* shade_of(const Picture& picture, const Card& card) {
+  const Shade* strongest = find_shade(picture, card.node);
+  if (!picture.decorations.overlay) return nullptr;
   for (const layered::Index member : card.members) {
-    const Shade* shade = find_shade(scene, member);
+    const Shade* shade = find_shade(picture, member);
     if (shade && (!strongest || shade->strength > strongest->strength)) strongest = shade;
   }
   return strongest;

@@ -10,10 +10,10 @@ namespace dimscope {
 enum class Detail : std::uint8_t { box, title, full };
 
 /// The card with the labels of its outgoing edge, without its insets.
-void paint_card(Painter& painter, const Scene& scene, layered::Index card, Detail detail);
+void paint_card(Painter& painter, const Picture& picture, layered::Index card, Detail detail);
 
 /// Null if the overlay has nothing for the card.
-const Shade* shade_of(const Scene& scene, const Card& card);
+const Shade* shade_of(const Picture& picture, const Card& card);
 
 /// The colour of the layout of a node's result.
 Color layout_color(const Node& node, const GraphPalette& palette);

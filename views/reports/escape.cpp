@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <ranges>
 
 #include "model/formats/json.hpp"
 #include "model/text.hpp"
@@ -22,16 +21,6 @@ std::string legible(std::string_view text) {
     }
   }
   return shown;
-}
-
-/// One backtick more than the longest run of them in the text.
-std::string fence_for(std::string_view text, std::size_t least) {
-  std::size_t run = 0;
-  for (const char character : text) {
-    run = character == '`' ? run + 1 : 0;
-    least = std::max(least, run + 1);
-  }
-  return std::string(least, '`');
 }
 
 bool means_something_in_markdown(std::string_view text, std::size_t at) {
@@ -78,14 +67,6 @@ std::string markdown_code(std::string_view text) {
   // A code span has no escapes, so it cannot hold a table's separator. A backtick would need a longer fence.
   if (text.empty() || text.find_first_of("|`<") != std::string_view::npos) return escape_markdown(text);
   return "`" + legible(text) + "`";
-}
-
-std::string markdown_block(std::string_view text) {
-  const std::string fence = fence_for(text, 3);
-  if (text.ends_with('\n')) text.remove_suffix(1);
-  std::string block = fence + "text\n";
-  for (const auto line : std::views::split(text, '\n')) block += legible(std::string_view(line)) + "\n";
-  return block + fence + "\n";
 }
 
 }  // namespace dimscope

@@ -15,7 +15,4 @@ std::string escape_markdown(std::string_view text);
 /// The same as a code span, for a table's cell.
 std::string markdown_code(std::string_view text);
 
-/// Lines of text as a fenced block that none of them can close.
-std::string markdown_block(std::string_view text);
-
 }  // namespace dimscope

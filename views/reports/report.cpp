@@ -2,7 +2,9 @@
 
 #include "model/error.hpp"
 #include "views/reports/report_json.hpp"
+#include "views/reports/report_page.hpp"
 #include "views/reports/report_text.hpp"
+#include "views/reports/sarif.hpp"
 
 namespace dimscope {
 namespace {
@@ -22,12 +24,27 @@ ReportFormat report_format_for(const std::filesystem::path& path) {
   if (extension == ".md") return ReportFormat::markdown;
   if (extension == ".json") return ReportFormat::json;
   if (extension == ".sarif") return ReportFormat::sarif;
+  if (extension == ".svg") return ReportFormat::svg;
   if (extension == ".txt") return ReportFormat::text;
-  fail("{}: a report's name ends in .html, .md, .json, .sarif or .txt", path.string());
+  fail("{}: a report's name ends in .html, .md, .json, .sarif, .svg or .txt", path.string());
 }
 
 std::string render_report(const Report& report, ReportFormat format) {
-  return format == ReportFormat::json ? report_json(report) : report_text(report);
+  switch (format) {
+    case ReportFormat::json:
+      return report_json(report);
+    case ReportFormat::markdown:
+      return to_markdown(report_page(report));
+    case ReportFormat::html:
+      return to_html(report_page(report));
+    case ReportFormat::sarif:
+      return report_sarif(report);
+    case ReportFormat::svg:
+      return report_svg(report);
+    case ReportFormat::text:
+      break;
+  }
+  return report_text(report);
 }
 
 std::string verdict_sentence(const Report& report) {

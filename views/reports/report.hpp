@@ -21,7 +21,7 @@ struct Report {
   std::vector<std::string> remarks;  ///< What else the command did, a line each: a repair, a file written.
 };
 
-enum class ReportFormat : std::uint8_t { text, json, markdown, html, sarif };
+enum class ReportFormat : std::uint8_t { text, json, markdown, html, sarif, svg };
 
 /// By the file's extension. Fails, listing the choices, on any other.
 ReportFormat report_format_for(const std::filesystem::path& path);

@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <string>
+
+#include "app/cli/commands.hpp"
+#include "app/cli/output.hpp"
+#include "model/comparison.hpp"
+#include "model/error.hpp"
+#include "views/reports/comparison_report.hpp"
+
+namespace dimscope {
+namespace {
+
+const Trace& trace_of(const Document& document) {
+  if (!document.trace) fail("it has no passes; give a second file to compare it with, or a trace");
+  return *document.trace;
+}
+
+/// With --method, a plain name means the pass's first run on that method.
+std::size_t find_step(const Document& document, const std::string& name, const std::string& method) {
+  return within(document.path.string(), [&] {
+    const Trace& trace = trace_of(document);
+    const std::size_t named = trace.step_named(name);
+    if (method.empty() || trace.steps[named].name != name) return named;
+    const auto found = std::ranges::find_if(
+        trace.steps, [&](const Step& step) { return step.name == name && trace.lanes[step.lane].method == method; });
+    if (found == trace.steps.end()) fail("{} did not run on a method called {}", name, method);
+    return static_cast<std::size_t>(found - trace.steps.begin());
+  });
+}
+
+std::vector<Link> history_of(const Document& document, const std::string& method) {
+  return within(document.path.string(), [&] {
+    const Trace& trace = trace_of(document);
+    std::vector<Link> links = trace.history(method_lane(trace, method));
+    if (links.empty()) fail("it holds no graph");
+    return links;
+  });
+}
+
+/// An end that is not named is the first graph, or the last.
+Comparison compare_range(const Document& first, const Document& second, const Options& options) {
+  const std::string& from = options.pass.empty() ? options.from : options.pass;
+  const std::string& to = options.pass.empty() ? options.to : options.pass;
+  const std::string& method = options.method;
+  const std::size_t start = from.empty() ? history_of(first, method).front().step : find_step(first, from, method);
+  const std::size_t end = to.empty() ? history_of(second, method).back().step : find_step(second, to, method);
+  return compare_stages(first, start, second, end);
+}
+
+Comparison compare(const Options& options) {
+  const DocumentPtr first = open_document(options.files.at(0), options.open_options());
+  if (options.files.size() == 1) {
+    if (options.pass.empty()) return compare_range(*first, *first, options);
+    return compare_pass(*first, find_step(*first, options.pass, options.method));
+  }
+  const DocumentPtr second = open_document(options.files[1], options.open_options());
+  const bool names_a_stage = !options.pass.empty() || !options.from.empty() || !options.to.empty();
+  return names_a_stage ? compare_range(*first, *second, options) : compare_documents(*first, *second, options.method);
+}
+
+}  // namespace
+
+ExitStatus diff_command(const Options& options) {
+  const Comparison comparison = compare(options);
+  deliver(options, [&](ReportFormat format) { return render_comparison(comparison, format); });
+  return comparison.differs() ? ExitStatus::found : ExitStatus::ok;
+}
+
+}  // namespace dimscope

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "model/graph.hpp"
+
+namespace dimscope {
+
+/// The first tensor that a node yields. Refers to the node.
+struct NodeResult {
+  DType dtype;
+  const Dims& sizes;
+  const DimOrder& dim_order;
+};
+
+/// From the spec, which is what the runtime will see, or else from the val.
+inline std::optional<NodeResult> result_of(const Node& node) {
+  if (const TensorSpec* spec = node.spec.at(0)) return NodeResult{spec->dtype, spec->sizes, spec->dim_order};
+  if (const TensorVal* val = node.val.at(0)) return NodeResult{val->dtype, val->sizes, val->dim_order};
+  return std::nullopt;
+}
+
+}  // namespace dimscope

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "model/comparison.hpp"
+#include "views/reports/report.hpp"
+
+namespace dimscope {
+
+std::string render_comparison(const Comparison& comparison, ReportFormat format);
+
+/// The outcome as one sentence: "They part after MemoryFormatOpsPass", "No difference".
+std::string comparison_sentence(const Comparison& comparison);
+
+}  // namespace dimscope

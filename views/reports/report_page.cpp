@@ -1,0 +1,249 @@
+#include "views/reports/report_page.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "model/comparison.hpp"
+#include "model/error.hpp"
+#include "model/program_graph.hpp"
+#include "views/layout/node_result.hpp"
+#include "views/reports/page_parts.hpp"
+
+namespace dimscope {
+namespace {
+
+using page::Cell;
+using page::Tone;
+
+constexpr std::size_t most_illustrated = 10;
+constexpr std::size_t most_listed = 1000;
+/// Of a long path, the drawing shows this many nodes at each end.
+constexpr std::size_t path_end = 4;
+constexpr std::size_t most_drawn_whole = 60;
+
+Cell prose(std::string text, Tone tone = Tone::plain) { return {std::move(text), tone, false}; }
+
+Tone tone_of(Severity severity) {
+  return severity == Severity::error ? Tone::bad : severity == Severity::warning ? Tone::warning : Tone::plain;
+}
+
+Tone tone_of(Verdict verdict) {
+  return verdict == Verdict::ok ? Tone::good : verdict == Verdict::unknown ? Tone::warning : Tone::bad;
+}
+
+/// The graph, or the branch or delegated part of it, that has the node.
+GraphPtr graph_holding(const GraphPtr& graph, NodeId node) {
+  if (!graph || graph->find(node)) return graph;
+  for (const auto& [name, subgraph] : graph->subgraphs()) {
+    if (GraphPtr found = graph_holding(subgraph, node)) return found;
+  }
+  return nullptr;
+}
+
+/// The graphs of the report's document. Each is null if the document has none such.
+class Graphs {
+ public:
+  explicit Graphs(const Report& report) : report_(report), document_(*report.document) {
+    const auto is_method = [](const Lane& lane) { return lane.kind == LaneKind::method; };
+    if (document_.trace && std::ranges::any_of(document_.trace->lanes, is_method)) {
+      // A method that only returns constants is in the program, but went through no pass.
+      const auto is_asked_for = [&](const Lane& lane) { return report.method.empty() || lane.method == report.method; };
+      if (std::ranges::any_of(document_.trace->lanes, is_asked_for)) {
+        const std::vector<Link> links = document_.trace->history(method_lane(*document_.trace, report.method));
+        if (!links.empty()) last_snapshot_ = links.back().after;
+      }
+    }
+  }
+
+  [[nodiscard]] const GraphPtr& last_snapshot() const { return last_snapshot_; }
+  GraphPtr last() { return last_snapshot_ ? last_snapshot_ : program(report_.method); }
+
+  GraphPtr of(const Finding& finding) {
+    const Step* step = finding.step ? &document_.trace->steps.at(*finding.step) : nullptr;
+    GraphPtr graph = step ? step->after : program(finding.method.empty() ? report_.method : finding.method);
+    if (!finding.node_id) return step ? graph : nullptr;
+    graph = graph_holding(graph, *finding.node_id);
+    return graph || !step ? graph : graph_holding(step->before, *finding.node_id);
+  }
+
+ private:
+  GraphPtr program(const std::string& name) {
+    if (!document_.program || document_.program->methods.empty()) return nullptr;
+    GraphPtr& graph = programs_[name];
+    const Method& method = document_.program->method(name);
+    if (!graph) graph = program_graph(method, analyse_dataflow(method)).graph;
+    return graph;
+  }
+
+  const Report& report_;
+  const Document& document_;
+  GraphPtr last_snapshot_;
+  std::map<std::string, GraphPtr> programs_;
+};
+
+page::Table operands_table(const Finding& finding) {
+  page::Table table{.header = {"Operand", "Type", "Sizes", "Dim order", "Remark"}};
+  for (const Operand& operand : finding.operands) {
+    const Tone tone = operand.at_fault ? Tone::bad : Tone::plain;
+    table.rows.push_back({{operand.name},
+                          {std::string(name_of(operand.dtype))},
+                          {format_sizes(operand.sizes)},
+                          {describe_order(operand.dim_order), tone},
+                          prose(operand.remark, tone)});
+  }
+  return table;
+}
+
+page::Table facts_table(const Finding& finding) {
+  page::Table table;
+  const auto add = [&](std::string label, Cell value) {
+    if (!value.text.empty()) table.rows.push_back({prose(std::move(label)), std::move(value)});
+  };
+  const auto quoted = [](const SourceLine& line) {
+    return line.code.empty() ? line.location() : line.location() + "  " + line.code;
+  };
+  add("Cause", prose(finding.cause));
+  add("Rule", prose(finding.rule));
+  add("Pass", {finding.pass});
+  add("Node", {finding.node});
+  add("Source", {quoted(finding.source)});
+  add("Pass source", {quoted(finding.pass_source)});
+  for (const std::string& consequence : finding.consequences) add("Also", prose(consequence));
+  add("Next", prose(finding.next));
+  add("Kind", {std::string(name_of(finding.kind))});
+  return table;
+}
+
+template <class Tensor>
+std::string order_text(const Meta<Tensor>& meta) {
+  return meta.at(0) ? format_order(meta.at(0)->dim_order) : meta.present ? "" : "none";
+}
+
+/// The val and the spec of each node in the diagram. A spec is made late, so an early snapshot shows the last one.
+page::Table layouts_table(std::string caption, const Diagram& diagram, const GraphPtr& last) {
+  const Graph& graph = *diagram.graph;
+  const bool specs_to_come =
+      last && std::ranges::none_of(graph.nodes(), [](const NodePtr& node) { return node->spec.present; });
+  page::Table table{std::move(caption),
+                    {"Node", "Operator", "Type", "Sizes", "val dim_order",
+                     specs_to_come ? "spec dim_order, in the end" : "spec dim_order", "Source"}};
+  for (std::size_t i = 0; i < graph.size() && table.rows.size() < most_listed; ++i) {
+    const Node& node = *graph.nodes()[i];
+    if (diagram.card_of_node[i] == layered::none || node.kind == NodeKind::output) continue;
+    const Node* later = specs_to_come ? last->find(node.id) : nullptr;
+    const Spec& spec = later ? later->spec : node.spec;
+    const bool differ = node.val.at(0) && spec.at(0) && node.val.at(0)->dim_order != spec.at(0)->dim_order;
+    const Tone tone = differ ? Tone::warning : Tone::plain;
+    const auto result = result_of(node);
+    table.rows.push_back({{node.name},
+                          {node.kind == NodeKind::call ? node.target : std::string(name_of(node.kind))},
+                          {result ? std::string(name_of(result->dtype)) : ""},
+                          {result ? format_sizes(result->sizes) : ""},
+                          {order_text(node.val), tone},
+                          {order_text(spec) + (differ ? " differs" : ""), tone},
+                          {node.source.location()}});
+  }
+  if (table.rows.size() == most_listed) table.caption += fmt::format(", the first {} nodes", most_listed);
+  return table;
+}
+
+std::vector<NodeId> nodes_concerned(const Finding& finding, const Graph& graph) {
+  std::vector<NodeId> nodes = finding.path;
+  if (nodes.size() > 2 * path_end) nodes.erase(nodes.begin() + path_end, nodes.end() - path_end);
+  if (finding.node_id) nodes.push_back(*finding.node_id);
+  std::erase_if(nodes, [&](NodeId node) { return !graph.find(node); });
+  return nodes;
+}
+
+void illustrate(page::Page& page, const Finding& finding, const Report& report, Graphs& graphs) {
+  const GraphPtr graph = graphs.of(finding);
+  if (!graph) return;
+  const Trace* trace = finding.step ? report.document->trace.get() : nullptr;
+  const std::string place = trace ? "after " + trace->label_of(*finding.step) : "in the program";
+  const GraphDiff diff =
+      trace && !finding.pass.empty() ? compare_pass(*report.document, *finding.step).stages[0].diff : GraphDiff{};
+  const std::vector<NodeId> nodes = nodes_concerned(finding, *graph);
+  const bool can_draw = !nodes.empty() || graph->size() <= most_drawn_whole;
+  page::Drawing drawing;
+  if (can_draw) {
+    drawing = drawing_round("The graph " + place, graph, nodes);
+    add_marks(drawing.marks, finding);
+    drawing.path = finding.path;
+    // An export adds every node, which is no news.
+    if (diff.matching.size() > 0) drawing.overlay = change_overlay(diff, Side::after, GraphPalette::light());
+    page.blocks.emplace_back(page::Figure{drawing});
+  }
+  if (!diff.empty() && diff.matching.size() > 0) {
+    page.blocks.emplace_back(changes_table("What " + trace->label_of(*finding.step) + " changed", diff, nodes));
+    std::get<page::Table>(page.blocks.back()).collapsed = diff.changes.size() > most_illustrated;
+  }
+  if (can_draw) {
+    page.blocks.emplace_back(
+        layouts_table("Layouts " + place, *drawing.diagram, trace ? graphs.last_snapshot() : nullptr));
+  }
+}
+
+void add_findings(page::Page& page, const Report& report, Graphs& graphs) {
+  page::Table notes{"Notes", {"Kind", "Pass", "Message"}};
+  std::size_t count = 0;
+  for (const Finding& finding : report.diagnosis.findings) {
+    if (finding.severity == Severity::note) {
+      notes.rows.push_back({{std::string(name_of(finding.kind))}, {finding.pass}, prose(finding.message)});
+      continue;
+    }
+    const std::string title = fmt::format("{}: {}", name_of(finding.severity), finding.message);
+    page.blocks.emplace_back(page::Heading{2, title, tone_of(finding.severity)});
+    if (!finding.operands.empty()) page.blocks.emplace_back(operands_table(finding));
+    page.blocks.emplace_back(facts_table(finding));
+    if (++count <= most_illustrated) illustrate(page, finding, report, graphs);
+  }
+  if (notes.rows.empty()) return;
+  page.blocks.emplace_back(page::Heading{2, "Notes"});
+  notes.caption = counted(notes.rows.size(), "change") + " that did no harm here";
+  notes.collapsed = notes.rows.size() > most_illustrated;
+  page.blocks.emplace_back(std::move(notes));
+}
+
+void add_last_graph(page::Page& page, Graphs& graphs, bool with_drawing) {
+  const GraphPtr graph = graphs.last();
+  if (!graph) return;
+  const std::string name = graphs.last_snapshot() ? "The last graph" : "The program";
+  const page::Drawing drawing{name, make_diagram(graph)};
+  page.blocks.emplace_back(page::Heading{2, name});
+  if (with_drawing && drawing.diagram->cards.size() <= most_drawn_whole)
+    page.blocks.emplace_back(page::Figure{drawing});
+  page::Table table = layouts_table("Layouts", *drawing.diagram, nullptr);
+  table.collapsed = table.rows.size() > most_drawn_whole;
+  page.blocks.emplace_back(std::move(table));
+}
+
+}  // namespace
+
+page::Page report_page(const Report& report) {
+  const Verdict verdict = report.diagnosis.verdict;
+  page::Page page{
+      fmt::format("dimscope {}: {}", report.was_run ? "run" : "check", report.document->path.filename().string())};
+  page.blocks.emplace_back(
+      page::Paragraph{fmt::format("{}: {}", name_of(verdict), verdict_sentence(report)), tone_of(verdict)});
+  for (const std::string& remark : report.remarks) page.blocks.emplace_back(page::Paragraph{remark});
+  Graphs graphs(report);
+  add_findings(page, report, graphs);
+  add_last_graph(page, graphs, !report.diagnosis.has_error());
+  return page;
+}
+
+std::string report_svg(const Report& report) {
+  Graphs graphs(report);
+  const std::vector<Finding>& findings = report.diagnosis.findings;
+  GraphPtr graph = report.diagnosis.has_error() ? graphs.of(findings.front()) : nullptr;
+  if (!graph) graph = graphs.last();
+  if (!graph) fail("{}: it holds no graph to draw", report.document->path.string());
+  page::Drawing drawing{.diagram = make_diagram(graph)};
+  for (const Finding& finding : findings) {
+    if (graphs.of(finding) == graph) add_marks(drawing.marks, finding);
+  }
+  return to_svg(drawing);
+}
+
+}  // namespace dimscope

@@ -2,9 +2,13 @@
 
 #include <utility>
 
+#include "runtime/xnnpack/backend.hpp"
+#include "runtime/xnnpack/blob.hpp"
+
 namespace dimscope {
 
-LoadedDelegate load_delegate(const Program& /*program*/, const Delegate& delegate, const Target& /*target*/) {
+LoadedDelegate load_delegate(const Program& program, const Delegate& delegate, const Target& /*target*/) {
+  if (delegate.backend == xnnpack::backend_name) return xnnpack::load_backend(program, delegate);
   cannot_tell(fmt::format("dimscope does not model the {} backend", delegate.backend));
 }
 

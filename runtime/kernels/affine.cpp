@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "runtime/kernels/vector_math.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/typed.hpp"
 
@@ -24,20 +25,23 @@ void for_each_run(const Affine& affine, std::int64_t count, Visit&& visit) {
 }
 
 /// The product is rounded to float first, as in PyTorch and the real kernel. NaN becomes the lowest code.
-DIMSCOPE_VECTORISED void quantize_run(const float* values, std::int32_t* codes, std::int64_t count, float scale,
-                                      double zero_point, double lowest, double highest) {
-  const float inverse = 1 / scale;
+void quantize_run(const float* values, std::int32_t* codes, std::int64_t count, float scale, double zero_point,
+                  double lowest, double highest) {
+  vectorised([=] {
+    const float inverse = 1 / scale;
 #pragma omp simd
-  for (std::int64_t i = 0; i < count; ++i) {
-    const double code = std::nearbyint(values[i] * inverse) + zero_point;
-    codes[i] = static_cast<std::int32_t>(std::min(highest, std::max(lowest, code)));
-  }
+    for (std::int64_t i = 0; i < count; ++i) {
+      const double code = std::nearbyint(values[i] * inverse) + zero_point;
+      codes[i] = static_cast<std::int32_t>(std::min(highest, std::max(lowest, code)));
+    }
+  });
 }
 
-DIMSCOPE_VECTORISED void dequantize_run(const float* codes, float* values, std::int64_t count, float scale,
-                                        float zero_point) {
+void dequantize_run(const float* codes, float* values, std::int64_t count, float scale, float zero_point) {
+  vectorised([=] {
 #pragma omp simd
-  for (std::int64_t i = 0; i < count; ++i) values[i] = (codes[i] - zero_point) * scale;
+    for (std::int64_t i = 0; i < count; ++i) values[i] = (codes[i] - zero_point) * scale;
+  });
 }
 
 double within_int32(std::int64_t code) {

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "runtime/kernels/blas.hpp"
+#include "runtime/kernels/vector_math.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/rows.hpp"
 
@@ -149,7 +150,7 @@ std::optional<std::int64_t> merged_stride(const Tensor& tensor, std::int64_t beg
 }
 
 template <class T>
-[[gnu::always_inline]] inline void add_row_products(const Row& row) {
+void add_row_products(const Row& row) {
   T* sum = reinterpret_cast<T*>(row.data[0]);
   const T* a = reinterpret_cast<const T*>(row.data[1]);
   const T* b = reinterpret_cast<const T*>(row.data[2]);
@@ -166,7 +167,9 @@ template <class T>
   }
 }
 
-DIMSCOPE_VECTORISED void add_float_products(const Row& row) { add_row_products<float>(row); }
+void add_float_products(const Row& row) {
+  vectorised([&] { add_row_products<float>(row); });
+}
 
 }  // namespace
 

@@ -149,6 +149,7 @@ class Reader {
 
     const ValueId id = blob_.values.size();
     const bool is_input = (plain->flags() & input_flag) != 0;
+    if (is_input && value.is_constant) fail("it is both an input and a constant");
     if (is_input) blob_.inputs.push_back({plain->argument(), id});
     if ((plain->flags() & output_flag) != 0) blob_.outputs.push_back({plain->argument(), id});
     ids_.emplace(plain->id(), id);
@@ -285,7 +286,10 @@ class Reader {
       operation.lowest = range->lowest();
       operation.highest = range->highest();
     }
-    for (const ValueId output : operation.outputs) defined_[output] = true;
+    for (const ValueId output : operation.outputs) {
+      if (defined_[output]) fail("value {} is written twice", output);
+      defined_[output] = true;
+    }
     blob_.operations.push_back(std::move(operation));
   }
 

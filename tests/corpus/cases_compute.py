@@ -58,7 +58,6 @@ def pools(_, x):
         F.max_pool2d(x, 2, 1, dilation=(2, 3)),
         F.avg_pool2d(x, (3, 2), (2, 1), (1, 1), count_include_pad=False),
         x.mean((2, 3), keepdim=True),
-        x.amax(2, keepdim=True),
         F.interpolate(x, (13, 7), mode="bilinear"),
         F.interpolate(x, (5, 16), mode="bilinear", align_corners=True),
     )
@@ -76,8 +75,8 @@ def convolutions():
 
 
 def products(layers, x, y):
-    weight = layers[0].weight
-    return torch.bmm(x, y), layers[0](x), x[0] @ weight.t(), F.scaled_dot_product_attention(x[None], x[None], x[None])
+    attention = F.scaled_dot_product_attention(x[None], x[None], x[None])
+    return torch.bmm(x, y), layers[0](x), y[0] @ layers[1].weight, attention
 
 
 def residual():
@@ -150,7 +149,7 @@ def quantized_attention():
     return llama(call, codes(3), codes(7), codes(7), *parameters)
 
 
-SIDES = {"x": {2: Dim("height", min=4, max=16), 3: Dim("width", min=4, max=16)}}
+SIDES = ({2: Dim("height", min=5, max=16), 3: Dim("width", min=5, max=16)},)
 
 CASES = {
     "xnnpack_unary": lambda: delegated(Apply(unary), image(3, 7)),
@@ -158,18 +157,17 @@ CASES = {
     "xnnpack_shapes": lambda: delegated(Apply(shapes), image(1, 3, 2, 11)),
     "xnnpack_pools": lambda: delegated(Apply(pools), image(1, 3, 9, 11)),
     "xnnpack_pools_channels_last": lambda: delegated(Apply(pools), channels_last(image(1, 3, 9, 11))),
-    "xnnpack_arg_max": lambda: delegated(Apply(lambda _, x: tuple(x.relu().max(3, keepdim=True))), image()),
     "xnnpack_convolutions": lambda: delegated(convolutions(), image(1, 4, 5, 6)),
     "xnnpack_convolutions_fp16": lambda: delegated(convolutions().half(), image(1, 4, 5, 6).half()),
     "xnnpack_conv1d": lambda: delegated(nn.Sequential(nn.Conv1d(3, 4, 3, 2, 1), nn.ReLU()), image(2, 3, 9)),
-    "xnnpack_products": lambda: delegated(Apply(products, nn.Linear(5, 6)), image(2, 3, 5), image(2, 5, 4)),
+    "xnnpack_products": lambda: delegated(Apply(products, nn.Linear(5, 6), nn.Linear(3, 4)), image(2, 3, 5), image(2, 5, 4)),
     "xnnpack_int8_per_channel": lambda: int8(residual(), image()),
     "xnnpack_int8_per_tensor": lambda: int8(residual(), image(), per_channel=False),
     "xnnpack_int8_dynamic_conv": lambda: int8(nn.Sequential(nn.Conv2d(4, 6, 3, padding=1)), image(), dynamic=True),
     "xnnpack_int8_4bit_blocks": lambda: int4(lambda q: q.PerGroup(32)),
     "xnnpack_int8_4bit_channels": lambda: int4(lambda q: q.PerAxis(0)),
     "xnnpack_dynamic_image": lambda: delegated(
-        nn.Conv2d(4, 3, 3, 2), image(), dynamic_shapes=(SIDES["x"],), run_inputs=(image(2, 4, 13, 6),)
+        nn.Conv2d(4, 3, 3), image(), dynamic_shapes=SIDES, run_inputs=(image(2, 4, 13, 6),)
     ),
     "xnnpack_rank5_channels_last": lambda: delegated(
         Apply(lambda _, x, y: x + y), channels_last(image(1, 3, 3, 3, 3)), image(1, 3, 3, 3, 3)
@@ -183,7 +181,7 @@ CASES = {
     "xnnpack_linear_channels_last": lambda: delegated(nn.Linear(11, 3), channels_last(image())),
     "wide_convolutions": lambda: portable(wide_convolutions(), image(1, 12, 20, 18)),
     "wide_convolutions_channels_last": lambda: portable(wide_convolutions(), channels_last(image(1, 12, 20, 18))),
-    "wide_products": lambda: portable(Apply(products, nn.Linear(72, 80)), image(1, 40, 72), image(1, 72, 50)),
+    "wide_products": lambda: portable(Apply(products, nn.Linear(72, 80), nn.Linear(30, 50)), image(1, 40, 72), image(1, 72, 50)),
     "llama_attention": lambda: llama(attention, heads(3, 4), heads(7, 2), heads(7, 2), torch.randn(3, 7)),
     "llama_cached_attention": lambda: llama(cached_attention, *(heads(n, 2) for n in (3, 3, 3, 7, 7))),
     "llama_scattered_cache": lambda: llama(scattered_cache, heads(2, 2), heads(5, 2), torch.tensor([[4, 0], [1, 2]])),

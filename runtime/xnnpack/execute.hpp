@@ -1,0 +1,14 @@
+#pragma once
+
+#include "runtime/call.hpp"
+#include "runtime/xnnpack/blob.hpp"
+
+namespace dimscope::xnnpack {
+
+/// Throws `cannot_tell`, naming it, at the first node or datatype that we cannot run.
+void require_runnable(const Blob& blob);
+
+/// Runs the blob on our kernels. The tensors follow Blob::inputs and Blob::outputs, and have the blob's own dims.
+void execute(const Blob& blob, const Tensors& inputs, const Tensors& outputs);
+
+}  // namespace dimscope::xnnpack

@@ -10,5 +10,7 @@ ExitStatus info_command(const Options& options);
 ExitStatus check_command(const Options& options);
 ExitStatus run_command(const Options& options);
 ExitStatus diff_command(const Options& options);
+/// fix and reduce.
+ExitStatus repair_command(const Options& options);
 
 }  // namespace dimscope

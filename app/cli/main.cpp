@@ -42,6 +42,9 @@ ExitStatus dispatch(int argc, const char* const* argv) {
       return run_command(options);
     case Subcommand::diff:
       return diff_command(options);
+    case Subcommand::fix:
+    case Subcommand::reduce:
+      return repair_command(options);
     default:
       return window_command(options, {argv + 1, argv + argc});
   }

@@ -1,0 +1,39 @@
+#include "passes/repair/repair.hpp"
+
+#include "app/cli/commands.hpp"
+#include "app/cli/output.hpp"
+#include "model/error.hpp"
+#include "model/formats/npy.hpp"
+
+namespace dimscope {
+
+ExitStatus repair_command(const Options& options) {
+  const DocumentPtr document = open_document(options.files.at(0), options.open_options());
+  Report report{
+      .document = document, .method = options.method, .target = options.target_for(*document), .was_run = true};
+  Repair repair = within(document->path.string(), [&] {
+    if (!document->program) fail("it holds no program");
+    const auto make = options.command == Subcommand::fix ? fix_program : reduce_program;
+    return make(*document->program, options.method, report.target);
+  });
+  report.diagnosis = std::move(repair.diagnosis);
+  report.remarks = std::move(repair.remarks);
+  if (repair.pte.empty()) {
+    report.remarks.emplace_back("wrote nothing");
+    return deliver(options, report);
+  }
+
+  write_file_atomically(options.emit, repair.pte);
+  report.remarks.push_back("wrote " + options.emit.string());
+  if (!repair.inputs.empty()) {
+    const auto inputs = std::filesystem::path(options.emit).replace_extension(".inputs.npz");
+    write_file_atomically(inputs, write_npz(repair.inputs));
+    report.remarks.push_back("wrote " + inputs.string());
+  }
+  // The findings are now about the written program.
+  report.document = open_document(options.emit, options.open_options());
+  report.method = options.command == Subcommand::fix ? options.method : "";
+  return deliver(options, report);
+}
+
+}  // namespace dimscope

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "model/program.hpp"
+#include "model/target.hpp"
+
+namespace dimscope {
+
+struct Relayout {
+  Method method;
+  std::size_t copies = 0;
+  std::vector<std::string> changes;  ///< A line each.
+};
+
+/// The method with every tensor in a dim order that its instructions handle, and its memory planned anew.
+Relayout relayout(const Program& program, const Method& method, const Target& target);
+
+}  // namespace dimscope

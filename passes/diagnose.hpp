@@ -19,7 +19,7 @@ namespace dimscope {
 /// Told how far long work has come, from 0 to 1. Returning false cancels it, and the verdict is then `unknown`.
 using ProgressCallback = std::function<bool(double done, std::string_view activity)>;
 
-/// Every finding that needs no run. Reads no weights.
+/// Every finding that needs no run. Reads no weights but those of a trace that are not contiguous.
 Diagnosis check_document(const Document& document, std::string_view method, const Target& target);
 
 struct RunRequest {

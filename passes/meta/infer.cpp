@@ -97,6 +97,7 @@ class Inferrer {
     if (!views) return std::nullopt;
     require(!views->needs_copy || short_operator_name(node.target) != "view", "the strides of {} allow no such view",
             self->name);
+    if (views->needs_copy && node.target == "aten::_unsafe_view") cannot_tell("torch does not check such a view");
     if (copies_its_view(*call.schema)) {
       for (TensorVal& val : views->vals) val = {val.dtype, val.sizes, contiguous_strides(val.sizes)};
     }

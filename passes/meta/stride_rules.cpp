@@ -34,6 +34,10 @@ using Strides = std::optional<Dims>;
 
 Strides always_contiguous(const Result& result) { return result.in_format(false); }
 
+Strides contiguous_if_all_are(const Result& result) {
+  return std::ranges::all_of(result.operands, is_contiguous) ? always_contiguous(result) : std::nullopt;
+}
+
 Strides elementwise(const Result& result) {
   std::vector<const TensorVal*> operands;
   for (const TensorVal& operand : result.operands) operands.push_back(&operand);
@@ -98,6 +102,15 @@ Strides advanced_index(const Result& result) {
   return elementwise_strides(result.sizes, {&restrided});
 }
 
+/// A division that rounds floats down is a long chain of operators, whose layout no one operand decides.
+Strides division(const Result& result) {
+  const bool rounds_down = result.call.has("rounding_mode") ? result.call.string("rounding_mode") == "floor"
+                                                            : result.call.schema->name.contains("floor");
+  const auto is_float = [](const TensorVal& operand) { return is_floating(operand.dtype); };
+  return rounds_down && std::ranges::any_of(result.operands, is_float) ? contiguous_if_all_are(result)
+                                                                       : elementwise(result);
+}
+
 Strides unknown(const Result&) { return std::nullopt; }
 
 using StrideRule = Strides (*)(const Result&);
@@ -110,7 +123,7 @@ struct Family {
 constexpr Family families[] = {
     {elementwise,
      "_conj_physical abs acos acosh add asin asinh atan atan2 atanh bitwise_and bitwise_left_shift bitwise_not "
-     "bitwise_or bitwise_right_shift bitwise_xor ceil clamp cos cosh div elu eq erf exp expm1 floor floor_divide fmod "
+     "bitwise_or bitwise_right_shift bitwise_xor ceil clamp cos cosh elu eq erf exp expm1 floor fmod "
      "ge gelu gt hardtanh isinf isnan le leaky_relu log log10 log1p log2 logical_and logical_not logical_or "
      "logical_xor logit lt maximum minimum mul ne neg pow reciprocal relu remainder round rsqrt rsub sigmoid sign sin "
      "sinh sqrt sub tan tanh trunc where"},
@@ -125,6 +138,7 @@ constexpr Family families[] = {
      "_adaptive_avg_pool2d _upsample_bicubic2d_aa _upsample_bilinear2d_aa avg_pool2d constant_pad_nd "
      "max_pool2d_with_indices native_group_norm upsample_bilinear2d upsample_nearest2d"},
     {in_selfs_format_2d, "pixel_shuffle pixel_unshuffle reflection_pad2d replication_pad2d"},
+    {division, "div floor_divide"},
     {gated, "glu"},
     {convolution, "convolution"},
     {concatenation, "cat"},
@@ -159,8 +173,7 @@ std::optional<Dims> result_strides(const Call& call, std::size_t result, DimsVie
   // Further results of another rank are statistics, such as a norm's mean.
   if (result > 0 && sizes.size() != asked.self().sizes.size()) return always_contiguous(asked);
   if (const StrideRule rule = find_rule(short_operator_name(call.schema->name))) return rule(asked);
-  const auto is_plain = [](const TensorVal& operand) { return is_contiguous(operand); };
-  return std::ranges::all_of(asked.operands, is_plain) ? always_contiguous(asked) : std::nullopt;
+  return contiguous_if_all_are(asked);
 }
 
 }  // namespace dimscope

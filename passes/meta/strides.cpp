@@ -1,7 +1,8 @@
 #include "passes/meta/strides.hpp"
 
 #include <algorithm>
-#include <numeric>
+
+#include "runtime/view.hpp"
 
 namespace dimscope {
 namespace {
@@ -99,32 +100,7 @@ Dims preserved_strides(const TensorVal& val) {
 
 std::optional<Dims> view_strides(const TensorVal& val, DimsView sizes) {
   if (element_count(val.sizes) != element_count(sizes)) return std::nullopt;
-  if (element_count(sizes) <= 1) return contiguous_strides(sizes);
-
-  // From the inside out, each run of dims that step through memory evenly must split into whole new dims.
-  Dims strides(sizes.size());
-  std::size_t unplaced = sizes.size();
-  std::int64_t run_stride = 0;
-  std::int64_t run_size = 1;
-  const auto place_run = [&] {
-    std::int64_t placed = 1;
-    while (unplaced > 0 && (placed < run_size || sizes[unplaced - 1] == 1)) {
-      strides[--unplaced] = placed * run_stride;
-      placed *= sizes[unplaced];
-    }
-    return placed == run_size;
-  };
-  for (std::size_t dim = val.sizes.size(); dim-- > 0;) {
-    if (val.sizes[dim] == 1) continue;
-    if (run_size > 1 && val.strides[dim] != run_stride * run_size) {
-      if (!place_run()) return std::nullopt;
-      run_size = 1;
-    }
-    if (run_size == 1) run_stride = val.strides[dim];
-    run_size *= val.sizes[dim];
-  }
-  if (!place_run()) return std::nullopt;
-  return strides;
+  return strides_as_view(val.sizes, val.strides, sizes);
 }
 
 bool same_addresses(const TensorVal& a, const TensorVal& b) {

@@ -7,6 +7,7 @@
 #include "model/limits.hpp"
 #include "passes/meta/strides.hpp"
 #include "runtime/refusal.hpp"
+#include "runtime/view.hpp"
 
 namespace dimscope {
 namespace {
@@ -68,7 +69,8 @@ Views swapped(Self self, std::int64_t first, std::int64_t second) {
 }
 
 Views reshaped(Self self, const Dims& asked) {
-  const Dims sizes = completed_sizes(asked, element_count(self.sizes));
+  const Dims sizes = resolve_view_sizes(asked, element_count(self.sizes));
+  validate_sizes(sizes);
   const std::optional<Dims> strides = view_strides(self, sizes);
   if (!strides) return copied(self.dtype, sizes, contiguous_strides(sizes));
   return one({.dtype = self.dtype, .sizes = sizes, .strides = *strides, .storage_offset = self.storage_offset});
@@ -77,7 +79,7 @@ Views reshaped(Self self, const Dims& asked) {
 /// Reshapes so that `sizes` stand in place of the dims from `first` to `last`.
 Views with_dims_replaced(Self self, std::int64_t first, std::int64_t last, const Dims& sizes) {
   require(first <= last, "start_dim comes after end_dim");
-  const Dims middle = completed_sizes(sizes, element_count(DimsView(self.sizes).subspan(first, last - first + 1)));
+  const Dims middle = resolve_view_sizes(sizes, element_count(DimsView(self.sizes).subspan(first, last - first + 1)));
   Dims result = self.sizes;
   result.insert(result.erase(result.begin() + first, result.begin() + last + 1), middle.begin(), middle.end());
   return reshaped(self, result);
@@ -333,16 +335,6 @@ ViewRule find_rule(std::string_view target) {
 }  // namespace
 
 bool is_view_operator(std::string_view target) { return find_rule(target) != nullptr; }
-
-Dims completed_sizes(Dims sizes, std::int64_t count) {
-  const auto open = std::ranges::find(sizes, -1);
-  if (open != sizes.end()) *open = 1;
-  validate_sizes(sizes);
-  const std::int64_t known = element_count(sizes);
-  if (open != sizes.end() && known > 0) *open = count / known;
-  require(element_count(sizes) == count, "sizes {} do not hold {} elements", format_sizes(sizes), count);
-  return sizes;
-}
 
 bool copies_its_view(const Schema& schema) { return short_operator_name(schema.name).ends_with(copy_suffix); }
 

@@ -24,9 +24,6 @@ std::optional<Views> infer_views(const Call& call, const TensorVal& self);
 /// Whether `infer_views` knows the operator.
 bool is_view_operator(std::string_view target);
 
-/// Replaces a -1 by the size that makes `count` elements. Refuses sizes that cannot hold that many.
-Dims completed_sizes(Dims sizes, std::int64_t count);
-
 /// Whether the schema is a `*_copy` form, such as permute_copy.
 bool copies_its_view(const Schema& schema);
 

@@ -1,0 +1,247 @@
+#include "passes/blame/causes.hpp"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <tuple>
+#include <unordered_set>
+#include <utility>
+
+#include "model/text.hpp"
+#include "passes/blame/layout_story.hpp"
+#include "passes/checks/graph_findings.hpp"
+
+namespace dimscope {
+namespace {
+
+/// Whether the rule that is broken is about layout. A kernel may also refuse a channels-last tensor for its dtype.
+bool is_about_layout(const Finding& finding) {
+  if (finding.kind != FindingKind::kernel_refuses && finding.kind != FindingKind::silently_wrong) return false;
+  const auto is_unusual = [](const Operand& operand) { return !is_contiguous_order(operand.dim_order); };
+  const auto says = [&](std::string_view word) {
+    return finding.rule.contains(word) || finding.message.contains(word);
+  };
+  return std::ranges::any_of(finding.operands, is_unusual) &&
+         (says("contiguous") || says("channels-last") || says("order") || says("stride") || says("layout"));
+}
+
+class CauseFinder {
+ public:
+  CauseFinder(Scene& scene, const std::vector<Finding>& findings) : scene_(scene), audit_(scene.audit()) {
+    for (const Finding& finding : findings) {
+      if (const Node* node = scene.node_of_instruction(finding.instruction)) failing_.insert(node->id);
+    }
+  }
+
+  /// Points the finding and its operands at their nodes, and finds where the fault began.
+  std::optional<Origin> locate(Finding& finding) {
+    const Node* symptom = scene_.node_of_instruction(finding.instruction);
+    for (Operand& operand : finding.operands) {
+      const Node* node = scene_.node_of_value(operand.value);
+      operand.node = node == nullptr ? std::nullopt : std::optional(node->id);
+      if (symptom == nullptr && operand.at_fault) symptom = node;
+    }
+    if (symptom == nullptr) return std::nullopt;
+    point_at(finding, *symptom);
+    finding.step = scene_.step();
+    if (finding.kind == FindingKind::unchecked) return std::nullopt;
+    if (auto origin = wrong_metadata(finding, *symptom)) return origin;
+    if (finding.kind == FindingKind::memory_overlap) return planning(finding, *symptom);
+    std::optional<Origin> origin = is_about_layout(finding) ? layout(finding, *symptom) : std::nullopt;
+    if (audit_ == nullptr || (origin && is_users(*origin)) || finding.kind == FindingKind::input_refused) return origin;
+    // No pass of the user's chose the layout, but one may have put there the operator that cannot take it.
+    if (const auto link = audit_->users_last_edit(symptom->id, audit_->last_state())) {
+      return Origin{.node = symptom, .link = link};
+    }
+    return origin;
+  }
+
+  void tell(Finding& finding, const Origin& origin) const {
+    const NodeId symptom = *finding.node_id;
+    if (origin.defect != nullptr) {
+      const Finding flaw = defect_finding(*audit_, *origin.defect);
+      finding.cause = fmt::format("{}: {}", flaw.cause, flaw.message);
+      finding.next = flaw.next;
+      audit_->blame(finding, *origin.link, flaw.node_id);
+    } else if (!origin.order.empty()) {
+      tell_layout_story(finding, origin, scene_);
+    } else if (origin.link) {
+      tell_of_node(finding, origin);
+    }
+    finding.path =
+        path_between(origin.link ? audit_->state(*origin.link + 1) : scene_.graph(), origin.node->id, symptom);
+  }
+
+ private:
+  [[nodiscard]] bool is_users(const Origin& origin) const { return origin.link && audit_->is_users(*origin.link); }
+
+  void tell_of_node(Finding& finding, const Origin& origin) const {
+    audit_->blame(finding, *origin.link, origin.node->id);
+    const std::string pass = audit_->describe(*origin.link);
+    if (finding.kind != FindingKind::memory_overlap) {
+      finding.cause = fmt::format("{} made this call", pass);
+      finding.next = "make the pass use an operator, dtypes and layouts that the runtime takes";
+      return;
+    }
+    finding.cause = fmt::format("{} placed {} on bytes that are still in use", pass, origin.node->name);
+    finding.next = is_users(origin) ? "give tensors that are live together separate bytes" : "run `dimscope fix`";
+  }
+
+  /// A spec or a val that is still wrong when the program is written.
+  [[nodiscard]] std::optional<Origin> wrong_metadata(const Finding& finding, const Node& symptom) const {
+    if (audit_ == nullptr) return std::nullopt;
+    std::vector<NodeId> involved = {symptom.id};
+    for (const Operand& operand : finding.operands) involved.push_back(operand.node.value_or(symptom.id));
+    for (const NodeId id : involved) {
+      if (const Defect* defect = audit_->open_defect(id, audit_->last_state())) {
+        return Origin{.node = scene_.graph().find(id), .link = defect->opened, .defect = defect};
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// The last pass that moved one of the operands in memory.
+  [[nodiscard]] std::optional<Origin> planning(const Finding& finding, const Node& symptom) const {
+    const auto place_of = [](const Node* node) {
+      return node == nullptr || node->spec.at(0) == nullptr ? std::nullopt : node->spec.at(0)->allocation;
+    };
+    for (std::size_t link = audit_ == nullptr ? 0 : audit_->link_count(); link-- > 0;) {
+      for (const Operand& operand : finding.operands) {
+        const NodeId id = operand.node.value_or(symptom.id);
+        const Node* node = audit_->state(link + 1).find(id);
+        if (node != nullptr && place_of(node) != place_of(audit_->state(link).find(id))) {
+          return Origin{.node = node, .link = link};
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Of the operands' origins: the user's latest pass, else whatever took from one operand the order that the others
+  /// kept, else where the unusual order began.
+  std::optional<Origin> layout(const Finding& finding, const Node& symptom) {
+    std::optional<Origin> best;
+    std::tuple<bool, std::size_t, int> best_rank;
+    for (const Operand& operand : finding.operands) {
+      const Node* node = operand.node ? scene_.graph().find(*operand.node) : nullptr;
+      const bool is_result = node == &symptom;
+      const bool is_plain = is_contiguous_order(operand.dim_order);
+      if (node == nullptr || order_of(*node) == nullptr || (is_plain && (is_result || operand.sizes.size() < 2)))
+        continue;
+      Origin origin = scene_.origin_of(*node, is_result ? nullptr : reader_of(*node, finding, symptom));
+      if (is_plain && !lost_the_others_order(origin, finding)) continue;
+      const int weight = is_result ? 0 : is_plain ? 2 : 1;
+      const std::tuple rank(is_users(origin), is_users(origin) ? *origin.link : 0, weight);
+      if (best && rank <= best_rank) continue;
+      best = std::move(origin);
+      best_rank = rank;
+    }
+    return best;
+  }
+
+  /// A node that fails itself is a consequence, and no cause.
+  [[nodiscard]] bool lost_the_others_order(const Origin& origin, const Finding& finding) const {
+    if (origin.defect != nullptr) return true;
+    const auto kept_it = [&](const Operand& operand) { return operand.dim_order == origin.was; };
+    return origin.was && !is_contiguous_order(*origin.was) && std::ranges::any_of(finding.operands, kept_it) &&
+           (is_users(origin) || !failing_.contains(origin.node->id));
+  }
+
+  /// The failing node, or for the base of a view, the view.
+  [[nodiscard]] const Node* reader_of(const Node& node, const Finding& finding, const Node& symptom) const {
+    for (const Operand& operand : finding.operands) {
+      const Node* other = operand.node ? scene_.graph().find(*operand.node) : nullptr;
+      if (other != nullptr && other->target == targets::view && std::ranges::contains(other->inputs(), node.id))
+        return other;
+    }
+    return &symptom;
+  }
+
+  Scene& scene_;
+  const Audit* audit_;
+  std::unordered_set<NodeId> failing_;
+};
+
+/// For a fault that no pass and no layout is behind.
+void tell_plain_story(Finding& finding) {
+  const auto say = [&](std::string_view cause, std::string_view next) {
+    if (finding.cause.empty()) finding.cause = cause;
+    if (finding.next.empty()) finding.next = next;
+  };
+  if (finding.kind == FindingKind::missing_kernel) {
+    say("the model uses the operator, and the compiler does not check that a kernel exists",
+        "rewrite the model without it, delegate it, or register a kernel of your own");
+  } else if (finding.kind == FindingKind::input_refused) {
+    say("the example inputs and dynamic_shapes of the export fix what the method takes",
+        "pass inputs like the examples, or export again with dynamic_shapes that cover these");
+  } else if (finding.kind == FindingKind::memory_overlap) {
+    say("the memory plan gives both tensors the same bytes", "run `dimscope fix`");
+  } else if (finding.kind == FindingKind::kernel_refuses) {
+    say("the model calls the operator in a way that PyTorch takes and this kernel does not",
+        "change the call to meet the rule, or delegate it");
+  } else if (finding.kind == FindingKind::silently_wrong) {
+    say("the kernel departs from PyTorch for these arguments", "express the operation in another way, or delegate it");
+  }
+}
+
+/// Keeps a finding readable when one cause has thousands of consequences.
+class Consequences {
+ public:
+  void add(std::size_t index, Finding& first, const Finding& other) {
+    if (++counts_[index] <= most_listed) first.consequences.push_back(other.message);
+  }
+
+  void finish(std::vector<Finding>& findings) const {
+    for (const auto& [index, count] : counts_) {
+      if (count > most_listed) findings[index].consequences.push_back(fmt::format("and {} more", count - most_listed));
+    }
+  }
+
+ private:
+  static constexpr std::size_t most_listed = 8;
+  std::map<std::size_t, std::size_t> counts_;
+};
+
+}  // namespace
+
+void attach_causes(std::vector<Finding>& findings, Scene& scene) {
+  CauseFinder finder(scene, findings);
+  std::vector<Finding> kept;
+  std::map<std::pair<std::optional<std::size_t>, std::optional<NodeId>>, std::size_t> first_with_cause;
+  Consequences consequences;
+  for (Finding& finding : findings) {
+    const std::optional<Origin> origin = finder.locate(finding);
+    if (origin) {
+      const auto node = origin->link ? std::nullopt : std::optional(origin->node->id);
+      const auto [first, is_new] = first_with_cause.try_emplace({origin->link, node}, kept.size());
+      if (!is_new) {
+        consequences.add(first->second, kept[first->second], finding);
+        continue;
+      }
+      finder.tell(finding, *origin);
+    }
+    tell_plain_story(finding);
+    kept.push_back(std::move(finding));
+  }
+  consequences.finish(kept);
+  findings = std::move(kept);
+}
+
+void merge_errors_by_step(std::vector<Finding>& findings) {
+  std::vector<Finding> kept;
+  std::map<std::size_t, std::size_t> first_with_step;
+  Consequences consequences;
+  for (Finding& finding : findings) {
+    if (finding.severity == Severity::error && finding.step && !finding.pass.empty()) {
+      if (const auto [first, is_new] = first_with_step.try_emplace(*finding.step, kept.size()); !is_new) {
+        consequences.add(first->second, kept[first->second], finding);
+        continue;
+      }
+    }
+    kept.push_back(std::move(finding));
+  }
+  consequences.finish(kept);
+  findings = std::move(kept);
+}
+
+}  // namespace dimscope

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "model/document.hpp"
+#include "passes/checks/audit.hpp"
+
+namespace dimscope {
+
+/// One method of a compile that got as far as a program.
+struct Emitted {
+  const Program& program;
+  const Method& method;
+  const EmittedMethod& map;
+};
+
+/// What a trace holds of one compile of one method.
+struct Compile {
+  Audit audit;
+  std::optional<Emitted> emitted;
+  /// The partitions in which a pass of the user's ran. A backend's own passes keep conventions that we do not know.
+  std::vector<Audit> partitions;
+};
+
+/// Every compile of the method. The first is the one that the document stands for: its program's, else the last.
+/// Fails if the document has no such method.
+std::vector<Compile> compiles_of(const Document& document, std::string_view method);
+
+}  // namespace dimscope

@@ -1,0 +1,161 @@
+#include "passes/checks/failures.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/text.hpp"
+#include "passes/checks/graph_findings.hpp"
+
+namespace dimscope {
+namespace {
+
+bool mentions(std::string_view text, std::string_view word) {
+  const auto is_letter = [&](std::size_t at) {
+    return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
+  };
+  for (std::size_t at = text.find(word); at != std::string_view::npos && !word.empty(); at = text.find(word, at + 1)) {
+    if (!is_letter(at - 1) && !is_letter(at + word.size())) return true;
+  }
+  return false;
+}
+
+bool is_within(const Trace& trace, std::size_t step, std::size_t outer) {
+  std::optional<std::size_t> current = step;
+  while (current && *current > outer) current = trace.steps[*current].parent;
+  return current == outer;
+}
+
+std::size_t count_of_ends(const Graph& graph) {
+  const auto is_input = [](const NodePtr& node) { return node->kind == NodeKind::placeholder; };
+  const Node* output = graph.output();
+  return std::ranges::count_if(graph.nodes(), is_input) + (output == nullptr ? 0 : output->inputs().size());
+}
+
+class FailureInquiry {
+ public:
+  FailureInquiry(const Audit& audit, std::size_t step)
+      : audit_(audit), index_(step), step_(audit.trace().steps[step]), message_(*step_.failure) {
+    for (std::size_t link = 0; link < audit.link_count(); ++link) {
+      const std::size_t other = audit.step_index(link);
+      if (other < step || (other != step && is_within(audit.trace(), other, step))) state_ = link + 1;
+    }
+  }
+
+  [[nodiscard]] Finding explain() const {
+    if (const Defect* defect = culprit_defect()) {
+      Finding finding = defect_finding(audit_, *defect);
+      finding.severity = Severity::error;
+      finding.consequences.insert(finding.consequences.begin(), "the compile stops: " + summary());
+      return finding;
+    }
+    Finding finding{.kind = FindingKind::pass_failed, .severity = Severity::error, .message = summary()};
+    if (!is_users(step_) && (blame_named_node(finding) || blame_last_pass(finding))) return finding;
+    blame_step(finding, audit_.trace(), index_);
+    if (const Node* node = step_.failed_node ? step_.after->find(*step_.failed_node) : nullptr)
+      point_at(finding, *node);
+    if (step_.failed_at.known())
+      finding.cause = fmt::format("raised at {}   {}", step_.failed_at.location(), step_.failed_at.code);
+    finding.next = next_step();
+    return finding;
+  }
+
+ private:
+  /// "SpecPropPass (pass 20 of 20) raises KeyError: 'val'", with the first line of a longer message.
+  [[nodiscard]] std::string summary() const {
+    std::string_view line = message_.substr(0, message_.find('\n'));
+    if (line.ends_with(':')) line = message_.substr(0, message_.find('\n', line.size() + 1));
+    std::string text = fmt::format("{} raises {}", describe_step(audit_.trace(), index_), line);
+    std::ranges::replace(text, '\n', ' ');
+    return text;
+  }
+
+  [[nodiscard]] bool is_named(const Node& node) const {
+    if (step_.failed_node == node.id || mentions(message_, node.name)) return true;
+    // The message may spell the operator as "aten::sort", "aten.sort.default" or "aten.sort".
+    std::string name = node.target.substr(0, node.target.find('.'));
+    if (node.kind != NodeKind::call || !name.contains("::")) return false;
+    return mentions(message_, name) || mentions(message_, name.replace(name.find("::"), 2, "."));
+  }
+
+  [[nodiscard]] bool raises_on_purpose() const {
+    const std::string& code = step_.failed_at.code;
+    return !is_library_line(step_.failed_at) && (code.starts_with("raise") || code.starts_with("assert"));
+  }
+
+  template <class Predicate>
+  [[nodiscard]] const Defect* open_defect(Predicate wanted) const {
+    const auto found = std::ranges::find_if(audit_.defects(), [&](const Defect& defect) {
+      return defect.is_open_in(state_) && wanted(defect, *audit_.state(state_).find(defect.node));
+    });
+    return found == audit_.defects().end() ? nullptr : &*found;
+  }
+
+  [[nodiscard]] const Defect* culprit_defect() const {
+    const Defect* missing = open_defect([&](const Defect& defect, const Node&) {
+      return (defect.flaw == Flaw::missing_val && mentions(message_, "val")) ||
+             (defect.flaw == Flaw::missing_spec && mentions(message_, "spec"));
+    });
+    if (missing != nullptr || raises_on_purpose()) return missing;
+
+    // A backend's own passes leave flaws that do no harm, so only the user's are suspects there.
+    const bool is_method = audit_.trace().lanes[audit_.lane()].kind == LaneKind::method;
+    const auto is_suspect = [&](const Defect& defect) { return is_method || audit_.is_users(defect.opened); };
+    const bool cannot_retrace = audit_.retrace(state_).rejected.has_value();
+    if (is_users(step_) && !cannot_retrace) return nullptr;
+    const Defect* named = open_defect([&](const Defect& defect, const Node& node) {
+      return is_suspect(defect) && (defect.flaw == Flaw::invalid_call || is_named(node));
+    });
+    if (named != nullptr) return named;
+    return open_defect([&](const Defect& defect, const Node&) { return audit_.is_users(defect.opened); });
+  }
+
+  /// The exception is about a node that one of the user's passes made.
+  bool blame_named_node(Finding& finding) const {
+    for (const NodePtr& node : audit_.state(state_).nodes()) {
+      const auto link = is_named(*node) ? audit_.users_last_edit(node->id, state_) : std::nullopt;
+      if (!link) continue;
+      audit_.blame(finding, *link, node->id);
+      finding.cause = fmt::format("{} made {}, which the compiler rejects", audit_.describe(*link), node->name);
+      finding.next = "make the pass produce an operator and arguments that the Edge dialect and the runtime have";
+      return true;
+    }
+    return false;
+  }
+
+  /// A stage verifies the program only when its passes are done. They rarely may change its inputs or outputs.
+  bool blame_last_pass(Finding& finding) const {
+    for (std::size_t link = state_; link-- > 0;) {
+      if (!audit_.is_users(link) || count_of_ends(audit_.snapshot(link)) == count_of_ends(audit_.snapshot(link + 1)))
+        continue;
+      if (step_.kind != StepKind::stage && !message_.contains("signature")) return false;
+      audit_.blame(finding, link);
+      finding.cause = fmt::format("{} changed the number of the graph's inputs or outputs", audit_.describe(link));
+      finding.next = "keep the graph's inputs and outputs, or update the program's graph_signature to match";
+      return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] std::string next_step() const {
+    if (is_users(step_)) return "fix the pass; the trace holds the graph as it stood";
+    if (audit_.trace().lanes[step_.lane].kind != LaneKind::method) {
+      return "compile without this partitioner, or keep the node out of its partitions";
+    }
+    return "change the model at that node, or report the exception to ExecuTorch with this trace";
+  }
+
+  const Audit& audit_;
+  std::size_t index_;
+  const Step& step_;
+  std::string_view message_;
+  std::size_t state_ = 0;  ///< What the step was given, or for a stage what its passes left.
+};
+
+}  // namespace
+
+Finding explain_failure(const Audit& audit, std::size_t step) { return FailureInquiry(audit, step).explain(); }
+
+}  // namespace dimscope

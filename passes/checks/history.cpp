@@ -1,0 +1,128 @@
+#include "passes/checks/history.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <unordered_set>
+
+#include "model/text.hpp"
+
+namespace dimscope {
+namespace {
+
+void gather_nodes(const Graph& graph, std::vector<NodePtr>& nodes, std::unordered_set<NodeId>& seen) {
+  for (const NodePtr& node : graph.nodes()) {
+    if (!seen.insert(node->id).second) continue;
+    const auto inner = graph.subgraphs().find(node->target);
+    const bool is_delegated = node->extras.contains("backend");
+    if (node->kind == NodeKind::get_attr && inner != graph.subgraphs().end() && !is_delegated) {
+      gather_nodes(*inner->second, nodes, seen);
+    }
+    nodes.push_back(node);
+  }
+}
+
+GraphPtr with_branches(const GraphPtr& graph) {
+  if (graph->subgraphs().empty()) return graph;
+  std::vector<NodePtr> nodes;
+  std::unordered_set<NodeId> seen;
+  gather_nodes(*graph, nodes, seen);
+  return std::make_shared<const Graph>(std::move(nodes));
+}
+
+bool same_but_for_nodes(const Argument& a, const Argument& b) {
+  const auto* first = a.get<Argument::List>();
+  const auto* second = b.get<Argument::List>();
+  if (first != nullptr && second != nullptr) return std::ranges::equal(*first, *second, same_but_for_nodes);
+  return (a.get<NodeId>() != nullptr && b.get<NodeId>() != nullptr) || a == b;
+}
+
+}  // namespace
+
+History::History(const Trace& trace, std::size_t lane) : trace_(&trace), lane_(lane), links_(trace.history(lane)) {
+  states_.push_back(links_.empty() ? std::make_shared<const Graph>() : with_branches(links_.front().before));
+  for (const Link& link : links_)
+    states_.push_back(link.after == link.before ? states_.back() : with_branches(link.after));
+}
+
+const Graph& History::snapshot(std::size_t state) const {
+  if (links_.empty()) return *states_.front();
+  return state == 0 ? *links_.front().before : *links_[state - 1].after;
+}
+
+bool History::is_start(std::size_t link) const { return state(link).size() == 0; }
+
+bool History::is_users(std::size_t link) const { return !is_start(link) && dimscope::is_users(step(link)); }
+
+std::string History::describe(std::size_t link) const { return describe_step(*trace_, step_index(link)); }
+
+std::optional<std::size_t> History::users_last_edit(NodeId id, std::size_t from) const {
+  for (std::size_t link = from; link-- > 0;) {
+    const Node* after = state(link + 1).find(id);
+    if (after == nullptr) break;
+    const Node* before = state(link).find(id);
+    if (is_users(link) && (before == nullptr || !same_operation(*before, *after))) return link;
+    if (before == nullptr && !after->origins.empty()) id = after->origins.front();
+  }
+  return std::nullopt;
+}
+
+void History::blame(Finding& finding, std::size_t link, std::optional<NodeId> id) const {
+  blame_step(finding, *trace_, step_index(link));
+  const Node* node = id ? state(link + 1).find(*id) : nullptr;
+  if (node == nullptr) return;
+  point_at(finding, *node);
+  if (!finding.pass_source.known() && state(link).find(*id) == nullptr) finding.pass_source = node->made_at;
+}
+
+bool is_library_line(const SourceLine& line) {
+  constexpr std::array<std::string_view, 3> packages = {"executorch/", "torch/", "torchao/"};
+  return std::ranges::any_of(packages, [&](std::string_view package) { return line.file.starts_with(package); });
+}
+
+bool is_users(const Step& step) {
+  if (step.defined_at.known()) return !is_library_line(step.defined_at);
+  return step.kind == StepKind::outside && !step.parent;
+}
+
+std::string describe_step(const Trace& trace, std::size_t index) {
+  const Step& step = trace.steps[index];
+  if (step.kind == StepKind::outside && !step.parent) return "an edit outside any pass";
+  if (step.kind == StepKind::stage) return step.name;
+  const auto counts = [&](const Step& other) { return other.lane == step.lane && other.kind != StepKind::stage; };
+  const auto number =
+      std::count_if(trace.steps.begin(), trace.steps.begin() + static_cast<std::ptrdiff_t>(index), counts);
+  const Lane& lane = trace.lanes[step.lane];
+  return fmt::format("{} (pass {} of {}{})", step.name, number + 1, std::ranges::count_if(trace.steps, counts),
+                     lane.kind == LaneKind::partition ? " in " + lane.name : "");
+}
+
+void blame_step(Finding& finding, const Trace& trace, std::size_t step) {
+  finding.step = step;
+  finding.pass = trace.steps[step].name;
+  finding.pass_source = trace.steps[step].defined_at;
+}
+
+void point_at(Finding& finding, const Node& node) {
+  finding.node = node.name;
+  finding.node_id = node.id;
+  if (finding.op.empty() && node.kind == NodeKind::call) finding.op = node.target;
+  if (node.source.known()) finding.source = node.source;
+}
+
+bool same_operation(const Node& a, const Node& b) {
+  const auto same = [](const NamedArgument& x, const NamedArgument& y) { return same_but_for_nodes(x.value, y.value); };
+  if (a.kind != NodeKind::call) return a.kind == b.kind;
+  return a.target == b.target && std::ranges::equal(a.args, b.args, same);
+}
+
+std::string some_of(std::vector<std::string> names) {
+  constexpr std::size_t shown = 4;
+  if (const std::size_t count = names.size(); count > shown + 1) {
+    names.resize(shown);
+    names.push_back(fmt::format("{} more", count - shown));
+  }
+  return listed(names);
+}
+
+}  // namespace dimscope

@@ -1,0 +1,172 @@
+#include "passes/values/bisection.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace dimscope {
+namespace {
+
+/// A backend is free to compute in half precision, and in an order of its own.
+constexpr double delegate_rounding = 1e-2;
+
+bool is_inside_quantizer(const Trace& trace, std::optional<std::size_t> step) {
+  while (step && trace.steps[*step].kind != StepKind::quantizer) step = trace.steps[*step].parent;
+  return step.has_value();
+}
+
+std::size_t count_user_outputs(const Graph& graph) {
+  const Node* output = graph.output();
+  if (output == nullptr || output->args.empty()) return 0;
+  const auto* items = output->args.front().value.get<Argument::List>();
+  const std::size_t mutations = std::ranges::count_if(output->mutates, [](const auto& name) { return !name.empty(); });
+  return std::max(items == nullptr ? 1 : items->size(), mutations) - mutations;
+}
+
+bool has_delegate(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [](const NodePtr& node) { return node->target == targets::delegate; });
+}
+
+}  // namespace
+
+Bisection::Bisection(const History& history, const Trial& trial, EvaluationHooks hooks)
+    : history_(history), trial_(trial), hooks_(std::move(hooks)) {
+  bool is_quantized = false;
+  for (std::size_t state = 0; state <= history.last_state(); ++state) {
+    if (history.snapshot(state).size() > 0) add_state(state, is_quantized);
+  }
+  if (trial.run_program) stages_.push_back({Stage::Kind::program, history.last_state(), history.last_state()});
+  results_.resize(stages_.size());
+}
+
+void Bisection::add_state(std::size_t state, bool& is_quantized) {
+  const Graph& graph = history_.snapshot(state);
+  const bool is_first = stages_.empty();
+  if (is_first) output_count_ = count_user_outputs(graph);
+  const Example* example = state == 0 ? nullptr : history_.step(state - 1).example.get();
+  if (example != nullptr && !example->results.empty() && same_arrays(example->inputs, trial_.inputs)) {
+    stages_.push_back({Stage::Kind::pytorch, state - 1, state - 1});
+  } else if (!is_first && compute_alike(history_.snapshot(state - 1), graph)) {
+    stages_.back().last_state = state;
+    return;
+  }
+  const std::size_t count = count_quantized(graph);
+  const bool is_on_purpose =
+      !is_first && (!is_quantized || is_inside_quantizer(history_.trace(), history_.step_index(state - 1)));
+  stages_.push_back({.first_state = state,
+                     .last_state = state,
+                     .follows_quantization = is_on_purpose && count > count_quantized(history_.snapshot(state - 1))});
+  is_quantized = is_quantized || count > 0;
+}
+
+const Evaluation& Bisection::results(std::size_t index) {
+  std::optional<Evaluation>& results = results_[index];
+  if (results) return *results;
+  const Stage& stage = stages_[index];
+  if (stage.kind == Stage::Kind::program) return results.emplace(trial_.run_program());
+  if (stage.kind == Stage::Kind::snapshots) {
+    return results.emplace(
+        evaluate_snapshot(history_.snapshot(stage.first_state), history_.trace(), trial_.inputs, hooks_));
+  }
+  results.emplace();
+  for (const auto& result : history_.step(stage.first_state).example->results)
+    results->outputs.push_back(result.transform(to_tensor));
+  return *results;
+}
+
+void Bisection::observe(std::size_t state, EvaluationHooks hooks) const {
+  hooks.may_go_on = hooks_.may_go_on;
+  evaluate_snapshot(history_.snapshot(state), history_.trace(), trial_.inputs, hooks);
+}
+
+std::optional<std::size_t> Bisection::runnable(std::size_t from, std::size_t to) {
+  for (std::size_t stage = from;; stage += from < to ? 1 : -1) {
+    if (!results(stage).obstacle) return stage;
+    if (stage == to) return std::nullopt;
+  }
+}
+
+std::vector<ValueChange> Bisection::changes() {
+  std::vector<ValueChange> all;
+  for (std::size_t first = 0, next = 1; first < stages_.size(); first = next++) {
+    while (next < stages_.size() && !stages_[next].follows_quantization) ++next;
+    std::ranges::move(changes_within(first, next - 1), std::back_inserter(all));
+  }
+  return all;
+}
+
+std::vector<ValueChange> Bisection::changes_within(std::size_t first, std::size_t last) {
+  const std::size_t first_graph = stages_[first].kind == Stage::Kind::pytorch ? first + 1 : first;
+  const Tolerance tolerance = tolerance_for(history_.snapshot(stages_[first_graph].first_state));
+  const std::optional<std::size_t> from = first == last ? std::nullopt : runnable(first, last - 1);
+  if (!from) return {};
+  std::vector<ValueChange> found;
+  std::optional<std::size_t> to = runnable(last, *from);
+  // A delegate's rounding must not hide a small change that a pass made, so the program is held only against its graph.
+  std::optional<ValueChange> in_program;
+  if (stages_[*to].kind == Stage::Kind::program) {
+    const std::size_t program = std::exchange(*to, *runnable(*to - 1, *from));
+    in_program = compare(*to, program, tolerance);
+    if (in_program && !compare(*from, program, tolerance)) in_program.reset();
+  }
+  if (const auto overall = compare(*from, *to, tolerance)) search(*overall, tolerance, found);
+
+  std::vector<ValueChange> lasting;
+  for (ValueChange& change : found) {
+    const auto undone = std::ranges::find_if(
+        lasting, [&](const auto& earlier) { return !compare(earlier.from, change.to, tolerance); });
+    if (undone == lasting.end()) {
+      lasting.push_back(std::move(change));
+    } else {
+      lasting.erase(undone, lasting.end());
+    }
+  }
+  if (in_program) lasting.push_back(*std::move(in_program));
+  return lasting;
+}
+
+std::optional<ValueChange> Bisection::compare(std::size_t from, std::size_t to, Tolerance tolerance) {
+  if (stages_[to].kind == Stage::Kind::program && has_delegate(history_.snapshot(history_.last_state()))) {
+    tolerance.relative = std::max(tolerance.relative, delegate_rounding);
+  }
+  std::optional<Disagreement> disagreement = first_disagreement(results(to), results(from), output_count_, tolerance);
+  if (!disagreement) return std::nullopt;
+  return ValueChange{from, to, *std::move(disagreement), tolerance};
+}
+
+void Bisection::search(const ValueChange& change, const Tolerance& tolerance, std::vector<ValueChange>& found) {
+  std::optional<std::size_t> middle;
+  if (change.to - change.from > 1) {
+    const std::size_t half = (change.from + change.to) / 2;
+    middle = runnable(half, change.to - 1).or_else([&] { return runnable(half, change.from + 1); });
+  }
+  if (!middle) return found.push_back(change);
+  if (const auto early = compare(change.from, *middle, tolerance)) search(*early, tolerance, found);
+  if (const auto late = compare(*middle, change.to, tolerance)) search(*late, tolerance, found);
+}
+
+const Example* example_of(const History& history) {
+  for (std::size_t link = history.link_count(); link-- > 0;) {
+    if (history.step(link).example) return history.step(link).example.get();
+  }
+  return nullptr;
+}
+
+bool same_arrays(const OptionalArrays& a, const OptionalArrays& b) {
+  return std::ranges::equal(a, b, [](const std::optional<Array>& x, const std::optional<Array>& y) {
+    if (!x || !y) return x.has_value() == y.has_value();
+    return x->dtype == y->dtype && x->sizes == y->sizes &&
+           with_dim_order(*x, y->dim_order).bytes.text() == y->bytes.text();
+  });
+}
+
+bool compute_alike(const Graph& a, const Graph& b) {
+  const auto same_node = [](const NodePtr& x, const NodePtr& y) {
+    const bool same_target = x->kind != NodeKind::call || x->target == y->target;
+    return x == y || (x->id == y->id && same_target && x->args == y->args && x->constant == y->constant);
+  };
+  const auto same_subgraph = [](const auto& x, const auto& y) { return compute_alike(*x.second, *y.second); };
+  return &a == &b || (std::ranges::equal(a.nodes(), b.nodes(), same_node) &&
+                      std::ranges::equal(a.subgraphs(), b.subgraphs(), same_subgraph));
+}
+
+}  // namespace dimscope

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "passes/checks/history.hpp"
+#include "passes/values/agreement.hpp"
+#include "passes/values/interpreter.hpp"
+
+namespace dimscope {
+
+/// One set of inputs to hold a compile's stages against each other on.
+struct Trial {
+  OptionalArrays inputs;
+  bool is_invented = false;
+  /// The reference run of the emitted program on these inputs. Empty if there is no program.
+  std::function<Evaluation()> run_program;
+};
+
+/// Something that computes the model's results: PyTorch, a run of snapshots that all compute alike, or the program.
+struct Stage {
+  enum class Kind : std::uint8_t { pytorch, snapshots, program };
+
+  Kind kind = Kind::snapshots;
+  std::size_t first_state = 0;
+  std::size_t last_state = 0;
+  /// The link before this stage quantizes the model, which changes its results on purpose.
+  bool follows_quantization = false;
+};
+
+/// Two stages that disagree, with none between them that we can run.
+struct ValueChange {
+  std::size_t from = 0;
+  std::size_t to = 0;
+  Disagreement disagreement;
+  Tolerance tolerance;
+};
+
+/// Searches a lane for the places where its results change. Runs only the first and the last stage if those agree.
+class Bisection {
+ public:
+  Bisection(const History& history, const Trial& trial, EvaluationHooks hooks);
+
+  /// In order, and without any change that a later pass undoes.
+  [[nodiscard]] std::vector<ValueChange> changes();
+
+  [[nodiscard]] const History& history() const { return history_; }
+  [[nodiscard]] const std::vector<Stage>& stages() const { return stages_; }
+  [[nodiscard]] const Evaluation& results(std::size_t stage);
+  /// Runs one state again, to look inside it.
+  void observe(std::size_t state, EvaluationHooks hooks) const;
+
+  /// The first stage from `from` towards `to`, both included, that we can run.
+  [[nodiscard]] std::optional<std::size_t> runnable(std::size_t from, std::size_t to);
+  /// How many of the results are the user's outputs.
+  [[nodiscard]] std::size_t output_count() const { return output_count_; }
+
+ private:
+  void add_state(std::size_t state, bool& is_quantized);
+  std::vector<ValueChange> changes_within(std::size_t first, std::size_t last);
+  std::optional<ValueChange> compare(std::size_t from, std::size_t to, Tolerance tolerance);
+  void search(const ValueChange& change, const Tolerance& tolerance, std::vector<ValueChange>& found);
+
+  const History& history_;
+  const Trial& trial_;
+  EvaluationHooks hooks_;
+  std::vector<Stage> stages_;
+  std::vector<std::optional<Evaluation>> results_;
+  std::size_t output_count_ = 0;
+};
+
+/// The example inputs of the lane's last export. Null if the trace has none.
+const Example* example_of(const History& history);
+
+bool same_arrays(const OptionalArrays& a, const OptionalArrays& b);
+
+/// Whether two snapshots have the same operators, arguments and weights.
+bool compute_alike(const Graph& a, const Graph& b);
+
+}  // namespace dimscope

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "passes/values/bisection.hpp"
+
+namespace dimscope {
+
+using NodeSamples = std::unordered_map<NodeId, Sample>;
+
+/// Runs one state, and keeps a little of what each node gave.
+NodeSamples sample_nodes(const Bisection& bisection, std::size_t state);
+
+/// Where in a graph a change of its results begins.
+struct Divergence {
+  NodeId node{};
+  std::string edit;        ///< What was done to it: "swapped the operands of sub".
+  std::string difference;  ///< What it gives now. Empty if it has no counterpart.
+};
+
+/// The first node of state `after` that no longer computes what it did in state `before`, and whose error lasts.
+std::optional<Divergence> find_divergence(const Bisection& bisection, const ValueChange& change, std::size_t before,
+                                          std::size_t after);
+
+}  // namespace dimscope

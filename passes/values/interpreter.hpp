@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/trace.hpp"
+#include "runtime/tensor.hpp"
+
+namespace dimscope {
+
+/// One for each user input, or for each result. Absent for what is neither a tensor nor a number.
+using OptionalArrays = std::vector<std::optional<Array>>;
+
+struct Evaluation {
+  std::vector<std::optional<Tensor>> outputs;  ///< All of the output node's. Mutations come first.
+  std::map<std::string, Tensor> mutated;       ///< The new contents of buffers and inputs, by their names.
+  std::optional<std::string> obstacle;         ///< Why we could not run the graph.
+};
+
+struct EvaluationHooks {
+  /// Called with each node's tensor, or its first, as soon as it is computed.
+  std::function<void(const Node&, const Tensor&)> on_result;
+  /// Called with the arguments of each delegate call.
+  std::function<void(OptionalArrays)> on_delegate;
+  /// Returning false stops the evaluation, as an obstacle.
+  std::function<bool()> may_go_on;
+};
+
+/// Computes what PyTorch would for a snapshot of any dialect, on our reference kernels. Trusts no val and no spec.
+/// A delegate is its original graph. Never throws.
+Evaluation evaluate_snapshot(const Graph& graph, const Trace& trace, const OptionalArrays& inputs,
+                             const EvaluationHooks& hooks = {});
+
+/// Whether the node stands for one of the caller's arguments, and not for a weight.
+bool takes_argument(const Node& node);
+
+/// Whether the graph draws random numbers, so that no two runs can be compared.
+bool is_random(const Graph& graph);
+
+}  // namespace dimscope

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/finding.hpp"
+#include "passes/checks/compile.hpp"
+
+// The emitter leaves no graph. What it can get wrong shows in the bytes that it stores.
+
+namespace dimscope {
+
+enum class Constants : std::uint8_t {
+  unusual,  ///< Only those that are not contiguous, which are few: reading the others takes as long as a run.
+  all,
+};
+
+/// An error for the weights whose bytes, read by their label, are not the values that the last graph has.
+std::vector<Finding> check_stored_constants(const Audit& audit, const Emitted& emitted, Constants which);
+
+/// An error if the program starts mutable buffers from nothing that did not start from zero in the model.
+std::vector<Finding> check_initial_state(const Audit& audit, const Emitted& emitted);
+
+}  // namespace dimscope

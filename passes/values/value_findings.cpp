@@ -1,0 +1,224 @@
+#include "passes/values/value_findings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "model/text.hpp"
+#include "passes/checks/graph_findings.hpp"
+#include "passes/values/divergence.hpp"
+
+namespace dimscope {
+namespace {
+
+std::string describe(const ValueChange& change) {
+  const Disagreement& result = change.disagreement;
+  if (!result.actual) return fmt::format("{} is gone", result.name);
+  return fmt::format("{} has {}", result.name, describe_difference(*result.actual, result.expected, change.tolerance));
+}
+
+/// A stock pass that trusts a wrong val, to drop a cast or to fold a size, only reveals the pass that left it.
+const Defect* misleading_val(const Audit& audit, std::size_t link, const Divergence& divergence) {
+  const Node* old = audit.state(link).find(divergence.node);
+  if (audit.is_users(link) || old == nullptr) return nullptr;
+  std::vector<NodeId> nearby = old->inputs();
+  for (const NodeId input : old->inputs()) {
+    if (const Node* node = audit.state(link).find(input)) std::ranges::copy(node->inputs(), std::back_inserter(nearby));
+  }
+  for (const NodeId id : nearby) {
+    const Defect* defect = audit.open_defect(id, link);
+    if (defect != nullptr && defect->flaw == Flaw::stale_val && audit.is_users(defect->opened)) return defect;
+  }
+  return nullptr;
+}
+
+void blame_defect(Finding& finding, const Audit& audit, const Defect& defect) {
+  const Finding flaw = defect_finding(audit, defect);
+  finding.cause = fmt::format("{}: {}", flaw.cause, flaw.message);
+  finding.next = flaw.next;
+  audit.blame(finding, defect.opened, flaw.node_id);
+}
+
+class ChangeReport {
+ public:
+  ChangeReport(const Audit& audit, Bisection& bisection, const ValueChange& change)
+      : audit_(audit),
+        bisection_(bisection),
+        change_(change),
+        from_(bisection.stages()[change.from]),
+        to_(bisection.stages()[change.to]) {
+    for (std::size_t link = from_.last_state; link < to_.first_state; ++link) {
+      const bool is_export = audit.step(link).kind == StepKind::exporter;
+      if (!is_export && !compute_alike(audit.snapshot(link), audit.snapshot(link + 1))) suspects_.push_back(link);
+    }
+  }
+
+  std::vector<Finding> findings(const Emitted* emitted) {
+    if (to_.kind == Stage::Kind::program) {
+      std::vector<Finding> stored = check_stored_constants(audit_, *emitted, Constants::all);
+      if (stored.empty()) stored = check_initial_state(audit_, *emitted);
+      for (Finding& finding : stored) finding.consequences.insert(finding.consequences.begin(), describe(change_));
+      if (!stored.empty()) return stored;
+      if (suspects_.empty()) return {of_program(*emitted)};
+    }
+    return {suspects_.empty() ? of_export() : of_passes()};
+  }
+
+ private:
+  /// Either the export or our kernels misread the model, and we cannot tell which.
+  [[nodiscard]] Finding of_export() const {
+    Finding finding{.kind = FindingKind::value_changed};
+    finding.message = "the exported graph, run on our kernels, does not give PyTorch's results: " + describe(change_);
+    finding.cause = "the model may keep state or branch on data in a way that the export does not capture";
+    finding.next = "compare exported.module() with the model; later passes are held against the exported graph";
+    audit_.blame(finding, std::min(from_.last_state, audit_.link_count() - 1));
+    return finding;
+  }
+
+  [[nodiscard]] Finding of_program(const Emitted& emitted) const {
+    Finding finding{.kind = FindingKind::value_changed, .severity = Severity::error};
+    finding.message = "the program does not compute what its last graph does: " + describe(change_);
+    const auto& defects = audit_.defects();
+    if (const auto open = std::ranges::find_if(defects, [](const Defect& defect) { return !defect.closed; });
+        open != defects.end()) {
+      blame_defect(finding, audit_, *open);
+      return finding;
+    }
+    const auto& steps = audit_.trace().steps;
+    const auto backend = std::ranges::find_if(steps, [&](const Step& step) {
+      return step.kind == StepKind::backend && audit_.trace().lanes[step.lane].parent == audit_.lane();
+    });
+    const bool is_delegated = backend != steps.end() && !emitted.method.delegates.empty();
+    blame_step(finding, audit_.trace(), is_delegated ? backend - steps.begin() : emitted.map.step);
+    finding.cause = is_delegated ? fmt::format("{} compiled a partition into something else", finding.pass)
+                                 : fmt::format("{} wrote something else than the graph says", finding.pass);
+    finding.next = is_delegated
+                       ? "compile without the partitioner, or with fewer operators in it, to find the one at fault"
+                       : "report it to ExecuTorch with this trace";
+    return finding;
+  }
+
+  Finding of_passes() {
+    const auto users = std::ranges::find_if(suspects_, [&](std::size_t link) { return audit_.is_users(link); });
+    const std::size_t link = users == suspects_.end() ? suspects_.front() : *users;
+    Finding finding{.kind = FindingKind::value_changed, .severity = Severity::error};
+    finding.message = fmt::format(
+        "the graph computes something else after {}: {}",
+        suspects_.size() == 1 ? audit_.describe(link) : "one of " + counted(suspects_.size(), "pass", "passes"),
+        describe(change_));
+    finding.next = audit_.is_users(link)
+                       ? "correct the pass, or leave it out"
+                       : "avoid this construct in the model, and report it to ExecuTorch with this trace";
+    audit_.blame(finding, link);
+    if (suspects_.size() > 1) {
+      finding.cause = range_of_suspects();
+    } else {
+      finding.cause = fmt::format("{} changed the graph", audit_.describe(link));
+      if (from_.kind == Stage::Kind::snapshots && to_.kind == Stage::Kind::snapshots) name_the_node(finding, link);
+    }
+    return finding;
+  }
+
+  std::string range_of_suspects() {
+    std::vector<std::string> names;
+    for (const std::size_t link : suspects_) names.push_back(audit_.describe(link));
+    const Evaluation& between = bisection_.results(change_.from + 1);
+    return fmt::format("any of {}; we cannot run the snapshots between them ({})", some_of(names),
+                       between.obstacle.value_or("no graph"));
+  }
+
+  void name_the_node(Finding& finding, std::size_t link) const {
+    const std::optional<Divergence> divergence =
+        find_divergence(bisection_, change_, from_.last_state, to_.first_state);
+    if (!divergence) return;
+    finding.cause = fmt::format("{} {}", audit_.describe(link), divergence->edit);
+    if (!divergence->difference.empty()) finding.cause += ", which now has " + divergence->difference;
+    audit_.blame(finding, link, divergence->node);
+    if (const Defect* defect = misleading_val(audit_, link, *divergence)) {
+      finding.consequences.push_back(finding.cause);
+      blame_defect(finding, audit_, *defect);
+    }
+  }
+
+  const Audit& audit_;
+  Bisection& bisection_;
+  const ValueChange& change_;
+  const Stage& from_;
+  const Stage& to_;
+  std::vector<std::size_t> suspects_;  ///< The links between the two stages that change what the graph says.
+};
+
+/// Says so unless the chain of stages that we could compare reaches from the first to the last.
+std::optional<Finding> unchecked_ends(Bisection& bisection) {
+  const std::size_t last = bisection.stages().size() - 1;
+  for (const std::size_t end : {std::size_t{0}, last}) {
+    const std::optional<std::string>& obstacle = bisection.results(end).obstacle;
+    // What stops the program's own run is among that run's findings.
+    const bool is_program = bisection.stages()[end].kind == Stage::Kind::program;
+    const auto& reason = is_program && obstacle && end > 0 ? bisection.results(end - 1).obstacle : obstacle;
+    if (!reason) continue;
+    return Finding{.kind = FindingKind::unchecked,
+                   .message = fmt::format("we cannot tell whether the {} passes keep the model's results: {}",
+                                          end == 0 ? "first" : "last", *reason)};
+  }
+  return std::nullopt;
+}
+
+Finding quantization_note(Bisection& bisection, std::size_t link, std::size_t before, std::size_t after) {
+  constexpr std::size_t most_listed = 40;
+  const History& history = bisection.history();
+  const NodeSamples exact = sample_nodes(bisection, before);
+  const NodeSamples quantized = sample_nodes(bisection, after);
+  std::vector<std::pair<double, const Node*>> errors;
+  for (const NodePtr& node : history.state(after).nodes()) {
+    if (node->kind != NodeKind::call || !exact.contains(node->id) || !quantized.contains(node->id)) continue;
+    const double decibels = sqnr(quantized.at(node->id), exact.at(node->id));
+    if (std::isfinite(decibels) && history.state(before).find(node->id) != nullptr)
+      errors.emplace_back(decibels, node.get());
+  }
+  Finding note{.kind = FindingKind::value_changed, .severity = Severity::note};
+  note.message = fmt::format("{} quantizes the model", history.describe(link));
+  if (!errors.empty())
+    note.message +=
+        fmt::format(": SQNR {:.1f} dB at its last node, {}", errors.back().first, errors.back().second->name);
+  std::ranges::stable_sort(errors, {}, [](const auto& error) { return error.first; });
+  history.blame(note, link, errors.empty() ? std::nullopt : std::optional(errors.front().second->id));
+  for (std::size_t i = 0; i < std::min(errors.size(), most_listed); ++i) {
+    note.consequences.push_back(fmt::format("{}: SQNR {:.1f} dB", errors[i].second->name, errors[i].first));
+  }
+  if (errors.size() > most_listed)
+    note.consequences.push_back(fmt::format("and {} with less error", errors.size() - most_listed));
+  return note;
+}
+
+}  // namespace
+
+std::vector<Finding> value_findings(const Audit& audit, Bisection& bisection, const Emitted* emitted) {
+  std::vector<Finding> findings;
+  if (bisection.stages().empty()) return findings;
+  for (const ValueChange& change : bisection.changes()) {
+    std::ranges::move(ChangeReport(audit, bisection, change).findings(emitted), std::back_inserter(findings));
+  }
+  if (std::optional<Finding> gap = unchecked_ends(bisection)) findings.push_back(*std::move(gap));
+  return findings;
+}
+
+std::vector<Finding> quantization_notes(Bisection& bisection) {
+  const std::vector<Stage>& stages = bisection.stages();
+  const auto is_graph = [&](std::optional<std::size_t> stage) {
+    return stage && stages[*stage].kind == Stage::Kind::snapshots;
+  };
+  std::vector<Finding> notes;
+  for (std::size_t stage = 1; stage < stages.size(); ++stage) {
+    if (!stages[stage].follows_quantization || bisection.results(stage).obstacle) continue;
+    const std::optional<std::size_t> before = bisection.runnable(stage - 1, 0);
+    if (!is_graph(before)) continue;
+    notes.push_back(quantization_note(bisection, stages[stage].first_state - 1, stages[*before].last_state,
+                                      stages[stage].first_state));
+  }
+  return notes;
+}
+
+}  // namespace dimscope

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "model/finding.hpp"
+#include "passes/checks/audit.hpp"
+#include "passes/values/bisection.hpp"
+#include "passes/values/stored_constants.hpp"
+
+namespace dimscope {
+
+/// A finding for each pass of the lane that changes the results, and one `unchecked` if we cannot tell.
+/// `emitted` is null for a lane that has no program.
+std::vector<Finding> value_findings(const Audit& audit, Bisection& bisection, const Emitted* emitted);
+
+/// A note for each step that quantizes the model, with the error that it adds at each node.
+std::vector<Finding> quantization_notes(Bisection& bisection);
+
+}  // namespace dimscope

@@ -15,7 +15,9 @@ def run_arguments(name, dump=None):
 
 
 def about_the_device(reply):
-    return [finding for finding in reply["findings"] if "device" in finding["message"] or "ETDump" in finding["message"]]
+    return [
+        finding for finding in reply["findings"] if "device" in finding["message"] or "ETDump" in finding["message"]
+    ]
 
 
 def test_info_lists_the_time_of_each_instruction(dimscope):

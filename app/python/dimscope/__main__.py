@@ -80,6 +80,8 @@ def main(arguments: list[str]) -> None:
     else:
         if not Path(target).exists():
             _refuse(f"{target}: no such file")
+        if options.output and options.output.resolve() == Path(target).resolve():
+            _refuse(f"{options.output}: will not overwrite the script")
         root, stem = Path(target).resolve().parent, Path(target).stem
         if not getattr(sys.flags, "safe_path", False):
             sys.path[0] = str(root)
@@ -95,7 +97,7 @@ def main(arguments: list[str]) -> None:
                 _run_module(target)
             else:
                 runpy.run_path(os.path.abspath(target), run_name="__main__")
-    except Exception as error:  # noqa: BLE001  (the script's own, which Python would print)
+    except Exception as error:  # The script's own, which Python would print.
         frames = _scripts_frames(error.__traceback__)
         sys.excepthook(type(error), error.with_traceback(frames), frames)
         raise SystemExit(1) from None

@@ -37,7 +37,9 @@ def _unnoticed() -> Iterator[None]:
 
 def _keys(values: Any, tensors: Tensors) -> list[str | None]:
     leaves = pytree.tree_leaves(values)
-    leaves = [torch.tensor(leaf, dtype=_SCALAR_TYPES[type(leaf)]) if type(leaf) in _SCALAR_TYPES else leaf for leaf in leaves]
+    leaves = [
+        torch.tensor(leaf, dtype=_SCALAR_TYPES[type(leaf)]) if type(leaf) in _SCALAR_TYPES else leaf for leaf in leaves
+    ]
     return [tensors.key_of(leaf) if has_data(leaf) else None for leaf in leaves]
 
 
@@ -50,7 +52,7 @@ def record_example(
         with _unnoticed(), torch.no_grad():
             args, kwargs = pytree.tree_map_only(torch.Tensor, lambda tensor: copy.deepcopy(tensor.detach()), inputs)
             results = make_copy()(*args, **kwargs)
-    except Exception as error:  # noqa: BLE001  (the user's model)
+    except Exception as error:  # The user's model.
         file.note(f"PyTorch could not run a copy of the model: {type(error).__name__}: {str(error)[:200]}")
         return example
     return example | {"results": _keys(results, tensors)}

@@ -12,7 +12,6 @@ from typing import Any
 
 from torch.export import ExportedProgram
 from torch.fx import GraphModule, Node
-from torch.fx.passes.infra.pass_base import PassBase
 
 from dimscope import _recorder
 from dimscope._lanes import Subject, subject_of
@@ -38,12 +37,13 @@ def _step(describe: Describe) -> Around:
 
 
 def _first_graph(values: list[Any]) -> dict[str | None, Subject]:
+    """Given both a graph and a program, a pass works on the graph, which may be the newer."""
     graphs = [value for value in values if isinstance(value, (ExportedProgram, GraphModule))]
     if not graphs:
         return {}
-    programs = [value for value in graphs if isinstance(value, ExportedProgram)]
-    module = graphs[0].graph_module if isinstance(graphs[0], ExportedProgram) else graphs[0]
-    return {None: Subject(module, programs[0] if programs else None)}
+    program = next((graph for graph in graphs if isinstance(graph, ExportedProgram)), None)
+    module = next((graph for graph in graphs if isinstance(graph, GraphModule)), None)
+    return {None: Subject(graphs[0].graph_module if module is None else module, program)}
 
 
 def _methods_in(value: Any) -> dict[str | None, Subject]:
@@ -161,7 +161,7 @@ def _create_node(function: Function, args: Args, kwargs: Kwargs) -> Any:
     if recorder := _recorder.active:
         try:
             recorder.lineage.created(node)
-        except Exception as error:  # noqa: BLE001  (`tolerating` is too slow for every node)
+        except Exception as error:  # `tolerating` is too slow for every node.
             recorder.file.note(f"capture failed while marking a node: {error}")
     return node
 
@@ -175,11 +175,17 @@ def _from_node(function: Function, args: Args, kwargs: Kwargs) -> Any:
     return recorder.lineage.working_on(node, function, args, kwargs)
 
 
+def _edit(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    if recorder := _recorder.active:
+        recorder.lineage.edited()
+    return function(*args, **kwargs)
+
+
 def _replace_uses(function: Function, args: Args, kwargs: Kwargs) -> Any:
     new = args[1] if len(args) > 1 else kwargs.get("replace_with")
     if (recorder := _recorder.active) and isinstance(new, Node):
         recorder.lineage.replaced(args[0], new)
-    return function(*args, **kwargs)
+    return _edit(function, args, kwargs)
 
 
 def _emit_node(function: Function, args: Args, kwargs: Kwargs) -> Any:
@@ -207,8 +213,13 @@ _QUANTIZE_PT2E = {
 
 #: By module, then by function or `Class.method`. Besides these, every function of ExecuTorch's named `*_pass` is one.
 _HOOKS: dict[str, dict[str, Around]] = {
-    "torch.fx.graph": {"Graph.create_node": _create_node, "Graph.node_copy": _from_node},
-    "torch.fx.node": {"Node.replace_all_uses_with": _replace_uses},
+    "torch.fx.graph": {"Graph.create_node": _create_node, "Graph.node_copy": _from_node, "Graph.erase_node": _edit},
+    "torch.fx.graph_module": {"GraphModule.recompile": _edit},
+    "torch.fx.node": {
+        "Node.replace_all_uses_with": _replace_uses,
+        "Node.replace_input_with": _edit,
+        "Node.update_arg": _edit,
+    },
     "torch.fx.interpreter": {"Interpreter.run_node": _from_node},
     "torch.export": {"export": _step(_export), "export_for_training": _step(_export)},
     "torch.export.exported_program": {"ExportedProgram.run_decompositions": _function(is_opaque=True)},
@@ -224,9 +235,7 @@ _HOOKS: dict[str, dict[str, Around]] = {
         "_transform": _function("stage", is_quiet=True),
         "edge_to_executorch_passes": _list_passes,
     },
-    "executorch.exir.passes.spec_prop_pass": {"SpecPropPass.update_placeholder_tensor_specs": _step(
-        lambda function, values: Call(function.__name__, "pass", _first_graph(values[::-1]), function)
-    )},
+    "executorch.exir.passes.spec_prop_pass": {"SpecPropPass.update_placeholder_tensor_specs": _PASS},
     "executorch.exir.backend.backend_api": {"to_backend": _step(_partition_one_program)},
     "executorch.exir.emit._emit_program": {"emit_program": _over_methods("emitter")},
     "executorch.exir.emit._emitter": {"_Emitter.run_node": _emit_node},
@@ -239,7 +248,7 @@ _PARTITIONER_METHODS = ("__call__", "partition", "transform_for_pre_decompositio
 
 #: By module: a base class, and the methods to hook in it and in all its subclasses.
 _FAMILIES: dict[str, tuple[str, tuple[str, ...], Around]] = {
-    PassBase.__module__: ("PassBase", ("__call__", "call", "run"), _method()),
+    "torch.fx.passes.infra.pass_base": ("PassBase", ("__call__", "call", "run"), _method()),
     "torch.fx.passes.infra.pass_manager": ("PassManager", ("__call__",), _run_manager),
     "torch.ao.quantization.quantizer.quantizer": _QUANTIZER,
     "torchao.quantization.pt2e.quantizer.quantizer": _QUANTIZER,

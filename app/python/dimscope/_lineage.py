@@ -55,6 +55,8 @@ class Lineage:
         self._marks: weakref.WeakKeyDictionary[Node, Mark] = weakref.WeakKeyDictionary()
         self._running = _Running()
         self.notes_lines = True
+        #: The first of the user's own lines to edit a graph since the last snapshot.
+        self.first_edit: Line | None = None
 
     def mark(self, node: Node) -> Mark:
         mark = self._marks.get(node)
@@ -91,6 +93,13 @@ class Lineage:
         mark, parent = self.mark(new), self.mark(old)
         if mark.id is None and mark.parent is None and not _descends(parent, mark):
             mark.parent, mark.is_replacement = parent, True
+
+    def edited(self) -> None:
+        frame: FrameType | None = sys._getframe()
+        while frame is not None and frame.f_globals.get("__package__") == __package__:
+            frame = frame.f_back
+        if frame and self.first_edit is None and self._sources.owner(frame.f_code.co_filename) == Owner.USER:
+            self.first_edit = Line(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)
 
     def _callers(self) -> Iterator[Line]:
         frame: FrameType | None = sys._getframe()

@@ -61,7 +61,8 @@ def patch_family(base: Any, names: Sequence[str], around: Around) -> None:
     def patch_class(cls: type) -> None:
         for name in names:
             patch(cls, name, around)
-        for subclass in type.__subclasses__(cls):
+        subclasses: list[type] = type.__subclasses__(cls)
+        for subclass in subclasses:
             patch_class(subclass)
 
     def on_subclass(inherited: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:

@@ -141,6 +141,7 @@ class Recorder:
         if not lanes:
             return None
         self._name_methods(lanes)
+        self.lineage.first_edit = None
         lane = next(iter(lanes.values()))
         self._add(call.name, call.kind, lane, lane.latest).source = self._source_of(call.definition)
         self._open.append(_OpenStep(call, len(self.file.steps) - 1, lanes))
@@ -184,7 +185,8 @@ class Recorder:
         step = self._add(around.call.gap_name if around else OUTSIDE, "outside", lane, last)
         old = {self.file.nodes[row].made_at for row in self.file.graphs[last].nodes}
         lines = (self.file.nodes[row].made_at for row in self.file.graphs[lane.latest].nodes)
-        step.source = next((line for line in lines if line is not None and line not in old), None)
+        edit = self.file.sources.index(self.lineage.first_edit)
+        step.source = next((line for line in lines if line is not None and line not in old), edit)
 
     def _add(self, name: str, kind: str, lane: Lane, before: int) -> StepRecord:
         parent = self._open[-1].index if self._open else None
@@ -216,7 +218,7 @@ class Recorder:
             if subject is None or (lane.is_emitted and call.kind == "stage"):
                 continue  # The emitter's scribbles on a graph that it has finished with are of no interest.
             if len(step.lanes) > 1 and (seen := self._lanes.last_seen(subject.module)):
-                lane = step.lanes[method] = seen[0]  # noqa: PLW2901  (one program can serve as two methods)
+                lane = step.lanes[method] = seen[0]  # One program can serve as two methods.
             last = lane.latest
             # With no result to go by, the passes inside the step may have left a newer graph than it was given.
             is_in_place = call.kind not in ("stage", "backend") and not has_failed_inside
@@ -227,6 +229,7 @@ class Recorder:
             if call.kind == "backend":
                 lane.programs = []
         self._name_methods(step.lanes)
+        self.lineage.first_edit = None
         record.after = self._lanes.all[record.lane].latest
 
     def _fail(self, call: Call, step: _OpenStep | None, error: BaseException) -> None:
@@ -256,7 +259,9 @@ class Recorder:
         methods = {}
         for method, lane in step.lanes.items():
             if lane.index != first.lane:
-                self.file.steps.append(dataclasses.replace(first, lane=lane.index, before=lane.latest, after=lane.latest))
+                self.file.steps.append(
+                    dataclasses.replace(first, lane=lane.index, before=lane.latest, after=lane.latest)
+                )
             methods[method] = (lane.index, step.index if lane.index == first.lane else len(self.file.steps) - 1)
             lane.is_emitted, lane.programs = True, []
         self.emissions.add(output, methods)
@@ -284,13 +289,13 @@ active: Recorder | None = None
 
 
 def start(file: TraceFile) -> Recorder:
-    global active  # noqa: PLW0603
+    global active
     active = Recorder(file)
     return active
 
 
 def _forget() -> None:
-    global active  # noqa: PLW0603
+    global active
     active = None
 
 

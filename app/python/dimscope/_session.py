@@ -56,7 +56,7 @@ class _Session:
         if module.__name__ != "torch" and self._recorder is None:
             return
         with self._file.tolerating(f"hooking {module.__name__}"):
-            from dimscope import _hooks, _recorder  # noqa: PLC0415
+            from dimscope import _hooks, _recorder
 
             if self._recorder is not None:
                 _hooks.hook_module(module)
@@ -95,7 +95,7 @@ def recording(trace: Trace, *, root: Path, script: str) -> Iterator[None]:
 def _write(file: TraceFile, trace: Trace) -> None:
     try:
         file.write()
-    except Exception as error:  # noqa: BLE001  (the user's compile must end as it would have)
+    except Exception as error:  # The user's compile must end as it would have.
         print(f"dimscope: could not write {trace.path}: {error}", file=sys.stderr)
     else:
         trace.written, trace.steps = True, len(file.steps)

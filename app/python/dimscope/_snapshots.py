@@ -19,7 +19,15 @@ from dimscope._values import Callee, arguments_json, callee_of, short_text, spec
 # Meta keys that have a field of their own, or that are torch's bookkeeping of provenance, which each retrace rewrites.
 _NOT_EXTRAS = frozenset(
     ("val", "spec", "stack_trace", "nn_module_stack", "tensor_meta", "example_value", "from_node", "seq_nr")
-) | {"source_fn_stack", "torch_fn", "original_aten", "is_functional_regenerated", "eager_input_vals", "desc", "mutation_region_id"}
+) | {
+    "source_fn_stack",
+    "torch_fn",
+    "original_aten",
+    "is_functional_regenerated",
+    "eager_input_vals",
+    "desc",
+    "mutation_region_id",
+}
 _ROLES = {"USER_INPUT": "user_input", "PARAMETER": "parameter", "BUFFER": "buffer", "CONSTANT_TENSOR": "constant"}
 
 
@@ -53,7 +61,7 @@ def _bind_inputs(programs: Sequence[ExportedProgram]) -> dict[str, _Binding]:
         state, constants = program.state_dict, program.constants
         for spec in program.graph_signature.input_specs:
             value = state.get(spec.target, constants.get(spec.target)) if spec.target else None
-            bindings[spec.arg.name] = _Binding(spec.target or spec.arg.name, _ROLES.get(spec.kind.name), value)
+            bindings[spec.arg.name] = _Binding(spec.target or "", _ROLES.get(spec.kind.name), value)
     return bindings
 
 
@@ -110,7 +118,7 @@ class Snapshots:
         self._take_subgraphs(scope, previous)
 
         # Users first: a node that has no source line of its own borrows theirs.
-        records = {}
+        records: dict[Node, NodeRecord] = {}
         for node in reversed(scope.marks):
             records[node] = self._record(node, scope, records)
         rows = []
@@ -131,8 +139,8 @@ class Snapshots:
             if node.op == "call_function":
                 scope.callees[node] = callee_of(node.target)
             elif node.op == "placeholder":
-                binding = inputs.get(node.name) or inputs.get(str(node.target)) or _Binding(node.name)
-                scope.bindings[node], scope.callees[node] = binding, Callee(binding.target)
+                binding = inputs.get(node.name) or inputs.get(str(node.target)) or _Binding("")
+                scope.bindings[node], scope.callees[node] = binding, Callee(binding.target or node.name)
             elif node.op == "get_attr":
                 value = _attribute(module, node.target)
                 role = "constant" if isinstance(value, torch.Tensor) else None
@@ -192,6 +200,8 @@ class Snapshots:
     def _data_of(self, node: Node, binding: _Binding, last: NodeRecord | None) -> tuple[str | None, str | None]:
         """The role and the contents. A partitioner is handed fake weights, and a bare graph none: those stay."""
         role = binding.role or (last.role if last else None)
+        if node.op == "get_attr" and last and last.role:
+            role = last.role  # A parameter is still one when its graph is unlifted.
         if has_data(binding.value):
             return role, self._tensors.key_of(binding.value)
         if role is None and has_data(known := getattr(node.meta.get("val"), "constant", None)):

@@ -163,14 +163,14 @@ def short_text(value: Any, depth: int = 0) -> str:
 def _text(value: Any, depth: int) -> str:
     if isinstance(value, enum.Enum):
         return value.name
-    if value is None or isinstance(value, (str, int, float)):
+    if value is None or isinstance(value, (str, int, float, torch.dtype, torch.qscheme, torch.memory_format)):
         return str(value)
     if isinstance(value, _SYMBOLIC):
         return _expression_text(value.node.expr)
     if isinstance(value, torch.Tensor):
         return f"{dtype_name(value.dtype)}{_text(list(value.shape), 0)}"
-    if isinstance(value, torch.fx.Node):
-        return value.name
+    if isinstance(value, (torch.fx.Node, type)):
+        return str(getattr(value, "__name__", value))
     is_large = isinstance(value, (torch.nn.Module, torch.export.ExportedProgram, bytes, bytearray))
     if is_large or depth >= _DEEPEST_TEXT or hasattr(value, "__array__"):
         return type(value).__name__
@@ -190,12 +190,12 @@ def _composite_text(value: Any, depth: int) -> str:
         return "[" + joined(list(value), lambda item: short_text(item, depth)) + "]"
     if isinstance(value, (set, frozenset)):
         return "{" + joined(sorted(short_text(item, depth) for item in value), str) + "}"
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+    if dataclasses.is_dataclass(value):
         fields = [(field.name, getattr(value, field.name, None)) for field in dataclasses.fields(value)]
         return f"{type(value).__name__}({joined([field for field in fields if field[1] is not None], pair)})"
     try:
         return _ADDRESS.sub("", str(value))
-    except Exception:  # noqa: BLE001  (someone else's __str__)
+    except Exception:  # Someone else's __str__.
         return type(value).__name__
 
 

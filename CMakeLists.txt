@@ -38,3 +38,8 @@ add_subdirectory(app)
 if(DIMSCOPE_TESTS)
   add_subdirectory(tests)
 endif()
+
+add_custom_target(check_layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake)
+add_dependencies(dimscope check_layers)
+
+include(cmake/install.cmake)

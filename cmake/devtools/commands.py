@@ -6,7 +6,9 @@ import argparse
 import json
 import os
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from . import testbed, toolchain
 from .shell import ROOT, run, say
@@ -31,14 +33,37 @@ def run_product(arguments: list[str]) -> int:
     return 0 if status == 1 and not arguments else status  # The example's fault is what it is there to show.
 
 
+def pytest(folder: Path, arguments: list[str]) -> int:
+    python = testbed.executorch(max(testbed.RELEASES)) / "python"
+    command = [str(python), "-m", "pytest", "--numprocesses=auto", "--dist=loadfile", *arguments]
+    environment = {**os.environ, "DIMSCOPE_BUILD": str(folder)}
+    return subprocess.run(command, cwd=ROOT, env=environment).returncode
+
+
 def test(arguments: list[str]) -> int:
     """Install what the tests need and run them all. Arguments go to pytest."""
     toolchain.build(BUILD, ["all"])
     testbed.ensure_display_tools()
-    environments = [testbed.executorch(release) for release in testbed.RELEASES]
+    for release in testbed.RELEASES:
+        testbed.executorch(release)
     run(tool("ctest"), "--test-dir", BUILD, "--output-on-failure", "--parallel", str(os.cpu_count()))
-    pytest = [str(environments[-1] / "python"), "-m", "pytest", "--numprocesses=auto", "--dist=loadfile", *arguments]
-    return subprocess.run(pytest, cwd=ROOT).returncode
+    return pytest(BUILD, arguments)
+
+
+def sanitize(arguments: list[str]) -> int:
+    """Run the C++ tests and the recorded cases under sanitizers: address,undefined (the default) or thread."""
+    sanitizers = arguments[0] if arguments else "address,undefined"
+    folder = ROOT / f"build-{sanitizers.partition(',')[0]}"
+    toolchain.build(folder, ["all"], f"-DDIMSCOPE_SANITIZE={sanitizers}")
+    run(tool("ctest"), "--test-dir", folder, "--output-on-failure", "--parallel", str(os.cpu_count()))
+    return pytest(folder, ["-m", "recorded"])
+
+
+def package(arguments: list[str]) -> int:
+    """Build a self-contained wheel into dist/."""
+    toolchain.ensure()
+    run(tool("uv"), "build", "--wheel", "--python", sys.executable, *arguments)
+    return 0
 
 
 def tracked(*patterns: str) -> list[str]:
@@ -74,7 +99,15 @@ def format_sources(arguments: list[str]) -> int:
     return 0
 
 
-COMMANDS = {"build": build, "run": run_product, "test": test, "lint": lint, "format": format_sources}
+COMMANDS = {
+    "build": build,
+    "run": run_product,
+    "test": test,
+    "sanitize": sanitize,
+    "lint": lint,
+    "format": format_sources,
+    "package": package,
+}
 
 
 def main(description: str) -> int:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
 import re
 import shutil
 import sys
+import venv
 from pathlib import Path
 
 from .shell import DEV, ROOT, install_once, run
@@ -27,12 +29,17 @@ def packages() -> list[str]:
     return re.findall(r"^\s*- (\S+)", dependencies, re.MULTILINE)
 
 
-def install_with_rattler() -> None:
+def python_with_rattler() -> Path:
     """Where there is no conda, PyPI has a library that does its job."""
-    bootstrap = DEV / "bootstrap"
-    run(sys.executable, "-m", "pip", "install", "--quiet", "--upgrade", "--target", bootstrap, "py-rattler")
-    environment = {**os.environ, "PYTHONPATH": str(bootstrap)}
-    run(sys.executable, "-c", INSTALL_WITH_RATTLER, TOOLCHAIN, *packages(), env=environment)
+    if importlib.util.find_spec("rattler"):
+        return Path(sys.executable)
+    python = DEV / "bootstrap/bin/python"
+    has_pip = importlib.util.find_spec("pip") is not None
+    # Debian's Python may have pip but be unable to put one into a new environment.
+    venv.create(python.parents[1], with_pip=not has_pip, symlinks=True)
+    pip = (sys.executable, "-m", "pip", "--python", python) if has_pip else (python, "-m", "pip")
+    run(*pip, "install", "--quiet", "py-rattler")
+    return python
 
 
 def install() -> None:
@@ -42,7 +49,7 @@ def install() -> None:
         channel = ("--override-channels", "--channel", "conda-forge")
         run(installer, "create", "--yes", "--quiet", "--prefix", TOOLCHAIN, *channel, *packages())
     else:
-        install_with_rattler()
+        run(python_with_rattler(), "-c", INSTALL_WITH_RATTLER, TOOLCHAIN, *packages())
 
 
 def ensure() -> None:
@@ -58,6 +65,7 @@ def environment() -> dict[str, str]:
         **os.environ,
         "PATH": os.pathsep.join([str(TOOLCHAIN / "bin"), os.environ["PATH"]]),
         "CCACHE_BASEDIR": str(ROOT),
+        "CCACHE_DEPEND": "1",
         "CCACHE_DIR": os.environ.get("CCACHE_DIR", str(DEV / "ccache")),
         "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime",
     }
@@ -69,14 +77,14 @@ def cmake_options() -> list[str]:
         f"-DCMAKE_CXX_COMPILER={tool('clang++')}",
         f"-DCMAKE_MAKE_PROGRAM={tool('ninja')}",
         "-DCMAKE_LINKER_TYPE=MOLD",
+        f"-DCMAKE_CXX_COMPILER_LAUNCHER={tool('ccache')}",
+        "-DCMAKE_CXX_FLAGS=-Xclang -fno-pch-timestamp",  # Or ccache could not reuse the precompiled header.
     ]
 
 
 def build(folder: Path, targets: list[str], *options: str) -> None:
     ensure()
     if not (folder / "build.ninja").exists():
-        # ccache can reuse a precompiled header only if it holds no time stamp.
-        cached = (f"-DCMAKE_CXX_COMPILER_LAUNCHER={tool('ccache')}", "-DCMAKE_CXX_FLAGS=-Xclang -fno-pch-timestamp")
-        configure = ("--fresh", "-G", "Ninja", "-B", folder, "--log-level=WARNING", *cmake_options(), *cached, *options)
+        configure = ("--fresh", "-G", "Ninja", "-B", folder, "--log-level=WARNING", *cmake_options(), *options)
         run(tool("cmake"), *configure, env=environment())
     run(tool("ninja"), "-C", folder, *targets, env=environment())

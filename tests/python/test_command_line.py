@@ -1,0 +1,149 @@
+"""The command line's promises: exit statuses, JSON keys, inputs, outputs, and clear errors."""
+
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+from support import MODELS
+
+REFUSED = MODELS / "conv_clone_add.et1.1.0"
+WORKS = MODELS / "conv_clone_add.et1.6.0"
+NO_DISPLAY = {key: value for key, value in os.environ.items() if key not in ("DISPLAY", "WAYLAND_DISPLAY")}
+
+
+def test_a_refusal_has_the_promised_keys(dimscope):
+    reply = dimscope.json("check", REFUSED / "model.pte", "--executorch", "1.1")
+    assert (reply["status"], reply["verdict"], reply["error_code"], reply["instruction"]) == (1, "error", 18, 2)
+    finding = reply["findings"][0]
+    assert {"message", "node", "source", "pass_source"} <= finding.keys()
+    assert (finding["kind"], finding["severity"], finding["pass"]) == ("kernel-refuses", "error", None)
+    assert (finding["instruction"], finding["operator"]) == (2, "aten::add.out")
+
+
+def test_info_opens_every_recorded_program(dimscope):
+    for path in [*MODELS.glob("*/model.pte"), *MODELS.glob("*/model.json")]:
+        expected = json.loads((path.parent / "expected.json").read_text())
+        forward = next(method for method in dimscope.json("info", path)["methods"] if method["name"] == "forward")
+        assert forward["instructions"] == expected["instructions"], path
+
+
+def test_info_shows_metadata_methods_as_values(dimscope):
+    assert "method get_vocab_size = 64" in dimscope("info", MODELS / "llm_kv_cache.et1.6.0/model.pte").stdout
+
+
+@pytest.mark.parametrize("case", ["one_channel", "one_pixel"])
+def test_only_the_size_1_aware_rule_accepts_the_same_bytes(dimscope, case):
+    program = MODELS / f"mixed_maximum_{case}.et1.6.0/model.pte"
+    for command in ("check", "run"):
+        verdicts = [dimscope.json(command, program, "--rule", rule)["verdict"] for rule in ("label", "stride", "size1")]
+        assert verdicts == ["error", "error", "ok"]
+
+
+def test_without_a_display_the_diagnosis_stands_in_for_the_window(dimscope):
+    done = dimscope(REFUSED / "model.pte", env=NO_DISPLAY)
+    assert done.returncode == 1
+    assert "refuses instruction 2" in done.stdout and "no display" in done.stdout
+
+
+def test_the_command_links_no_gui_library(dimscope):
+    libraries = subprocess.run(["ldd", dimscope.path], capture_output=True, text=True, check=True).stdout
+    assert "libc.so" in libraries and not any(name in libraries for name in ("libGL", "libimgui", "libglfw", "libX11"))
+
+
+def save_npy(path, array):
+    with path.open("wb") as file:
+        np.save(file, array)
+
+
+INPUT_FORMS = {
+    "npz": ("--inputs", lambda path, x: np.savez(path.open("wb"), input0=x, other=np.array([{}]))),
+    "compressed": ("--inputs", lambda path, x: np.savez_compressed(path.open("wb"), input0=x)),
+    "npy": ("--input", save_npy),
+    "fortran": ("--input", lambda path, x: save_npy(path, np.asfortranarray(x))),
+    "big-endian": ("--input", lambda path, x: save_npy(path, x.astype(">f4"))),
+    "raw": ("--input", lambda path, x: x.transpose(0, 2, 3, 1).tofile(path)),
+}
+
+
+@pytest.mark.parametrize("form", INPUT_FORMS)
+def test_inputs_as_people_save_them(dimscope, tmp_path, form):
+    recorded, (flag, save) = np.load(WORKS / "io.npz"), INPUT_FORMS[form]
+    given, outputs = tmp_path / "entrée @ 1", tmp_path / "résultat final.npz"
+    save(given, recorded["input0"])
+    assert dimscope.json("run", WORKS / "model.pte", flag, given, "--outputs", outputs)["verdict"] == "ok"
+    np.testing.assert_allclose(np.load(outputs)["output0"], recorded["runtime0"], atol=1e-5)
+
+
+def test_raw_bytes_in_another_order_are_a_finding(dimscope, tmp_path):
+    np.load(WORKS / "io.npz")["input0"].tofile(tmp_path / "x.bin")
+    reply = dimscope.json("run", WORKS / "model.pte", "--input", f"{tmp_path}/x.bin@0,1,2,3")
+    assert (reply["verdict"], reply["findings"][0]["kind"]) == ("wrong", "input-layout")
+
+
+def respelled(value):
+    if isinstance(value, dict):
+        return {key: respelled(value[key]) for key in reversed(value)}
+    if isinstance(value, list):
+        return [respelled(item) for item in value]
+    return float(value) if type(value) is int else value
+
+
+def test_json_as_people_save_it(dimscope, tmp_path):
+    text = json.dumps(respelled(json.loads((REFUSED / "model.json").read_text())), indent="\t")
+    (tmp_path / "model.txt").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert (
+        dimscope.json("check", tmp_path / "model.txt")["findings"]
+        == dimscope.json("check", REFUSED / "model.pte")["findings"]
+    )
+
+
+BAD_FILES = {
+    "the file is empty": b"",
+    "Git LFS pointer": b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n",
+    "cut short": (WORKS / "model.pte").read_bytes()[:900],
+    "not valid JSON": b'{"execution_plan": [',
+    "JSON nesting": b'{"a":' + b"[" * 100_000 + b"]" * 100_000 + b"}",
+    "ET99 is a version that we do not know": b"\0\0\0\0ET99" + bytes(64),
+    "it is not a .pte": b"\x80\x04 a pickle",
+}
+
+
+@pytest.mark.parametrize("cause", BAD_FILES)
+def test_bad_input_names_the_file_and_the_cause(dimscope, tmp_path, cause):
+    (tmp_path / "net.pte").write_bytes(BAD_FILES[cause])
+    done = dimscope("check", tmp_path / "net.pte")
+    assert done.returncode == 2 and "net.pte: " in done.stderr and cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["check"], "FILE is required"),
+        (["check", "absent.pte"], "absent.pte: No such file"),
+        (["check", MODELS], "it is a folder"),
+        (["check", WORKS / "model.pte", "--method", "backward"], "the program has forward"),
+        (["check", WORKS / "model.pte", "--executorch", "0.4"], "we know releases 1.0.0 to"),
+        (["check", WORKS / "model.pte", "--rule", "loose"], "label,stride,size1"),
+        (["check", WORKS / "model.pte", "-o", "report.pdf"], "ends in .html"),
+        (["run", WORKS / "model.pte", "--inputs", WORKS / "model.pte"], "not a .npz"),
+    ],
+)
+def test_bad_usage_exits_2(dimscope, arguments, cause):
+    done = dimscope(*arguments)
+    assert done.returncode == 2 and cause in done.stderr
+
+
+def test_a_write_that_fails_leaves_the_old_file(dimscope, tmp_path):
+    def no_room():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    report = shutil.copy(WORKS / "expected.json", tmp_path / "report.json")
+    done = dimscope("check", REFUSED / "model.pte", "-o", report, preexec_fn=no_room)
+    assert done.returncode == 2 and "cannot write" in done.stderr
+    assert report.read_bytes() == (WORKS / "expected.json").read_bytes() and list(tmp_path.iterdir()) == [report]

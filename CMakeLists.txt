@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.28)
+cmake_minimum_required(VERSION 3.28...4.0)
 project(dimscope VERSION 0.1.0 LANGUAGES CXX)
 
 option(DIMSCOPE_WINDOW "Build the window (needs Dear ImGui, GLFW and OpenGL)" ON)

@@ -11,7 +11,7 @@ else()
 endif()
 
 set(programs dimscope)
-if(DIMSCOPE_WINDOW)
+if(TARGET dimscope-window)
   list(APPEND programs dimscope-window)
   install(FILES assets/dimscope.desktop DESTINATION ${data}/share/applications)
   install(FILES assets/mime.xml DESTINATION ${data}/share/mime/packages RENAME dimscope.xml)

@@ -6,6 +6,8 @@
 #include "model/error.hpp"
 #include "model/formats/bpte.hpp"
 #include "model/formats/etdump_reader.hpp"
+#include "model/formats/exported_program.hpp"
+#include "model/formats/graph_json.hpp"
 #include "model/formats/json.hpp"
 #include "model/formats/program_json.hpp"
 #include "model/formats/ptd.hpp"
@@ -83,11 +85,28 @@ void set_program(Document& document, Format format, Program program, const OpenO
   document.program = std::make_shared<const Program>(std::move(program));
 }
 
+void set_graphs(Document& document, Format format, Trace trace) {
+  document.format = format;
+  document.trace = std::make_shared<const Trace>(std::move(trace));
+}
+
+void read_zip(Document& document, const ZipReader& archive, Release release) {
+  if (is_pt2(archive)) {
+    set_graphs(document, Format::exported_program, read_pt2(archive, release));
+  } else if (is_etrecord(archive)) {
+    set_graphs(document, Format::etrecord, read_etrecord(archive, release));
+  } else {
+    fail("this zip archive is neither a .pt2 nor an ETRecord");
+  }
+}
+
 void read_json(Document& document, Json json, const OpenOptions& options) {
   if (is_trace(json)) {
     document.format = Format::trace;
     document.trace = std::make_shared<const Trace>(read_trace(json, document.path));
     if (!document.trace->emissions.empty()) document.program = document.trace->emissions.back().program;
+  } else if (is_graph_json(json)) {
+    set_graphs(document, Format::exported_program, read_exported_graph(json, options.release.value_or(newest_release)));
   } else if (is_program_json(json)) {
     set_program(document, Format::program_json, read_program_json(std::move(json)), options);
   } else {
@@ -100,6 +119,8 @@ void read_any(Document& document, const Bytes& bytes, const OpenOptions& options
     set_program(document, Format::pte, read_pte(bytes), options);
   } else if (is_bpte(bytes)) {
     set_program(document, Format::bundled_program, read_bpte(bytes), options);
+  } else if (is_zip(bytes)) {
+    read_zip(document, ZipReader(bytes), options.release.value_or(newest_release));
   } else if (looks_like_json(bytes)) {
     read_json(document, parse_json(bytes.text()), options);
   } else if (is_etdump(bytes)) {

@@ -12,5 +12,6 @@ ExitStatus run_command(const Options& options);
 ExitStatus diff_command(const Options& options);
 /// fix and reduce.
 ExitStatus repair_command(const Options& options);
+ExitStatus replay_command(const Options& options);
 
 }  // namespace dimscope

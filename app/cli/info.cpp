@@ -1,12 +1,13 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/output.hpp"
 #include "model/error.hpp"
+#include "passes/replay/replay.hpp"
 #include "views/reports/summary.hpp"
 
 namespace dimscope {
 
 ExitStatus info_command(const Options& options) {
-  const DocumentPtr document = open_document(options.files.at(0), options.open_options());
+  const DocumentPtr document = open_and_replay(options.files.at(0), options.open_options());
   const Target target = options.target_for(*document);
   deliver(options, [&](ReportFormat format) {
     if (format == ReportFormat::json) return summary_json(*document, target);

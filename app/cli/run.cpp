@@ -5,6 +5,7 @@
 #include "model/formats/npy.hpp"
 #include "passes/device.hpp"
 #include "passes/diagnose.hpp"
+#include "passes/replay/replay.hpp"
 #include "runtime/inputs.hpp"
 
 namespace dimscope {
@@ -80,7 +81,7 @@ void add_device_findings(const Options& options, std::vector<Inputs> calls, Repo
 }  // namespace
 
 ExitStatus run_command(const Options& options) {
-  const DocumentPtr document = open_document(options.files.at(0), options.open_options());
+  const DocumentPtr document = open_and_replay(options.files.at(0), options.open_options());
   const RunRequest request{.calls = read_calls(options, *document), .past_refusals = options.keep_going};
   Report report{
       .document = document, .method = options.method, .target = options.target_for(*document), .was_run = true};

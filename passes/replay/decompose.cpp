@@ -1,7 +1,173 @@
 #include "passes/replay/decompose.hpp"
 
-namespace dimscope {
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
 
-GraphPtr decompose_for_evaluation(const Graph& graph, Release) { return std::make_shared<const Graph>(graph); }
+#include "passes/replay/decompositions/tracer.hpp"
+#include "passes/replay/editor.hpp"
+#include "passes/replay/native/passes.hpp"
+
+namespace dimscope {
+namespace {
+
+using lowering::Tensor;
+
+bool has_symbolic_sizes(const Node& node) {
+  return std::ranges::any_of(node.val.items, [](const auto& item) { return item && !item->symbolic_sizes.empty(); });
+}
+
+/// Feeds a graph to the tracer node by node, and gives what it records its lineage.
+class GraphLowering {
+ public:
+  GraphLowering(const Graph& graph, NodeNamer& namer, Release release, bool for_evaluation)
+      : graph_(graph), namer_(namer), tracer_(release, for_evaluation), for_evaluation_(for_evaluation) {
+    namer.restart_names(graph, for_evaluation);
+  }
+
+  GraphPtr lower() && {
+    for (const NodePtr& node : graph_.nodes()) {
+      within("node", node->name, [&] { node->kind == NodeKind::output ? lower_output(*node) : lower_node(*node); });
+      lineage_.resize(tracer_.nodes().size(), {.made_for = node.get()});
+    }
+    return assemble();
+  }
+
+ private:
+  struct Lineage {
+    const Node* made_for = nullptr;
+    const Node* stands_for = nullptr;  ///< The original node whose result this one gives.
+  };
+
+  Node with_handles(Node node) {
+    map_inputs(node, [this](NodeId id) {
+      const auto found = values_.find(id);
+      if (found == values_.end()) fail("it uses a node that no earlier one defines");
+      return found->second.handle();
+    });
+    return node;
+  }
+
+  /// Whether the node's old val still holds, should we be unable to infer one.
+  [[nodiscard]] bool has_its_old_inputs(const Node& node) const {
+    return std::ranges::all_of(node.inputs(), [this](NodeId id) {
+      return tracer_.is_made_tuple(values_.at(id)) || tracer_.val(values_.at(id)) == graph_.find(id)->val;
+    });
+  }
+
+  Tensor trace(const Node& node) {
+    if (!for_evaluation_ && has_symbolic_sizes(node)) fail("it has dynamic sizes, and we replay only static ones");
+    if (node.kind != NodeKind::call || is_assertion(node.target)) return tracer_.record_as_it_is(node);
+    try {
+      return tracer_.dispatch(node);
+    } catch (const std::exception&) {
+      if (!for_evaluation_) throw;
+      return tracer_.record_as_it_is(node);
+    }
+  }
+
+  /// Lets the tensor's node take the original's id, unless it has another's already.
+  bool claim(const Tensor& tensor, const Node& original) {
+    const auto index = std::to_underlying(tracer_.node_of(tensor));
+    lineage_.resize(tracer_.nodes().size(), {.made_for = &original});
+    if (lineage_[index].stands_for != nullptr) return false;
+    lineage_[index].stands_for = &original;
+    return true;
+  }
+
+  void lower_node(const Node& node) {
+    Node call = with_handles(node);
+    if (!for_evaluation_ && !has_its_old_inputs(node)) call.val = {};
+    const Tensor result = trace(call);
+    values_.emplace(node.id, result);
+    if (tracer_.is_made_tuple(result) || claim(result, node) || !for_evaluation_) return;
+    claim(tracer_.record_as_it_is({.target = "aten::alias",
+                                   .dialect = Dialect::aten,
+                                   .args = {{"self", {result.handle()}}},
+                                   .val = tracer_.val(result)}),
+          node);
+  }
+
+  [[nodiscard]] std::vector<const Node*> written_inputs() const {
+    std::vector<const Node*> written;
+    for (const NodePtr& node : graph_.nodes()) {
+      const bool is_input = node->kind == NodeKind::placeholder || node->kind == NodeKind::get_attr;
+      if (is_input && values_.contains(node->id) && tracer_.was_written(values_.at(node->id))) {
+        written.push_back(node.get());
+      }
+    }
+    return written;
+  }
+
+  void write_back(const Node& input) {
+    const Tensor value = values_.at(input.id);
+    const auto original = std::ranges::find(lineage_, &input, &Lineage::stands_for) - lineage_.begin();
+    const Tensor copy = tracer_.record_as_it_is({.target = "aten::copy_",
+                                                 .dialect = Dialect::aten,
+                                                 .args = {{"self", {}}, {"src", {value.handle()}}},
+                                                 .val = input.val});
+    tracer_.nodes()[std::to_underlying(tracer_.node_of(copy))].args[0].value = {static_cast<NodeId>(original)};
+  }
+
+  /// The new values of the inputs that were written to come first among the results.
+  void lower_output(const Node& node) {
+    Node output = with_handles(node);
+    std::vector<Argument> results = graph_results(output);
+    const std::vector<const Node*> written = written_inputs();
+    for (std::size_t i = 0; i < written.size(); ++i) {
+      if (for_evaluation_) {
+        write_back(*written[i]);
+        continue;
+      }
+      output.mutates.resize(results.size());
+      output.mutates.insert(output.mutates.begin() + static_cast<std::ptrdiff_t>(i), written[i]->target);
+      results.insert(results.begin() + static_cast<std::ptrdiff_t>(i), {values_.at(written[i]->id).handle()});
+    }
+    output.args = {{"", {std::move(results)}}};
+    claim(tracer_.record_as_it_is(std::move(output)), node);
+  }
+
+  GraphPtr assemble() {
+    std::vector<NodeId> ids;
+    std::vector<NodePtr> nodes;
+    for (Node& node : tracer_.nodes()) {
+      const auto [made_for, stands_for] = lineage_[ids.size()];
+      node.id = ids.emplace_back(stands_for != nullptr ? stands_for->id : namer_.fresh_id());
+      map_inputs(node, [&](NodeId index) { return ids[std::to_underlying(index)]; });
+      if (node.kind == NodeKind::call) {
+        node.name =
+            for_evaluation_ && stands_for != nullptr ? stands_for->name : namer_.name_for(node.target, Dialect::aten);
+        node.origins = stands_for == made_for ? made_for->origins : std::vector{made_for->id};
+        node.source = made_for->source;
+        node.module = made_for->module;
+      }
+      nodes.push_back(std::make_shared<const Node>(std::move(node)));
+    }
+    return std::make_shared<const Graph>(std::move(nodes), graph_.subgraphs());
+  }
+
+  const Graph& graph_;
+  NodeNamer& namer_;
+  lowering::Tracer tracer_;
+  bool for_evaluation_;
+  std::unordered_map<NodeId, Tensor> values_;
+  std::vector<Lineage> lineage_;  ///< One for each recorded node.
+};
+
+}  // namespace
+
+GraphPtr decompose_for_evaluation(const Graph& graph, Release release) {
+  NodeNamer namer;
+  namer.avoid_ids(graph);
+  try {
+    return GraphLowering(graph, namer, release, true).lower();
+  } catch (const Error&) {
+    return std::make_shared<const Graph>(graph);  // The graph is broken, which its own checks report.
+  }
+}
+
+GraphPtr native::run_decompositions(const GraphPtr& graph, Compile& compile) {
+  return without_dead_code(GraphLowering(*graph, compile.namer, compile.release, false).lower());
+}
 
 }  // namespace dimscope

@@ -38,6 +38,10 @@ BEFORE_DECOMPOSITION = """
     softshrink sort square std swapaxes sym_constrain_range sym_constrain_range_for_size sym_stride threshold tile to
     triu true_divide type_as unflatten unsafe_split upsample_bicubic2d upsample_linear1d upsample_nearest1d
     upsample_nearest3d upsample_trilinear3d view_as view_as_complex zero zeros_like __and__ __or__
+    __iand__ __ior__ __xor__ _upsample_nearest_exact1d _upsample_nearest_exact2d _upsample_nearest_exact3d absolute clip
+    concatenate divide feature_alpha_dropout greater greater_equal gru_cell less less_equal lstm_cell
+    max_pool1d_with_indices meshgrid moveaxis multiply negative not_equal one_hot rnn_relu rnn_relu_cell rnn_tanh
+    rnn_tanh_cell subtract swapdims tensor_split _adaptive_avg_pool3d scatter_reduce
 """.split()
 # The runtime's own spellings of operators that torch has no schema for.
 RUNTIME_ONLY = [

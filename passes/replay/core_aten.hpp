@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+namespace dimscope {
+
+/// Whether to_edge keeps this ATen operator: no decomposition replaces it and the verifier admits it.
+bool is_core_aten(std::string_view target);
+
+/// Whether a Core ATen operator's result shares its first input's storage.
+bool is_core_view(std::string_view target);
+
+/// Whether each element of the result depends only on the same element of the inputs. For Core ATen.
+bool is_elementwise(std::string_view target);
+
+}  // namespace dimscope

@@ -1,0 +1,140 @@
+#include "passes/replay/replay.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <utility>
+
+#include "passes/replay/emitter.hpp"
+#include "passes/replay/pipeline.hpp"
+#include "passes/replay/start.hpp"
+
+namespace dimscope {
+namespace {
+
+/// The lane's steps before the start, as a trace of one lane.
+Trace history_before(const Trace& source, const ReplayStart& start, Release release) {
+  Trace trace{.release = release, .replayed = true, .script = source.script, .notes = source.notes};
+  trace.lanes.push_back({.name = source.lanes[start.lane].name, .method = source.lanes[start.lane].method});
+  std::vector<std::optional<std::size_t>> new_index(start.step);
+  for (std::size_t i = 0; i < start.step; ++i) {
+    Step step = source.steps[i];
+    step.parent = step.parent ? new_index[*step.parent] : std::nullopt;
+    new_index[i] = step.lane == start.lane ? std::optional(trace.steps.size()) : step.parent;
+    if (std::exchange(step.lane, 0) == start.lane) trace.steps.push_back(std::move(step));
+  }
+  return trace;
+}
+
+/// Runs passes, and records each as a step.
+class PassRunner {
+ public:
+  PassRunner(Trace& trace, GraphPtr graph) : trace_(trace), graph_(std::move(graph)) {}
+
+  [[nodiscard]] const GraphPtr& graph() const { return graph_; }
+
+  /// Goes on inside the stage that the kept steps left open.
+  void resume(std::string_view stage) {
+    const auto open =
+        std::find_if(trace_.steps.rbegin(), trace_.steps.rend(), [](const Step& step) { return !step.parent; });
+    if (open == trace_.steps.rend() || !open->name.starts_with(stage)) return;
+    stage_ = static_cast<std::size_t>(trace_.steps.rend() - open - 1);
+    open->after = graph_;
+    open->failure.reset();
+  }
+
+  /// False if the compile cannot go on. The step is recorded either way, with the graph as it stood.
+  bool run(std::string_view stage, Step step, const std::function<GraphPtr()>& pass) {
+    enter(stage);
+    step.parent = stage_;
+    step.before = graph_;
+    const auto began = std::chrono::steady_clock::now();
+    try {
+      graph_ = pass();
+    } catch (const CompileFailure& failure) {
+      step.failure = failure.what();
+      step.failed_node = failure.node;
+    } catch (const std::exception& error) {
+      trace_.stopped = fmt::format("{}: {}", step.name, error.what());
+    }
+    step.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+    step.after = graph_;
+    step.changed = step.before != step.after && differ(*step.before, *step.after);
+    if (stage_) {
+      Step& enclosing = trace_.steps[*stage_];
+      enclosing.after = graph_;
+      enclosing.changed |= step.changed;
+      enclosing.seconds += step.seconds;
+    }
+    return !trace_.steps.emplace_back(std::move(step)).failure && trace_.stopped.empty();
+  }
+
+ private:
+  void enter(std::string_view stage) {
+    if (stage.empty() || (stage_ && trace_.steps[*stage_].name.starts_with(stage))) return;
+    stage_ = trace_.steps.size();
+    trace_.steps.push_back({.name = std::string(stage), .before = graph_, .after = graph_, .kind = StepKind::stage});
+  }
+
+  Trace& trace_;
+  GraphPtr graph_;
+  std::optional<std::size_t> stage_;
+};
+
+void prepare_namer(const Trace& source, const Graph& start, NodeNamer& namer) {
+  for (const Step& step : source.steps) {
+    if (step.after != step.before) namer.avoid_ids(*step.after);
+  }
+  namer.avoid_ids(start);
+  namer.restart_names(start, true);
+}
+
+bool run_passes(std::span<const NativePass> passes, PassRunner& runner, Compile& compile) {
+  return std::ranges::all_of(passes, [&](const NativePass& pass) {
+    if (compile.release < pass.since || (pass.is_wanted && !pass.is_wanted(*runner.graph(), compile))) return true;
+    return runner.run(pass.stage, {.name = std::string(pass.name)}, [&] { return pass.run(runner.graph(), compile); });
+  });
+}
+
+}  // namespace
+
+DocumentPtr replay(const Document& source, const ReplayOptions& options) {
+  if (!source.trace) fail("it holds a compiled program but no graph; replay a .pt2, an ETRecord or a trace");
+  const ReplayStart start = find_start(*source.trace, options);
+  Compile compile{.release = options.release.value_or(source.default_release()),
+                  .variants = start.variants,
+                  .constants = source.trace->constants};
+  prepare_namer(*source.trace, *start.graph, compile.namer);
+  if (!start.skipped.empty())
+    compile.remarks.push_back("Not replayed, for want of a native form: " + listed(start.skipped));
+
+  Trace trace = history_before(*source.trace, start, compile.release);
+  PassRunner runner(trace, start.graph);
+  if (start.step < source.trace->steps.size() && source.trace->steps[start.step].parent) {
+    const auto stage = native_pipeline()[std::min(start.position, native_pipeline().size() - 1)].stage;
+    runner.resume(stage.empty() ? "to_edge" : stage);
+  }
+  if (run_passes(native_pipeline().subspan(start.position), runner, compile)) {
+    runner.run("to_executorch", {.name = "emit_program", .kind = StepKind::emitter}, [&] {
+      Emission emission = emit_program(*runner.graph(), trace.lanes[0].method, compile, *source.trace);
+      emission.methods[0].step = trace.steps.size();
+      trace.emissions.push_back(std::move(emission));
+      return runner.graph();
+    });
+  }
+  trace.constants = std::move(compile.constants);
+  trace.remarks = std::move(compile.remarks);
+
+  Document result{.path = source.path, .format = source.format, .file_size = source.file_size};
+  if (!trace.emissions.empty()) result.program = trace.emissions.back().program;
+  result.trace = std::make_shared<const Trace>(std::move(trace));
+  return std::make_shared<const Document>(std::move(result));
+}
+
+DocumentPtr open_and_replay(const std::filesystem::path& path, const OpenOptions& options) {
+  const DocumentPtr document = open_document(path, options);
+  if (document->format != Format::exported_program) return document;
+  return within(path.string(), [&] { return replay(*document); });
+}
+
+}  // namespace dimscope

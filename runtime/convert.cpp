@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "runtime/dtypes.hpp"
@@ -138,6 +139,29 @@ auto mover_for(std::size_t size) {
   return size == 8 ? move_elements<8> : move_elements<16>;
 }
 
+#ifdef __x86_64__
+[[gnu::target("avx2,f16c")]] void widen_float16(const _Float16* from, float* to, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) to[i] = from[i];
+}
+#endif
+
+/// Every product widens a 16-bit weight whole, so this is most of such a model's run. False if it cannot be done fast.
+bool widen_to_float(DType dtype, const std::byte* from, float* to, std::int64_t count) {
+  if (dtype == DType::bfloat16) {
+    const auto* halves = reinterpret_cast<const std::uint16_t*>(from);
+    for (std::int64_t i = 0; i < count; ++i) to[i] = std::bit_cast<float>(std::uint32_t{halves[i]} << 16);
+    return true;
+  }
+#ifdef __x86_64__
+  // Every processor with AVX2 has F16C.
+  if (dtype == DType::float16 && __builtin_cpu_supports("avx2")) {
+    widen_float16(reinterpret_cast<const _Float16*>(from), to, count);
+    return true;
+  }
+#endif
+  return false;
+}
+
 /// Part by part. A real number has no imaginary part to give, and takes none.
 void convert_complex(DType from_dtype, const std::byte* from, std::int64_t from_step, DType to_dtype, std::byte* to,
                      std::int64_t to_step, std::int64_t count) {
@@ -165,6 +189,8 @@ void convert_row(DType from_dtype, const std::byte* from, std::int64_t from_step
   if (is_complex(from_dtype) || is_complex(to_dtype)) {
     return convert_complex(from_dtype, from, from_step, to_dtype, to, to_step, count);
   }
+  const bool is_dense_to_float = to_dtype == DType::float32 && from_step == 1 && to_step == 1;
+  if (is_dense_to_float && widen_to_float(from_dtype, from, reinterpret_cast<float*>(to), count)) return;
   const bool small_to_float = element_size(from_dtype) <= 2 && to_dtype == DType::float32;
   visit_real(small_to_float ? to_dtype : from_dtype,
              [&]<class T>() { convert_through<T>(from_dtype, from, from_step, to_dtype, to, to_step, count); });

@@ -21,11 +21,3 @@ inline std::int64_t grain_for(std::int64_t operations) {
 int thread_count();
 
 }  // namespace dimscope
-
-/// Compiles a function's loops once for each x86-64 vector extension, and picks one when the program starts. Put it on
-/// a small function that does not throw, and mark the loops `#pragma omp simd` where they reduce.
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
-#define DIMSCOPE_VECTORISED [[gnu::target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")]]
-#else
-#define DIMSCOPE_VECTORISED
-#endif

@@ -111,9 +111,8 @@ void attend(const Call& call, const Tensor& query, const Tensor& all_keys, const
   if (count == 0) return fill_elements(out, 0);
   const Tensor keys = converted(all_keys.sliced(1, 0, count), DType::float32);
   const Tensor values = converted(all_values.sliced(1, 0, count), DType::float32);
-  const Tensor scaled = zeros_tensor(DType::float32, query.sizes);
   const double scale = call.real_or("scale", 1 / std::sqrt(static_cast<double>(query.sizes[3])));
-  add_products(scaled, converted(query, DType::float32), scalar_tensor(DType::float32, scale));
+  const Tensor scaled = multiplied(query, scale);
 
   const bool is_causal = call.boolean("is_causal");
   const std::int64_t sharing = heads / keys.sizes[2];

@@ -100,16 +100,10 @@ Shapes infer_cadence(const Call& call) {
   return {{DType::float32, convolved_sizes(cadence_convolution(), cadence_input(call), weight, &bias)}};
 }
 
-Tensor scaled(const Tensor& codes, double scale) {
-  Tensor values = zeros_tensor(DType::float32, codes.sizes);
-  add_products(values, converted(codes, DType::float32), scalar_tensor(DType::float32, scale));
-  return values;
-}
-
 void run_cadence(const Call& call) {
-  const Tensor bias = scaled(call.tensor("bias"), call.real("b_scale"));
+  const Tensor bias = multiplied(call.tensor("bias"), call.real("b_scale"));
   convolve(cadence_convolution(), converted(cadence_input(call), DType::float32),
-           scaled(cadence_weight(call), call.real("w_scale")), &bias, call.out());
+           multiplied(cadence_weight(call), call.real("w_scale")), &bias, call.out());
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "runtime/kernels/matrix.hpp"
 
 #include <algorithm>
-#include <array>
 #include <complex>
 #include <limits>
 #include <optional>
@@ -9,9 +8,8 @@
 #include <type_traits>
 
 #include "runtime/kernels/blas.hpp"
-#include "runtime/kernels/vector_math.hpp"
+#include "runtime/kernels/pointwise.hpp"
 #include "runtime/parallel.hpp"
-#include "runtime/rows.hpp"
 
 namespace dimscope {
 namespace {
@@ -21,6 +19,19 @@ constexpr double least_tuned_operations = 16'384;
 constexpr double least_shared_operations = 500'000;
 /// Parts begin at a multiple of the widest vector.
 constexpr std::int64_t part_alignment = 16;
+/// Against so few tokens or pixels, repacking a weight costs as much as multiplying it. OpenBLAS does not repack in a
+/// product of up to `slab_operations`, so the weight goes through in slabs of rows.
+constexpr std::int64_t most_narrow_columns = 64;
+constexpr std::int64_t slab_operations = 1'000'000;
+constexpr std::int64_t slab_alignment = 6;
+constexpr std::int64_t least_slabbed_weight = 65'536;
+
+/// How many rows of a weight make a slab, or 0 if slabs do not pay.
+std::int64_t slab_rows(std::int64_t inner, std::int64_t columns) {
+  if (columns > most_narrow_columns || columns < 2 || inner == 0) return 0;
+  const std::int64_t rows = slab_operations / columns / inner / slab_alignment * slab_alignment;
+  return rows > slab_alignment ? rows : 0;
+}
 
 /// Integers are unsigned, so that they wrap as the real kernels' do.
 template <class Body>
@@ -92,8 +103,13 @@ void multiply_tuned(Blas::Gemm<T> gemm, Blas::Gemv<T> gemv, Matrix<T> a, Matrix<
     std::tie(a, b, c) = std::tuple(b.transposed(), a.transposed(), c.transposed());
   }
   if (c.rows > 1) {
-    return gemm(Blas::row_major, a.form(), b.form(), c.rows, c.columns, a.columns, 1, a.data, a.leading(), b.data,
-                b.leading(), beta, c.data, c.leading());
+    const std::int64_t slab = a.is_row_major() && b.is_row_major() ? slab_rows(a.columns, c.columns) : 0;
+    const std::int64_t step = slab > 0 ? slab : c.rows;
+    for (std::int64_t row = 0; row < c.rows; row += step) {
+      gemm(Blas::row_major, a.form(), b.form(), std::min(step, c.rows - row), c.columns, a.columns, 1, &a[row, 0],
+           a.leading(), b.data, b.leading(), beta, &c[row, 0], c.leading());
+    }
+    return;
   }
   // One token against a weight: gemm would spend its time repacking the weight.
   const Matrix<T> stored = b.stored();
@@ -149,28 +165,6 @@ std::optional<std::int64_t> merged_stride(const Tensor& tensor, std::int64_t beg
   return innermost.value_or(1);
 }
 
-template <class T>
-void add_row_products(const Row& row) {
-  T* sum = reinterpret_cast<T*>(row.data[0]);
-  const T* a = reinterpret_cast<const T*>(row.data[1]);
-  const T* b = reinterpret_cast<const T*>(row.data[2]);
-  const auto [sum_step, a_step, b_step, unused] = row.step;
-  const std::int64_t count = row.count;
-  if (sum_step == 1 && a_step == 1 && b_step == 1) {
-#pragma omp simd
-    for (std::int64_t i = 0; i < count; ++i) sum[i] += a[i] * b[i];
-  } else if (sum_step == 1 && a_step == 1 && b_step == 0) {
-#pragma omp simd
-    for (std::int64_t i = 0; i < count; ++i) sum[i] += a[i] * b[0];
-  } else {
-    for (std::int64_t i = 0; i < count; ++i) sum[i * sum_step] += a[i * a_step] * b[i * b_step];
-  }
-}
-
-void add_float_products(const Row& row) {
-  vectorised([&] { add_row_products<float>(row); });
-}
-
 }  // namespace
 
 DType product_dtype(DType dtype) {
@@ -205,12 +199,19 @@ void multiply_matrices(const Tensor& a, const Tensor& b, const Tensor& c, Into i
 }
 
 void add_products(const Tensor& sum, const Tensor& a, const Tensor& b) {
-  if (sum.numel() == 0) return;
-  const std::array tensors{sum, a.expanded(sum.sizes), b.expanded(sum.sizes)};
-  if (sum.dtype == DType::float32) return for_each_row(tensors, add_float_products);
-  visit_product_dtype(sum.dtype,
-                      [&]<class T>() { for_each_row(tensors, [](const Row& row) { add_row_products<T>(row); }); });
+  visit_real(sum.dtype, [&]<class T>() {
+    const auto add = [](T total, T x, T y) { return static_cast<T>(wrapping(total) + wrapping(x) * wrapping(y)); };
+    map_elements<T>(sum, add, sum, a, b);
+  });
 }
+
+Tensor multiplied(const Tensor& a, const Tensor& b) {
+  Tensor result = empty_tensor(DType::float32, a.sizes);
+  map_elements<float>(result, std::multiplies<float>(), a, b);
+  return result;
+}
+
+Tensor multiplied(const Tensor& a, double factor) { return multiplied(a, scalar_tensor(DType::float32, factor)); }
 
 void for_each_product(std::int64_t count, double operations, const std::function<void(std::int64_t)>& task) {
   const auto each = [&](std::int64_t begin, std::int64_t end) {
@@ -222,10 +223,22 @@ void for_each_product(std::int64_t count, double operations, const std::function
 
 void linear(const Tensor& input, const Tensor& weight, const Tensor* bias, const Tensor& out) {
   const DType dtype = product_dtype(input.dtype);
-  const Tensor room = out.dtype == dtype && out.is_contiguous() ? out : empty_tensor(dtype, out.sizes);
+  const Tensor weights = converted(weight, dtype);
+  Tensor tokens = as_matrix(converted(input, dtype), input.rank() - 1);
+  Tensor room = out;
+  if (weight.numel() >= least_slabbed_weight && weights.strides[1] == 1 &&
+      slab_rows(weight.sizes[1], tokens.sizes[0]) > 0) {
+    // With the tokens innermost, the product is one that goes in slabs.
+    tokens = laid_out(tokens, Dims{1, 0});
+    DimOrder features_first = contiguous_order(out.sizes.size());
+    std::ranges::rotate(features_first, features_first.end() - 1);
+    room = empty_tensor(dtype, out.sizes, features_first);
+  } else if (out.dtype != dtype || !out.is_contiguous()) {
+    room = empty_tensor(dtype, out.sizes);
+  }
   if (bias != nullptr) copy_elements(*bias, room);
-  multiply_matrices(as_matrix(converted(input, dtype), input.rank() - 1), converted(weight, dtype).transposed(0, 1),
-                    as_matrix(room, room.rank() - 1), bias != nullptr ? Into::accumulate : Into::overwrite);
+  multiply_matrices(tokens, weights.transposed(0, 1), as_matrix(room, room.rank() - 1),
+                    bias != nullptr ? Into::accumulate : Into::overwrite);
   copy_elements(room, out);
 }
 

@@ -24,8 +24,12 @@ enum class Into : std::uint8_t { overwrite, accumulate };
 /// A transposed operand costs no copy.
 void multiply_matrices(const Tensor& a, const Tensor& b, const Tensor& c, Into into = Into::overwrite);
 
-/// `sum += a * b`, element by element, where `a` and `b` broadcast to `sum`. All have one real product dtype.
+/// `sum += a * b`, element by element, where `a` and `b` broadcast to `sum`. Any real dtypes.
 void add_products(const Tensor& sum, const Tensor& a, const Tensor& b);
+
+/// `a * b`, element by element, in new float32 storage with the sizes of `a`.
+Tensor multiplied(const Tensor& a, const Tensor& b);
+Tensor multiplied(const Tensor& a, double factor);
 
 /// Calls `task(index)` for each of `count` products of about `operations` each: side by side if there are many, or else
 /// in turn, so that each can use all cores.

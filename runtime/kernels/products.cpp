@@ -90,7 +90,7 @@ void run_addmm(const Call& call) {
   const Tensor sum = zeros_tensor(dtype, product.sizes);
   add_products(sum, product, scalar_tensor(dtype, call.scalar("alpha")));
   if (call.real("beta") != 0 || (!is_finite(self) && call.follows(scales_ignored_self))) {
-    add_products(sum, converted(self, dtype), scalar_tensor(dtype, call.scalar("beta")));
+    add_products(sum, self, scalar_tensor(dtype, call.scalar("beta")));
   }
   copy_elements(sum, call.out());
 }
@@ -114,16 +114,16 @@ void run_linear(const Call& call) {
   linear(call.tensor("input"), call.tensor("weight"), call.optional_tensor("bias"), call.out());
 }
 
-/// The optimized mm and bmm checked no layout until 1.6.
+/// The optimized mm and bmm checked no layout before 1.5.
 Kernel plain_product(Kernel kernel, DTypeSet dtypes, const Quirk& skips) {
   const Names operands{"self", "mat2", "out"};
   kernel.guards = {same_dtype(operands),
                    same_dim_order(operands).only(portable),
                    default_dim_order({"self"}).only(portable),
-                   same_dim_order(operands).since({1, 6}).only(wheel),
-                   default_dim_order({"self"}).since({1, 6}).only(wheel),
+                   same_dim_order(operands).since({1, 5}).only(wheel),
+                   default_dim_order({"self"}).since({1, 5}).only(wheel),
                    dtype_in({"self"}, dtypes)};
-  kernel.assumes = {as_if_contiguous(operands).until({1, 5}).only(wheel)};
+  kernel.assumes = {as_if_contiguous(operands).until({1, 4}).only(wheel)};
   kernel.quirks = {skips.only(wheel)};
   return kernel;
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "runtime/kernels/affine.hpp"
@@ -90,6 +91,47 @@ void run_dequantize(const Call& call) {
     out_of_bounds("it reads int32 zero points as int64");
   }
   dequantize(affine_of(call), call.tensor("input"), call.out());
+}
+
+/// Until 1.4, the walk over one channel rewinds each dim by the stride of the dim before it. That is right only in the
+/// default order.
+Dims walked_strides(const Call& call) {
+  const Tensor& input = call.tensor("input");
+  const Dims labelled = strides_for(input.sizes, input.dim_order);
+  const std::int64_t axis = wrap_dim(call.integer("axis"), input.rank());
+  Dims walked = labelled;
+  std::optional<std::int64_t> inner;
+  for (std::int64_t dim = input.rank(); dim-- > 0;) {
+    if (dim == axis) continue;
+    if (inner) walked[dim] += input.sizes[*inner] * walked[*inner] - labelled[*inner - 1];
+    inner = dim;
+  }
+  return walked;
+}
+
+bool walk_stays_inside(const Call& call) {
+  const Tensor& input = call.tensor("input");
+  if (is_contiguous_order(input.dim_order) || input.numel() == 0) return true;
+  const Dims strides = walked_strides(call);
+  double last = 0;
+  for (std::size_t dim = 0; dim < strides.size(); ++dim) {
+    if (input.sizes[dim] > 1 && strides[dim] < 0) return false;
+    last += static_cast<double>(input.sizes[dim] - 1) * static_cast<double>(strides[dim]);
+  }
+  return last < static_cast<double>(input.numel());
+}
+
+Kernel with_old_walk(Kernel kernel) {
+  kernel.guards.push_back(
+      layout_guard("its walk over a channel, which knows only the default order, stays inside input", {"input"},
+                   walk_stays_inside)
+          .aborting()
+          .until({1, 4}));
+  const auto walk = [](Call& call) { call.addressed("input").strides = walked_strides(call); };
+  kernel.assumes.insert(
+      kernel.assumes.begin(),
+      addressing("steps through each channel of input as if the dims were in the default order", walk).until({1, 4}));
+  return kernel;
 }
 
 struct Choice {
@@ -208,7 +250,7 @@ Kernels quantization_kernels() {
       quantizer("per_token.out", exact_scales, by_rows),
       dequantizer("per_tensor.out", {}, one_loop),
       dequantizer("per_tensor.Tensor_out", {aborts_unless({"scale"}, {DType::float64}), long_zero_point}, one_loop),
-      dequantizer("per_channel.out", any_scales, one_loop, {misreads_zero_points}),
+      with_old_walk(dequantizer("per_channel.out", any_scales, one_loop, {misreads_zero_points})),
       dequantizer("per_token.out", any_scales, by_rows, {misreads_zero_points}),
       {.name = "quantized_decomposed::choose_qparams.Tensor_out",
        .infer = infer_choice,

@@ -3,8 +3,8 @@
 #include "runtime/kernels/resampling.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -18,6 +18,12 @@ namespace dimscope {
 namespace {
 
 constexpr Quirk truncates = quirk("truncates", "truncates an integer result, where PyTorch rounds it");
+
+constexpr std::size_t old_tap_limit = 4;
+bool loses_taps(const Call& call);
+constexpr Quirk keeps_four_taps =
+    quirk("keeps-four-taps", "averages only the first 4 pixels along a dim, so it is wrong when it shrinks by over 2",
+          loses_taps);
 
 /// The weights of consecutive input indices.
 struct Taps {
@@ -57,18 +63,23 @@ Taps bilinear(const Scaling& scaling, float index) {
   return {first, {1 - share, share}};
 }
 
+void normalise(Taps& taps) {
+  const float total = std::accumulate(taps.weights.begin(), taps.weights.end(), 0.0F);
+  for (float& weight : taps.weights) weight /= total;
+}
+
 /// When shrinking, the filter widens to cover every input pixel.
 Taps antialiased(const Scaling& scaling, float index, float radius, float (*filter)(float)) {
   const float width = std::max(scaling.step, 1.0F);
   const float centre = scaling.step * (index + 0.5F);
   Taps taps{.first = scaling.clamped(centre - radius * width + 0.5F)};
   const std::int64_t last = scaling.clamped(centre + radius * width - 0.5F);
-  float total = 0;
   for (std::int64_t i = taps.first; i <= last; ++i) {
-    total += taps.weights.emplace_back(filter((static_cast<float>(i) - centre + 0.5F) / width));
+    taps.weights.push_back(filter((static_cast<float>(i) - centre + 0.5F) / width));
   }
-  if (total == 0) return {scaling.clamped(centre), {1}};
-  for (float& weight : taps.weights) weight /= total;
+  if (std::ranges::all_of(taps.weights, [](float weight) { return weight == 0; }))
+    return {scaling.clamped(centre), {1}};
+  normalise(taps);
   return taps;
 }
 
@@ -80,10 +91,16 @@ Taps smooth_bicubic(const Scaling& scaling, float index) {
   return antialiased(scaling, index, 2, [](float distance) { return cubic_weight(distance, -0.5F); });
 }
 
-std::vector<Taps> all_taps(Mode mode, const Scaling& scaling) {
-  std::vector<Taps> taps;
-  for (std::int64_t i = 0; i < scaling.output; ++i) taps.push_back(mode(scaling, static_cast<float>(i)));
-  return taps;
+std::vector<Taps> all_taps(Mode mode, const Scaling& scaling, const Call* call = nullptr) {
+  std::vector<Taps> all;
+  for (std::int64_t i = 0; i < scaling.output; ++i) {
+    Taps& taps = all.emplace_back(mode(scaling, static_cast<float>(i)));
+    if (taps.weights.size() > old_tap_limit && call != nullptr && call->follows(keeps_four_taps)) {
+      taps.weights.resize(old_tap_limit);
+      normalise(taps);
+    }
+  }
+  return all;
 }
 
 template <class T>
@@ -98,9 +115,8 @@ T weighted_sum(const T* plane, std::int64_t width, const Taps& rows, const Taps&
   return sum;
 }
 
-void resample(Mode mode, const std::array<Scaling, 2>& scalings, const Tensor& input, const Tensor& out, bool rounds) {
-  const std::vector<Taps> rows = all_taps(mode, scalings[0]);
-  const std::vector<Taps> columns = all_taps(mode, scalings[1]);
+void resample(const std::vector<Taps>& rows, const std::vector<Taps>& columns, const Tensor& input, const Tensor& out,
+              bool rounds) {
   const std::int64_t in_plane = input.size(-2) * input.size(-1);
   const std::int64_t out_plane = out.size(-2) * out.size(-1);
   visit_floating(
@@ -149,14 +165,36 @@ Shapes infer_upsample(const Call& call) {
   return {{input.dtype, {input.sizes[0], input.sizes[1], sizes[0], sizes[1]}}};
 }
 
+Scaling scaling_along(const Call& call, std::size_t axis, std::int64_t output) {
+  const bool align_corners = call.has("align_corners") && call.boolean("align_corners");
+  return scaling_of(call.tensor(0).sizes[2 + axis], output, align_corners, factor_of(call, axis));
+}
+
+/// Whether the taps past the old limit weigh enough to show. The first few outputs stand for all.
+bool loses_taps(const Call& call) {
+  constexpr std::int64_t most_sampled = 64;
+  constexpr float least_visible_weight = 0.02F;
+  const Dims sizes = infer_upsample(call)[0].sizes;
+  for (const std::size_t axis : {0, 1}) {
+    Scaling scaling = scaling_along(call, axis, sizes[2 + axis]);
+    scaling.input = std::min(scaling.input, most_sampled * most_sampled);
+    scaling.output = std::min(scaling.output, most_sampled);
+    for (const Taps& taps : all_taps(smooth_bilinear, scaling)) {
+      const auto lost = taps.weights.begin() + std::min(taps.weights.size(), old_tap_limit);
+      if (std::accumulate(lost, taps.weights.end(), 0.0F) > least_visible_weight) return element_count(sizes) > 0;
+    }
+  }
+  return false;
+}
+
 template <Mode mode>
 void run_upsample(const Call& call) {
   const Tensor& input = call.tensor(0);
   const Tensor& out = call.out();
-  const bool align_corners = call.has("align_corners") && call.boolean("align_corners");
-  const std::array scalings{scaling_of(input.sizes[2], out.sizes[2], align_corners, factor_of(call, 0)),
-                            scaling_of(input.sizes[3], out.sizes[3], align_corners, factor_of(call, 1))};
-  resample(mode, scalings, input, out, is_integer(out.dtype) && !call.follows(truncates));
+  const auto taps = [&](std::size_t axis) {
+    return all_taps(mode, scaling_along(call, axis, out.sizes[2 + axis]), &call);
+  };
+  resample(taps(0), taps(1), input, out, is_integer(out.dtype) && !call.follows(truncates));
 }
 
 std::vector<Guard> upsample_guards(std::string_view input) {
@@ -175,9 +213,10 @@ void address_by_input_label(Call& call) {
 
 void resize_bilinear(const Tensor& input, const Tensor& out, bool align_corners) {
   if (out.numel() == 0) return;
-  const std::array scalings{scaling_of(input.size(-2), out.size(-2), align_corners),
-                            scaling_of(input.size(-1), out.size(-1), align_corners)};
-  resample(bilinear, scalings, input, out, false);
+  const auto taps = [&](std::int64_t dim) {
+    return all_taps(bilinear, scaling_of(input.size(dim), out.size(dim), align_corners));
+  };
+  resample(taps(-2), taps(-1), input, out, false);
 }
 
 Kernels resampling_kernels() {
@@ -197,7 +236,7 @@ Kernels resampling_kernels() {
        .guards = {same_dtype({"self", "out"}), dtype_in({"self"}, dtypes::realhbf16)},
        .assumes = {addressing("addresses self and out as if contiguous if self is, and otherwise as if channels-last",
                               address_by_input_label)},
-       .quirks = {truncates}},
+       .quirks = {truncates, keeps_four_taps.until({1, 3})}},
       {.name = "aten::_upsample_bicubic2d_aa.out",
        .infer = infer_upsample,
        .run = run_upsample<smooth_bicubic>,

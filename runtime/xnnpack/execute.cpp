@@ -8,6 +8,7 @@
 
 #include "runtime/evaluate.hpp"
 #include "runtime/kernels/matrix.hpp"
+#include "runtime/kernels/pointwise.hpp"
 #include "runtime/kernels/pooling.hpp"
 #include "runtime/kernels/resampling.hpp"
 #include "runtime/xnnpack/numbers.hpp"
@@ -44,18 +45,8 @@ Tensor apply(std::string_view name, std::vector<Arg> args) {
   return evaluate(*kernel, std::move(args)).at(0);
 }
 
-Tensor hardswish(const Tensor& x) {
-  const Tensor gate = empty_tensor(DType::float32, x.sizes);
-  fill_elements(gate, 0.5);
-  add_products(gate, x, scalar_tensor(DType::float32, 1.0 / 6));
-  return product(x, apply("aten::clamp.out", {gate, Scalar(0), Scalar(1)}));
-}
-
-Tensor prelu(const Tensor& x, const Tensor& slope) {
-  Tensor result = apply("aten::clamp.out", {x, Scalar(0), {}});
-  add_products(result, apply("aten::clamp.out", {x, {}, Scalar(0)}), slope);
-  return result;
-}
+constexpr auto hardswish = [](float x) { return x * std::clamp(x / 6 + 0.5F, 0.0F, 1.0F); };
+constexpr auto prelu = [](float x, float slope) { return x < 0 ? x * slope : x; };
 
 void multiply_batches(const Tensor& a, const Tensor& b, const Tensor& out) {
   const auto as_batches = [&](const Tensor& matrices) {
@@ -85,10 +76,14 @@ void concatenate(std::int64_t axis, const Tensors& inputs, const Tensor& out) {
   }
 }
 
-/// For nodes that are not elementwise arithmetic.
+/// For nodes that are no operator of the runtime.
 void compute_into(const Operation& operation, const Tensors& inputs, const Tensor& out) {
   const Tensor& x = inputs[0];
   switch (operation.kind) {
+    case Kind::hardswish:
+      return map_elements<float>(out, hardswish, x);
+    case Kind::prelu:
+      return map_elements<float>(out, prelu, x, inputs[1]);
     case Kind::batch_matmul:
       return multiply_batches(x, right_operand(operation, inputs[1]), out);
     case Kind::average_pool:
@@ -128,7 +123,7 @@ Tensor compute(const Operation& operation, const Tensors& inputs, const Dims& di
     case Kind::subtract:
       return apply("aten::sub.out", {x, inputs[1], Scalar(1)});
     case Kind::square:
-      return product(x, x);
+      return multiplied(x, x);
     case Kind::softmax:
       return apply("aten::_softmax.out", {x, Scalar(-1), Scalar(false)});
     case Kind::gelu:
@@ -139,10 +134,6 @@ Tensor compute(const Operation& operation, const Tensors& inputs, const Dims& di
       return apply("aten::elu.out", {x, slope, Scalar(1), Scalar(1)});
     case Kind::leaky_relu:
       return apply("aten::leaky_relu.out", {x, slope});
-    case Kind::hardswish:
-      return hardswish(x);
-    case Kind::prelu:
-      return prelu(x.expanded(dims), inputs[1]);
     default: {
       Tensor out = empty_tensor(DType::float32, dims);
       compute_into(operation, inputs, out);
@@ -181,7 +172,7 @@ Scaled apply_filter(const Operation& operation, const std::vector<Scaled>& input
     convolve(convolution_of(operation), as_nchw(operand(input)), weight, has_bias ? &bias : nullptr,
              as_nchw(result.units));
   }
-  if (in_units) result.scale = product(filter.scale.reshaped({filter.scale.numel()}), input.scale.reshaped({}));
+  if (in_units) result.scale = multiplied(filter.scale.reshaped({filter.scale.numel()}), input.scale.reshaped({}));
   return result;
 }
 

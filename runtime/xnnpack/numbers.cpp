@@ -7,7 +7,7 @@
 #include "model/tensor_meta.hpp"
 #include "runtime/kernels/affine.hpp"
 #include "runtime/kernels/matrix.hpp"
-#include "runtime/kernels/vector_math.hpp"
+#include "runtime/kernels/pointwise.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/typed.hpp"
 
@@ -53,49 +53,28 @@ Tensor less_zero_point(const Value& value, const Tensor& codes) {
 
 Tensor scale_of(const Value& value) { return scalar_tensor(DType::float32, double{value.quantization.scale}); }
 
-void clamp_run(float* values, std::int64_t count, float lowest, float highest) {
-  vectorised([=] {
-#pragma omp simd
-    for (std::int64_t i = 0; i < count; ++i) {
-      const float raised = values[i] < lowest ? lowest : values[i];
-      values[i] = raised > highest ? highest : raised;
-    }
-  });
-}
-
-void round_run(float* values, std::int64_t count, float factor) {
-  vectorised([=] {
-#pragma omp simd
-    for (std::int64_t i = 0; i < count; ++i) values[i] = std::nearbyint(values[i] * factor);
-  });
-}
-
-void clamp(const Tensor& values, float lowest, float highest) {
-  if (std::isinf(lowest) && std::isinf(highest)) return;
-  parallel_for(values.numel(), parallel_grain, [&](std::int64_t begin, std::int64_t end) {
-    clamp_run(values.as<float>() + begin, end - begin, lowest, highest);
-  });
+/// Unlike std::clamp, defined for any bounds. A NaN stays.
+float clamped(float value, float lowest, float highest) {
+  const float raised = value < lowest ? lowest : value;
+  return raised > highest ? highest : raised;
 }
 
 /// XNNPACK folds all scales into one factor before it applies them, and the rounding shows.
 Scaled requantized(const Operation& operation, const Value& value, const Scaled& result) {
   const float scale = value.quantization.scale;
-  Tensor units = result.units;
-  float factor = 1 / scale;
-  if (result.scale.has_data()) {
-    const Tensor factors = product(result.scale, scalar_tensor(DType::float32, 1));
-    for (float& each : Results<float>(factors)) each /= scale;
-    units = product(units, factors);
-    factor = 1;
-  }
-  parallel_for(units.numel(), parallel_grain, [&](std::int64_t begin, std::int64_t end) {
-    round_run(units.as<float>() + begin, end - begin, factor);
-  });
-  const float lowest =
-      (value.datatype == Datatype::qint8 ? -128.0F : 0.0F) - static_cast<float>(value.quantization.zero_point);
-  clamp(units, std::max(lowest, std::nearbyint(operation.lowest / scale)),
-        std::min(lowest + 255, std::nearbyint(operation.highest / scale)));
-  return {units, scale_of(value)};
+  const Tensor scales = result.scale.has_data() ? result.scale : scalar_tensor(DType::float32, 1);
+  const Tensor factors = empty_tensor(DType::float32, scales.sizes);
+  map_elements<float>(factors, [scale](float each) { return each / scale; }, scales);
+
+  const float least_code = value.datatype == Datatype::qint8 ? -128 : 0;
+  const float least = least_code - static_cast<float>(value.quantization.zero_point);
+  const float lowest = std::max(least, std::nearbyint(operation.lowest / scale));
+  const float highest = std::min(least + 255, std::nearbyint(operation.highest / scale));
+  const auto round = [=](float units, float factor) {
+    return clamped(std::nearbyint(units * factor), lowest, highest);
+  };
+  map_elements<float>(result.units, round, result.units, factors);
+  return {result.units, scale_of(value)};
 }
 
 /// To the 256 levels that span the token and 0.
@@ -108,9 +87,12 @@ void round_token(float* values, std::int64_t count) {
   const float high = highest * levels_per_unit;
   const float zero_point =
       std::nearbyint(std::clamp(low - 128 + (high + 127) > 0 ? -128 - low : 127 - high, -128.0F, 127.0F));
-  round_run(values, count, levels_per_unit);
-  clamp_run(values, count, -128 - zero_point, 127 - zero_point);
-  for (std::int64_t i = 0; i < count; ++i) values[i] /= levels_per_unit;
+  vectorised([=] {
+    for (std::int64_t i = 0; i < count; ++i) {
+      values[i] =
+          clamped(std::nearbyint(values[i] * levels_per_unit), -128 - zero_point, 127 - zero_point) / levels_per_unit;
+    }
+  });
 }
 
 void round_tokens(const Tensor& values, std::int64_t token_dims) {
@@ -124,13 +106,7 @@ void round_tokens(const Tensor& values, std::int64_t token_dims) {
 
 }  // namespace
 
-Tensor product(const Tensor& a, const Tensor& b) {
-  Tensor result = zeros_tensor(DType::float32, a.sizes);
-  add_products(result, a, b);
-  return result;
-}
-
-Tensor Scaled::real() const { return scale.has_data() ? product(units, scale) : units; }
+Tensor Scaled::real() const { return scale.has_data() ? multiplied(units, scale) : units; }
 
 bool is_supported(const Value& value) {
   const Quantization& scheme = value.quantization;
@@ -179,7 +155,12 @@ void store_argument(const Value& value, const Scaled& numbers, const Tensor& arg
 Scaled finish(const Operation& operation, const Value& value, const Scaled& result) {
   if (has_one_scale(value.datatype)) return requantized(operation, value, result);
   const Tensor values = result.real();
-  clamp(values, operation.lowest, operation.highest);
+  if (std::isfinite(operation.lowest) || std::isfinite(operation.highest)) {
+    const auto activate = [lowest = operation.lowest, highest = operation.highest](float x) {
+      return clamped(x, lowest, highest);
+    };
+    map_elements<float>(values, activate, values);
+  }
   if (value.datatype == Datatype::qdint8) {
     round_tokens(values, value.quantization.token_dims);
   } else if (value.datatype != Datatype::fp32) {

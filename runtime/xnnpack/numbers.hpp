@@ -28,7 +28,4 @@ void store_argument(const Value& value, const Scaled& numbers, const Tensor& arg
 /// contiguous, and whose scale, if any, runs along its last dim.
 Scaled finish(const Operation& operation, const Value& value, const Scaled& result);
 
-/// `a * b` in new storage, with the sizes of `a`.
-Tensor product(const Tensor& a, const Tensor& b);
-
 }  // namespace dimscope::xnnpack

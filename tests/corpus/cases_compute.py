@@ -160,7 +160,9 @@ CASES = {
     "xnnpack_convolutions": lambda: delegated(convolutions(), image(1, 4, 5, 6)),
     "xnnpack_convolutions_fp16": lambda: delegated(convolutions().half(), image(1, 4, 5, 6).half()),
     "xnnpack_conv1d": lambda: delegated(nn.Sequential(nn.Conv1d(3, 4, 3, 2, 1), nn.ReLU()), image(2, 3, 9)),
-    "xnnpack_products": lambda: delegated(Apply(products, nn.Linear(5, 6), nn.Linear(3, 4)), image(2, 3, 5), image(2, 5, 4)),
+    "xnnpack_products": lambda: delegated(
+        Apply(products, nn.Linear(5, 6), nn.Linear(3, 4)), image(2, 3, 5), image(2, 5, 4)
+    ),
     "xnnpack_int8_per_channel": lambda: int8(residual(), image()),
     "xnnpack_int8_per_tensor": lambda: int8(residual(), image(), per_channel=False),
     "xnnpack_int8_dynamic_conv": lambda: int8(nn.Sequential(nn.Conv2d(4, 6, 3, padding=1)), image(), dynamic=True),
@@ -181,7 +183,9 @@ CASES = {
     "xnnpack_linear_channels_last": lambda: delegated(nn.Linear(11, 3), channels_last(image())),
     "wide_convolutions": lambda: portable(wide_convolutions(), image(1, 12, 20, 18)),
     "wide_convolutions_channels_last": lambda: portable(wide_convolutions(), channels_last(image(1, 12, 20, 18))),
-    "wide_products": lambda: portable(Apply(products, nn.Linear(72, 80), nn.Linear(30, 50)), image(1, 40, 72), image(1, 72, 50)),
+    "wide_products": lambda: portable(
+        Apply(products, nn.Linear(72, 80), nn.Linear(30, 50)), image(1, 40, 72), image(1, 72, 50)
+    ),
     "llama_attention": lambda: llama(attention, heads(3, 4), heads(7, 2), heads(7, 2), torch.randn(3, 7)),
     "llama_cached_attention": lambda: llama(cached_attention, *(heads(n, 2) for n in (3, 3, 3, 7, 7))),
     "llama_scattered_cache": lambda: llama(scattered_cache, heads(2, 2), heads(5, 2), torch.tensor([[4, 0], [1, 2]])),

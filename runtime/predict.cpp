@@ -6,6 +6,7 @@
 #include "runtime/compare.hpp"
 #include "runtime/evaluate.hpp"
 #include "runtime/typed.hpp"
+#include "runtime/view.hpp"
 
 namespace dimscope {
 namespace {
@@ -65,6 +66,20 @@ void fill_randomly(const Tensor& tensor, const Sampling& sampling, std::mt19937&
   values.store();
 }
 
+/// A written tensor whose sizes change loses its data.
+void infer_result_sizes(const Kernel& kernel, Call& call) {
+  const Shapes shapes = kernel.infer(call);
+  require(shapes.size() == call.out_count(), "the results do not match the out tensors");
+  auto shape = shapes.begin();
+  call.for_each_tensor([&](Tensor& tensor, std::size_t parameter, int) {
+    if (!call.schema->parameters[parameter].is_written) return;
+    const Dims& sizes = (shape++)->sizes;
+    if (sizes == tensor.sizes) return;
+    require(sizes.size() == tensor.sizes.size() && fits_element_count(sizes, INT32_MAX), "a result does not fit");
+    tensor = meta_tensor(tensor.dtype, sizes, tensor.dim_order);
+  });
+}
+
 /// Copies the tensors that the call writes, so that a second run starts from the same bytes.
 Call with_own_results(Call call) {
   call.for_each_tensor([&](Tensor& tensor, std::size_t parameter, int) {
@@ -83,16 +98,10 @@ bool differs_on_a_sample(const Kernel& kernel, const Contract& contract, Call id
     tensor = zeros_tensor(tensor.dtype, tensor.sizes, tensor.dim_order);
     if (!ideal.schema->parameters[parameter].is_out) fill_randomly(tensor, sampling, random);
   });
-  // Sizes may depend on the values.
-  const Shapes shapes = kernel.infer(ideal);
-  require(shapes.size() == ideal.out_count(), "the results do not match the out tensors");
-  auto shape = shapes.begin();
-  ideal.for_each_tensor([&](Tensor& tensor, std::size_t parameter, int) {
-    if (!ideal.schema->parameters[parameter].is_written) return;
-    const Dims& sizes = (shape++)->sizes;
-    if (sizes == tensor.sizes) return;
-    require(sizes.size() == tensor.sizes.size() && element_count(sizes) <= most_probed_elements, "too large to try");
-    tensor = zeros_tensor(tensor.dtype, sizes, tensor.dim_order);
+  infer_result_sizes(kernel, ideal);  // They may depend on the values.
+  ideal.for_each_tensor([](Tensor& tensor, std::size_t, int) {
+    require(tensor.numel() <= most_probed_elements, "too large to try");
+    if (!tensor.has_data()) tensor = zeros_tensor(tensor.dtype, tensor.sizes, tensor.dim_order);
   });
 
   const Call labelled = with_own_results(ideal);
@@ -100,10 +109,15 @@ bool differs_on_a_sample(const Kernel& kernel, const Contract& contract, Call id
   run_body(kernel, ideal);
   if (!real) return false;
   run_body(kernel, real->call);
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
+  for (std::size_t i = 0; i < ideal.out_count(); ++i) {
     if (compare_values(labelled.out(i), ideal.out(i))) return true;
   }
   return false;
+}
+
+Outcome outcome_of(const Refusal& refusal) {
+  if (refusal.kind == Refusal::Kind::unknown) return Outcome::unknown;
+  return refusal.kind == Refusal::Kind::out_of_bounds ? Outcome::wrong : Outcome::refused;
 }
 
 }  // namespace
@@ -181,14 +195,17 @@ bool Prober::does_harm(const Kernel& kernel, const Contract& contract, const Cal
 
 Outcome predict(const Kernel& kernel, const Contract& contract, const Call& call, LayoutRule rule, Prober& prober) {
   if (const auto failure = first_failed_guard(contract, call, rule)) {
-    return failure->refusal.kind == Refusal::Kind::out_of_bounds ? Outcome::wrong : Outcome::refused;
+    return outcome_of(failure->refusal);
   }
+  if (!kernel.infer) return Outcome::works;
   try {
-    if (certain_quirk(contract, call) != nullptr) return Outcome::wrong;
-    const auto real = misaddress(contract, call);
-    return real && prober.does_harm(kernel, contract, call, *real->assumption) ? Outcome::wrong : Outcome::works;
+    Call sized = call;
+    infer_result_sizes(kernel, sized);
+    if (certain_quirk(contract, sized) != nullptr) return Outcome::wrong;
+    const auto real = misaddress(contract, sized);
+    return real && prober.does_harm(kernel, contract, sized, *real->assumption) ? Outcome::wrong : Outcome::works;
   } catch (const Refusal& refusal) {
-    return refusal.kind == Refusal::Kind::out_of_bounds ? Outcome::wrong : Outcome::refused;
+    return outcome_of(refusal);
   }
 }
 

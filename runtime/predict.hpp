@@ -54,9 +54,9 @@ class Prober {
   std::int64_t budget_ = 64 << 20;
 };
 
-enum class Outcome : std::uint8_t { works, wrong, refused };
+enum class Outcome : std::uint8_t { works, wrong, refused, unknown };
 
-/// For a call whose shapes are valid and whose out tensors have their sizes.
+/// From the call's metadata alone.
 Outcome predict(const Kernel& kernel, const Contract& contract, const Call& call, LayoutRule rule, Prober& prober);
 
 }  // namespace dimscope

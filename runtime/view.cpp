@@ -35,6 +35,15 @@ bool relabelling_keeps_values(DimsView sizes, DimsView order, DimsView new_sizes
   return strides && is_dense_in(new_sizes, *strides, new_order);
 }
 
+bool fits_element_count(DimsView sizes, std::int64_t bound) {
+  if (std::ranges::any_of(sizes, [](std::int64_t size) { return size < 0 || size > INT32_MAX; })) return false;
+  std::int64_t count = 1;
+  for (const std::int64_t size : sizes) {
+    if (__builtin_mul_overflow(count, size, &count)) return false;
+  }
+  return count <= bound;
+}
+
 Dims resolve_view_sizes(DimsView wanted, std::int64_t count) {
   require(std::ranges::count(wanted, -1) <= 1, "more than one size is -1");
   std::int64_t known = 1;

@@ -20,6 +20,10 @@ std::map<Allocation, Arenas::Piece>::iterator Arenas::cut(Allocation at) {
 void Arenas::write(Allocation at, std::uint64_t size, DatumPtr datum) {
   if (size == 0) return;
   const auto first = cut(at);
+  if (first != pieces_.end() && first->first == at && first->second.end == at.offset + size) {
+    first->second = {at.offset, at.offset + size, at.offset, std::move(datum)};
+    return;
+  }
   const auto last = cut({at.arena, at.offset + size});
   pieces_.emplace_hint(pieces_.erase(first, last), at, Piece{at.offset, at.offset + size, at.offset, std::move(datum)});
 }

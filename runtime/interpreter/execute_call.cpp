@@ -47,7 +47,7 @@ class CallStep {
         compute_tensors();
       }
     } catch (const Refusal& refusal) {
-      if (!is_refused()) report(refusal, [&] { return findings_.refuses(refusal); });
+      if (record_.status != InstructionStatus::refused) report(refusal, [&] { return findings_.refuses(refusal); });
       write_unknowns();
     }
     binding_.release();
@@ -55,7 +55,6 @@ class CallStep {
   }
 
  private:
-  [[nodiscard]] bool is_refused() const { return record_.status == InstructionStatus::refused; }
   [[nodiscard]] std::int32_t instruction() const { return static_cast<std::int32_t>(state_.position); }
   [[nodiscard]] bool can_compute() const {
     return state_.with_data && !state_.has_guessed && binding_.has_data && binding_.numbers == Certainty::exact;
@@ -118,6 +117,8 @@ class CallStep {
     const Access& access = state_.loaded->flow.access[state_.position];
     for (const ValueIndex slot : access.reads) {
       if (callee_.kernel != nullptr || memory_.declared(slot) == nullptr) continue;
+      // What an unknown kernel is handed without contents may be its scratch space.
+      if (!memory_.last_write(slot) && !memory_.declared(slot)->is_constant()) continue;
       taint_ = state_.log.merge(taint_, memory_.read(slot, state_.position, state_.log)->taint);
     }
     for (const ValueIndex slot : access.writes) {
@@ -248,7 +249,9 @@ class CallStep {
     if (state_.with_data && record_.status == InstructionStatus::ok) record_.status = InstructionStatus::unchecked;
     if (!is_past_failure_) predict_faults();
     std::vector<Datum> results;
-    for (const Tensor& out : written_tensors(binding_.call)) results.push_back({.faithful = without_data(out)});
+    for (Tensor& out : written_tensors(binding_.call)) {
+      results.push_back({.faithful = out.has_data() ? without_data(out) : std::move(out)});
+    }
     return results;
   }
 
@@ -266,8 +269,7 @@ class CallStep {
   }
 
   std::vector<Datum> run_both() {
-    depends_on_values_ = true;
-    const Tensors faithful = is_past_failure_ ? run_ideal(binding_.call) : run_faithful();
+    const Tensors faithful = run_faithful();
     Tensors reference;
     if (!binding_.runs_agree) {
       reference = run_reference();
@@ -296,18 +298,20 @@ class CallStep {
 
   Tensors run_faithful() {
     try {
-      return run_as_real_kernel();
+      if (!is_past_failure_) return run_as_real_kernel();
     } catch (const Refusal& refusal) {
       report(refusal, [&] { return findings_.refuses(refusal); });
       ideal_.reset();
-      return run_ideal(binding_.call);
     }
+    depends_on_values_ = true;
+    return run_ideal(binding_.call);
   }
 
   Tensors run_as_real_kernel() {
     const Contract& contract = callee_.contract;
     const bool keeps_stale_bytes = certain_quirk(contract, binding_.call) != nullptr;
-    const bool is_misaddressed = misaddress(contract, without_data(binding_.call)).has_value();
+    const bool is_misaddressed = !contract.assumptions.empty() && misaddress(contract, without_data(binding_.call));
+    depends_on_values_ = true;
     Call::QuirkLog quirks{.active = contract.quirks};
     Call call = binding_.call;
     call.quirks = &quirks;
@@ -319,7 +323,7 @@ class CallStep {
         return memory_.stale_bytes(binding_.tensors[index].slot, meta);
       });
       real = misaddress(contract, call);
-      if (real && callee_.kernel->infer(real->call).size() != results.size()) cannot_tell("its results are not known");
+
       run_body(*callee_.kernel, real ? real->call : call);
     } else {
       results = run_ideal(call);

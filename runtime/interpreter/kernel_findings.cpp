@@ -28,8 +28,14 @@ std::string describe_releases(const std::vector<std::size_t>& indices) {
 
 std::string_view describe(Outcome outcome) {
   if (outcome == Outcome::works) return "would run this instruction correctly";
+  if (outcome == Outcome::unknown) return "would accept these dim orders";
   return outcome == Outcome::wrong ? "would run this instruction and return wrong values"
                                    : "would refuse this instruction";
+}
+
+std::string_view describe_what_if(Outcome outcome) {
+  if (outcome == Outcome::refused) return "refuse too";
+  return outcome == Outcome::wrong ? "accept these, and get wrong values" : "accept these, which are the same bytes";
 }
 
 bool is_named(const Guard& guard, const Call& call, const BoundTensor& tensor) {
@@ -102,12 +108,12 @@ Finding KernelFindings::guard_fails(const GuardFailure& failure) const {
   const Guard& guard = *failure.guard;
   Finding finding = refuses(failure.refusal);
   mark_operands(finding.operands, guard, binding);
-  if (finding.rule == guard.rule && guard.test != Guard::Test::same_dim_order) finding.rule = guard.describe();
+  if (finding.rule == guard.rule && guard.test != Guard::Test::same_dim_order) {
+    finding.rule = "the kernel requires that " + guard.describe();
+  }
   if (guard.is_about_layout() && loaded.target.rule != LayoutRule::size1) {
     const Outcome outcome = predict(*callee().kernel, callee().contract, binding.call, LayoutRule::size1, prober);
-    finding.rule += outcome == Outcome::refused ? "; a size-1-aware rule would refuse too"
-                    : outcome == Outcome::works ? "; a size-1-aware rule would accept these, which are the same bytes"
-                                                : "; a size-1-aware rule would accept these, and get wrong values";
+    finding.rule += fmt::format("; a size-1-aware rule would {}", describe_what_if(outcome));
   }
   finding.next = other_runtimes();
   return finding;

@@ -106,6 +106,7 @@ void LoadedMethod::check_tensors(bool needs_weights) {
   for (ValueIndex value = 0; value < std::ssize(method.values); ++value) {
     const TensorValue* tensor = method.tensor(value);
     if (tensor == nullptr) continue;
+    if (tensor->allocation && tensor->contents != Contents::none) initialised.push_back(value);
     try {
       check_tensor(*tensor, *this);
     } catch (const Refusal& refusal) {

@@ -53,7 +53,8 @@ class LoadedMethod {
   const Method& method;
   const Target target;
   const Dataflow flow;
-  std::vector<LoadFinding> findings;  ///< In the order in which the real loader meets them.
+  std::vector<ValueIndex> initialised;  ///< The planned tensors that have an initial value.
+  std::vector<LoadFinding> findings;    ///< In the order in which the real loader meets them.
 
  private:
   void check_tensors(bool needs_weights);

@@ -44,15 +44,6 @@ bool may_differ(Datum& datum) {
   return false;
 }
 
-bool fits_bound(DimsView sizes, std::int64_t bound) {
-  if (std::ranges::any_of(sizes, [](std::int64_t size) { return size < 0 || size > INT32_MAX; })) return false;
-  std::int64_t count = 1;
-  for (const std::int64_t size : sizes) {
-    if (__builtin_mul_overflow(count, size, &count)) return false;
-  }
-  return count <= bound;
-}
-
 }  // namespace
 
 Datum viewed_as(const Datum& base, const Tensor& view) {
@@ -70,10 +61,8 @@ Memory::Memory(const LoadedMethod& loaded, bool with_data)
   for (ValueIndex value = 0; value < std::ssize(cells_); ++value) {
     cells_[value] = {.tensor = value, .root = loaded.flow.base_of(value)};
   }
-  for (ValueIndex value = 0; value < std::ssize(cells_); ++value) {
-    const TensorValue* tensor = loaded.method.tensor(value);
-    const bool has_initial_value = tensor != nullptr && tensor->allocation && tensor->contents != Contents::none;
-    if (has_initial_value && cells_[value].root == value) write(value, initial_contents(value));
+  for (const ValueIndex value : loaded.initialised) {
+    if (cells_[value].root == value) write(value, initial_contents(value));
   }
 }
 
@@ -234,7 +223,7 @@ void Memory::check_resize(ValueIndex slot, DimsView sizes, ErrorCode code) const
   if (tensor.dynamism == Dynamism::fixed) refuse_because(fmt::format("it is static, {}", format_sizes(tensor.sizes)));
   // The real runtime bounds the element count, and not each size.
   const std::int64_t bound = element_count(tensor.sizes);
-  if (!fits_bound(sizes, bound)) {
+  if (!fits_element_count(sizes, bound)) {
     refuse_because(fmt::format("its bound is {}, or {} elements", format_sizes(tensor.sizes), bound));
   }
 }

@@ -18,6 +18,23 @@ void run_comparison(const Call& call, DType common) {
   visit_real(compute, [&]<class T>() { map_elements<T>(call.out(), Compare{}, self, other); });
 }
 
+bool broadcasts_self_on_fast_path(const Call& call) {
+  return call.tensor("self").numel() < call.tensor("other").numel() && takes_fast_path(call, false);
+}
+
+/// Only bool operands take that path, which needs them to have out's dtype.
+constexpr Quirk swaps_operands =
+    quirk("swaps-operands", "computes other <= self where a bool self broadcasts along one dim",
+          broadcasts_self_on_fast_path);
+
+void run_less_equal(const Call& call, DType common) {
+  const bool has_tensors = std::holds_alternative<Tensor>(call["other"]);
+  if (has_tensors && broadcasts_self_on_fast_path(call) && call.follows(swaps_operands)) {
+    return run_comparison<std::greater_equal<>>(call, common);
+  }
+  run_comparison<std::less_equal<>>(call, common);
+}
+
 template <class Combine>
 void run_logical(const Call& call, DType common) {
   visit_floating(common, [&]<class T>() {
@@ -44,12 +61,7 @@ struct ShiftRight {
 };
 
 void add_comparison(std::vector<Pointwise>& ops, std::string_view name, const Body& run) {
-  const auto optimized = name == "le" ? Pointwise::Optimized::broadcasts : Pointwise::Optimized::same;
-  ops.push_back({.name = fmt::format("aten::{}.Tensor_out", name),
-                 .signature = two_tensors(),
-                 .result = ResultType::boolean,
-                 .run = run,
-                 .optimized = optimized});
+  ops.push_back({fmt::format("aten::{}.Tensor_out", name), two_tensors(), ResultType::boolean, run});
   ops.push_back({fmt::format("aten::{}.Scalar_out", name), tensor_and_number(), ResultType::boolean, run});
 }
 
@@ -74,12 +86,18 @@ Kernels comparison_kernels() {
       {"aten::logical_and.out", two_tensors(), ResultType::boolean, run_logical<std::logical_and<>>},
       {"aten::logical_or.out", two_tensors(), ResultType::boolean, run_logical<std::logical_or<>>},
       {"aten::logical_xor.out", two_tensors(), ResultType::boolean, run_logical<std::not_equal_to<>>},
+      {"aten::le.Scalar_out", tensor_and_number(), ResultType::boolean, run_less_equal},
+      {.name = "aten::le.Tensor_out",
+       .signature = two_tensors(),
+       .result = ResultType::boolean,
+       .run = run_less_equal,
+       .quirks = {swaps_operands.only(KernelLibrary::wheel)},
+       .optimized = Pointwise::Optimized::broadcasts},
   };
   add_comparison(ops, "eq", run_comparison<std::equal_to<>>);
   add_comparison(ops, "ne", run_comparison<std::not_equal_to<>>);
   add_comparison(ops, "ge", run_comparison<std::greater_equal<>>);
   add_comparison(ops, "gt", run_comparison<std::greater<>>);
-  add_comparison(ops, "le", run_comparison<std::less_equal<>>);
   add_comparison(ops, "lt", run_comparison<std::less<>>);
   add_bitwise(ops, "and", "Scalar_out", run_bitwise<std::bit_and<>>);
   add_bitwise(ops, "or", "Scalar_out", run_bitwise<std::bit_or<>>);

@@ -80,19 +80,6 @@ bool broadcast_along_one_dim(DimsView a, DimsView b) {
   return count == 1;
 }
 
-/// Whether the optimized library takes one of its own loops, all of which know only the default order.
-bool takes_fast_path(const Call& call, bool has_single_path) {
-  const Tensor& self = call.tensor("self");
-  const Tensor& other = call.tensor("other");
-  const bool is_reduced = self.dtype == DType::float16 || self.dtype == DType::bfloat16;
-  if (self.dtype != other.dtype || self.dtype != call.out().dtype || is_reduced) return false;
-  if (has_single_path && (self.numel() == 1 || other.numel() == 1)) return true;
-  const DimsView a = without_leading_ones(self.sizes);
-  const DimsView b = without_leading_ones(other.sizes);
-  const bool is_matrix_and_row = a.size() + b.size() == 3 && !a.empty() && !b.empty() && a.back() == b.back();
-  return need_no_broadcast(self, other) || is_matrix_and_row || broadcast_along_one_dim(a, b);
-}
-
 /// Whether one flat loop pairs the right elements: each operand has one element, or lies in memory as out does.
 bool lie_alike(const Call& call) {
   const Tensor& out = call.out();
@@ -181,6 +168,18 @@ Guard out_has_common_dtype(const Signature& signature) {
 
 bool need_no_broadcast(const Tensor& a, const Tensor& b) {
   return std::ranges::equal(without_leading_ones(a.sizes), without_leading_ones(b.sizes));
+}
+
+bool takes_fast_path(const Call& call, bool has_single_path) {
+  const Tensor& self = call.tensor("self");
+  const Tensor& other = call.tensor("other");
+  const bool is_reduced = self.dtype == DType::float16 || self.dtype == DType::bfloat16;
+  if (self.dtype != other.dtype || self.dtype != call.out().dtype || is_reduced) return false;
+  if (has_single_path && (self.numel() == 1 || other.numel() == 1)) return true;
+  const DimsView a = without_leading_ones(self.sizes);
+  const DimsView b = without_leading_ones(other.sizes);
+  const bool is_matrix_and_row = a.size() + b.size() == 3 && !a.empty() && !b.empty() && a.back() == b.back();
+  return need_no_broadcast(self, other) || is_matrix_and_row || broadcast_along_one_dim(a, b);
 }
 
 Kernel make_kernel(Pointwise op) {

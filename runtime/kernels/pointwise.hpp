@@ -57,6 +57,10 @@ Guard out_has_common_dtype(const Signature& signature);
 /// Whether both operands have the same elements in the same logical order, so that one flat loop serves.
 bool need_no_broadcast(const Tensor& a, const Tensor& b);
 
+/// Whether the optimized library takes one of its own loops for self and other. They know only the default order.
+/// Arithmetic has one more, for an operand of a single element.
+bool takes_fast_path(const Call& call, bool has_single_path);
+
 /// An argument as a tensor. A number becomes one of rank 0, which wraps around if `common` is a narrow integer.
 Tensor operand_of(const Call& call, ArgKey key, DType common);
 

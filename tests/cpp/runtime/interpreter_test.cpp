@@ -36,7 +36,8 @@ Finding only_finding(MethodBuilder& builder, Verdict verdict, FindingKind kind) 
 MethodBuilder chain(int length) {
   MethodBuilder builder;
   ValueIndex last = builder.input({2}, 0);
-  for (int i = 0; i < length; ++i) last = builder.call("aten::neg.out", {last, builder.tensor({2}, i % 2 == 0 ? 16 : 0)});
+  for (int i = 0; i < length; ++i)
+    last = builder.call("aten::neg.out", {last, builder.tensor({2}, i % 2 == 0 ? 16 : 0)});
   builder.output(last);
   return builder;
 }
@@ -185,7 +186,9 @@ TEST_CASE("the static check looks down both sides of a branch") {
 TEST_CASE("a custom operator is unchecked, and the check goes on past it") {
   MethodBuilder builder;
   const ValueIndex x = builder.input({1, 2, 3, 4}, 0);
-  const ValueIndex custom = builder.call("mine::blur.out", {x, builder.tensor({1, 2, 3, 4}, 256, channels_last)});
+  const ValueIndex scratch = builder.tensor({8}, 1024);
+  const ValueIndex custom =
+      builder.call("mine::blur.out", {x, scratch, builder.tensor({1, 2, 3, 4}, 256, channels_last)});
   builder.output(custom);
   only_finding(builder, Verdict::unknown, FindingKind::unchecked);
   CHECK_FALSE(builder.run().outputs().at(0).faithful);
@@ -277,7 +280,8 @@ TEST_CASE("the registered operators are those that each wheel reports") {
   int count = 0;
   for (std::string op, first; table >> op >> first; ++count) {
     CAPTURE(op);
-    for (const Release release : known_releases()) CHECK(is_registered(op, {release}) == (release >= parse_release(first)));
+    for (const Release release : known_releases())
+      CHECK(is_registered(op, {release}) == (release >= parse_release(first)));
   }
   CHECK(count > 240);
   CHECK_FALSE(is_registered("aten::sort.values", {}));

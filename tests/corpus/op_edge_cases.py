@@ -15,6 +15,7 @@ from collections.abc import Iterator
 
 import torch
 from op_cases import Case, Row, indexing_rows, movement_rows, normalization_rows, one, reduction_rows, roomy
+from op_pointwise_cases import pointwise_rows
 
 
 def layout_rows() -> Iterator[Row]:
@@ -163,5 +164,5 @@ def value_rows() -> Iterator[Row]:
 
 
 def edge_cases() -> list[Case]:
-    tables = (layout_rows, shape_rows, indexing_edge_rows, value_rows)
+    tables = (layout_rows, shape_rows, indexing_edge_rows, value_rows, pointwise_rows)
     return [Case(row, variant) for table in tables for row in table() for variant in row.variants.split()]

@@ -103,6 +103,8 @@ def out_variant(overload):
 def main():
     overloads = {full_name(overload._schema): overload for overload in wanted_overloads()}
     outs = {name: out_variant(overload) for name, overload in sorted(overloads.items())}
+    # to_out_variant misses these, though the Edge dialect's own search finds them.
+    outs |= {name: f"{name}_out" for name in outs if name.startswith("aten::pow.") and f"{name}_out" in outs}
     functional = {out: name for name, out in reversed(outs.items()) if out}
     lines = {line.split()[0]: line for line in RUNTIME_ONLY}
     for name, overload in overloads.items():

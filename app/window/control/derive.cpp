@@ -1,0 +1,181 @@
+// The half of the controller that keeps derived state up to date. Each function starts work only if its inputs changed.
+
+#include <utility>
+
+#include "app/window/control/controller.hpp"
+#include "model/error.hpp"
+#include "passes/diagnose.hpp"
+#include "views/state/navigation.hpp"
+
+namespace dimscope {
+namespace {
+
+bool is_fault(const Finding& finding) {
+  return finding.severity != Severity::note && finding.kind != FindingKind::unchecked;
+}
+
+TensorView view_of(const Subject& subject, NodeRef node, Debugger* debugger, const std::stop_token& stop) {
+  const Located located = subject.follow(node, node.stage);
+  const std::string name = located ? located.node->name : "tensor";
+  try {
+    if (const auto constant = constant_of(subject, node)) return view_constant(name, *constant);
+    const ValueIndex value = subject.value_of(node);
+    if (value == no_value) return {name, {}, "This node has no value in the program. Select a weight or an operator."};
+    if (debugger == nullptr) return {name, {}, "Run (F5) or step (F10) the program to compute it."};
+    return view_result(name, debugger->value(value, stop));
+  } catch (const std::exception& error) {
+    return {name, {}, error.what()};
+  }
+}
+
+}  // namespace
+
+void Controller::derive() {
+  derive_diagnosis();
+  if (run_inputs_(state_.subject, state_.target, state_.inputs)) end_run();
+  state_.running = workers_[running]->activity().has_value();
+  derive_passes();
+  derive_scene();
+  if (state_.cued(Cue::first_match)) {
+    std::erase(state_.cues, Cue::first_match);
+    if (const auto match = adjacent_match(state_, Direction::forward)) show_node(state_, *match);
+  }
+  derive_history();
+  derive_tensor();
+  derive_memory();
+}
+
+void Controller::show_diagnosis(DiagnosisPtr diagnosis, bool of_run) {
+  state_.diagnosed_by_run = of_run;
+  if (diagnosis == state_.diagnosis) return;
+  state_.diagnosis = std::move(diagnosis);
+  state_.finding.reset();
+  if (state_.diagnosis && !state_.diagnosis->findings.empty() && is_fault(state_.diagnosis->findings.front()))
+    state_.finding = 0;
+}
+
+void Controller::derive_diagnosis() {
+  if (!check_inputs_(state_.subject, state_.target)) return;
+  workers_[checking]->cancel();
+  checked_.reset();
+  show_diagnosis(nullptr, false);
+  if (!state_.subject) return;
+
+  // A file of graphs is compiled by the release in question, not only run by it.
+  const Document& document = *state_.subject->document;
+  const bool is_replay = document.format == Format::exported_program && document.trace && document.trace->replayed;
+  if (is_replay && document.trace->release != state_.target.release && request_.release != state_.target.release) {
+    request_.release = state_.target.release;
+    start_loading(request_, Arrival::in_place);
+  }
+  workers_[checking]->append(
+      "Checking", [this, subject = state_.subject, target = state_.target](const Worker::Progress&) {
+        auto diagnosis = std::make_shared<Diagnosis>(
+            within(subject->title, [&] { return check_document(*subject->document, subject->method_name, target); }));
+        return [this, diagnosis] {
+          checked_ = diagnosis;
+          if (!state_.diagnosed_by_run) show_diagnosis(diagnosis, false);
+          const bool has_not_moved = std::exchange(awaiting_fault_, std::nullopt) == state_.stage && !state_.selection;
+          if (has_not_moved && state_.finding) show_finding(state_, 0);
+        };
+      });
+}
+
+void Controller::derive_passes() {
+  if (count_inputs_(state_.subject)) {
+    workers_[counting]->cancel();
+    if (state_.subject && state_.subject->document->trace) {
+      workers_[counting]->append(
+          "Comparing the passes", [this, subject = state_.subject](const Worker::Progress& progress) {
+            return [this, counts = count_changes(*subject, progress.stop)] { state_.counts = counts; };
+          });
+    }
+  }
+  PassFilter& filter = state_.pass_filter;
+  filter.show_idle = state_.settings.show_idle_passes;
+  filter.kept = {state_.stage};
+  if (state_.diagnosis) {
+    for (const Finding& finding : state_.diagnosis->findings) {
+      if (finding.step && is_fault(finding)) filter.kept.insert(*finding.step);
+    }
+  }
+  if (pass_inputs_(state_.subject, filter) && state_.subject) state_.passes = list_passes(*state_.subject, filter);
+}
+
+void Controller::derive_scene() {
+  const SceneRequest request{.subject = state_.subject,
+                             .stage = state_.stage,
+                             .baseline = state_.baseline,
+                             .diagram = state_.diagram,
+                             .draws_before = state_.main_tab == MainTab::compare,
+                             .query = state_.query,
+                             .overlay = state_.overlay,
+                             .dark = state_.settings.dark,
+                             .diagnosis = state_.diagnosis,
+                             .finding = state_.finding,
+                             .run = state_.run,
+                             .breakpoints = state_.breakpoints};
+  if (!scene_inputs_(request)) return;
+  state_.scene_is_current = false;
+  // A layout of the same graph that is under way is worth waiting for: the new scene will take it over.
+  const bool same_layout = pending_scene_.subject == request.subject && pending_scene_.stage == request.stage &&
+                           pending_scene_.diagram == request.diagram;
+  if (!same_layout) workers_[laying_out]->cancel();
+  if (pending_scene_.subject != request.subject) latest_scene_ = std::make_shared<ScenePtr>();
+  pending_scene_ = request;
+  if (!state_.subject) return;
+  workers_[laying_out]->append("Laying out the graph",
+                               [this, request, latest = latest_scene_](const Worker::Progress& progress) {
+                                 const ScenePtr scene = make_scene(request, *latest, progress.stop);
+                                 if (scene) *latest = scene;
+                                 return [this, scene] {
+                                   if (!scene) return;
+                                   state_.scene = scene;
+                                   state_.scene_is_current = scene->request == pending_scene_;
+                                 };
+                               });
+}
+
+void Controller::derive_history() {
+  if (!history_inputs_(state_.subject, state_.selection)) return;
+  workers_[tracing]->cancel();
+  state_.history.clear();
+  if (!state_.selection) return;
+  workers_[tracing]->append("Following the node", [this, subject = state_.subject,
+                                                   node = *state_.selection](const Worker::Progress& progress) {
+    return [this, history = history_of(*subject, node, progress.stop)] { state_.history = history; };
+  });
+}
+
+void Controller::derive_tensor() {
+  const bool is_shown = state_.lower_tab == LowerTab::tensor && state_.selection;
+  if (!tensor_inputs_(state_.subject, state_.selection, state_.run, is_shown, state_.running)) return;
+  workers_[reading]->cancel();
+  if (!is_shown) state_.tensor.reset();
+  if (!is_shown || state_.running) return;
+  if (watch_.is_stale()) {
+    state_.tensor =
+        std::make_shared<TensorView>(TensorView{.remark = "The file has changed on disk. Reload it (Ctrl+R)."});
+    return;
+  }
+  const auto debugger = state_.run ? debugger_ : nullptr;
+  workers_[reading]->append("Reading the tensor", [this, debugger, subject = state_.subject,
+                                                   node = *state_.selection](const Worker::Progress& progress) {
+    auto view = std::make_shared<TensorView>(view_of(*subject, node, debugger.get(), progress.stop));
+    return [this, view] { state_.tensor = view; };
+  });
+}
+
+void Controller::derive_memory() {
+  const bool is_wanted = state_.main_tab == MainTab::memory && state_.has_program();
+  if (!memory_inputs_(state_.subject, is_wanted)) return;
+  workers_[mapping]->cancel();
+  if (!is_wanted || state_.memory) return;
+  workers_[mapping]->append("Mapping the memory", [this, subject = state_.subject](const Worker::Progress&) {
+    auto view = std::make_shared<MemoryView>(map_arenas(*subject->method, subject->flow),
+                                             file_parts(*subject->document->program));
+    return [this, view] { state_.memory = view; };
+  });
+}
+
+}  // namespace dimscope

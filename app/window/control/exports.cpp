@@ -1,0 +1,118 @@
+#include "app/window/control/exports.hpp"
+
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+#include "model/error.hpp"
+#include "model/formats/npy.hpp"
+#include "passes/repair/repair.hpp"
+#include "views/reports/comparison_report.hpp"
+#include "views/reports/report.hpp"
+#include "views/reports/svg.hpp"
+
+namespace dimscope {
+namespace {
+
+constexpr std::size_t most_remarks_shown = 3;
+
+using Render = std::function<std::string()>;
+
+void protect(const SubjectPtr& subject, const std::filesystem::path& path) {
+  std::error_code absent;
+  if (std::filesystem::equivalent(subject->document->path, path, absent)) {
+    fail("{} is open here, so it is not overwritten; choose another name", path.string());
+  }
+}
+
+Render findings_report(const AppState& state, const std::filesystem::path& path) {
+  if (!state.diagnosis) fail("the check has not finished, so there is no report to write");
+  const Report report{state.subject->document, state.subject->method_name, state.target, state.diagnosed_by_run,
+                      *state.diagnosis};
+  return [report, format = report_format_for(path)] { return render_report(report, format); };
+}
+
+/// What the before-and-after view shows.
+Comparison comparison_of(const StageScene& scene) {
+  const Subject& subject = scene.subject();
+  const Subject& other = *scene.before.subject;
+  if (!scene.request.baseline) return compare_pass(*subject.document, scene.stage());
+  if (other.step(scene.before.stage) != nullptr && subject.step(scene.stage()) != nullptr) {
+    return compare_stages(*other.document, scene.before.stage, *subject.document, scene.stage());
+  }
+  const StageDiff stage{.title = scene.title, .before = scene.before.graph, .after = scene.graph, .diff = *scene.diff};
+  return {.before = scene.before.title, .after = scene.title, .stages = {stage}};
+}
+
+Render changes_report(const ScenePtr& scene, const std::filesystem::path& path) {
+  if (!scene->diff) fail("nothing comes before this stage, so there are no changes to write");
+  return [scene, format = report_format_for(path)] { return render_comparison(comparison_of(*scene), format); };
+}
+
+Render drawing(const ScenePtr& scene) {
+  return [scene] {
+    SceneRequest on_paper = scene->request;
+    on_paper.dark = false;
+    const ScenePtr light = make_scene(on_paper, scene);
+    return diagram_svg(*light->diagram,
+                       {.marks = &light->marks, .overlay = light->overlay.get(), .path = &light->path});
+  };
+}
+
+Render tensor_file(const AppState& state) {
+  if (!state.tensor || state.tensor->panes.empty()) fail("no tensor is shown, so there is none to save");
+  const auto& panes = state.tensor->panes;
+  return [array = panes[state.tensor_pane < panes.size() ? state.tensor_pane : 0].array] { return write_npy(array); };
+}
+
+Render renderer_for(const AppState& state, FileUse use, const std::filesystem::path& path) {
+  switch (use) {
+    case FileUse::report:
+      return findings_report(state, path);
+    case FileUse::diff:
+      return changes_report(state.scene, path);
+    case FileUse::svg:
+      return drawing(state.scene);
+    default:
+      return tensor_file(state);
+  }
+}
+
+Export repair(const AppState& state, FileUse use, const std::filesystem::path& path) {
+  if (!state.has_program()) fail("{} holds no program", state.subject->title);
+  return [subject = state.subject, target = state.target, use, path]() -> Exported {
+    const auto make = use == FileUse::fix ? fix_program : reduce_program;
+    const Repair made =
+        within(subject->title, [&] { return make(*subject->document->program, subject->method_name, target); });
+    const std::string remarks = fmt::format("{}", fmt::join(made.remarks | std::views::take(most_remarks_shown), "; "));
+    if (made.pte.empty()) return {"Wrote nothing: " + remarks, true, made.remarks};
+    write_file_atomically(path, made.pte);
+    std::vector<std::string> files{path};
+    if (!made.inputs.empty()) {
+      files.push_back(std::filesystem::path(path).replace_extension(".inputs.npz"));
+      write_file_atomically(files.back(), write_npz(made.inputs));
+    }
+    OpenRequest result{.path = path, .release = target.release, .kernels = target.kernels, .rule = target.rule};
+    if (use == FileUse::fix) {
+      result.baseline = subject->document->path;
+      result.method = subject->method_name;
+    }
+    const char* more = made.remarks.size() > most_remarks_shown ? "; the log has more" : "";
+    return {fmt::format("Wrote {}: {}{}", listed(files), remarks, more), false, made.remarks, result};
+  };
+}
+
+}  // namespace
+
+Export prepare_export(const AppState& state, FileUse use, const std::filesystem::path& path) {
+  if (!state.scene) fail("nothing is open, so there is nothing to write to {}", path.string());
+  protect(state.subject, path);
+  if (state.baseline) protect(state.baseline->subject, path);
+  if (use == FileUse::fix || use == FileUse::reduce) return repair(state, use, path);
+  return [path, render = renderer_for(state, use, path)] {
+    write_file_atomically(path, render());
+    return Exported{"Wrote " + path.string()};
+  };
+}
+
+}  // namespace dimscope

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "views/state/app_state.hpp"
+
+namespace dimscope {
+
+struct Exported {
+  std::string message;
+  bool is_refusal = false;           ///< Nothing could be written, and the message says why.
+  std::vector<std::string> remarks;  ///< For the log.
+  std::optional<OpenRequest> opens;  ///< A program that was made, beside its original.
+};
+
+/// Makes and writes a file. It holds all that it needs, so a worker can call it.
+using Export = std::function<Exported()>;
+
+/// Fails at once if the path is that of an open file, or there is nothing of that kind to write.
+Export prepare_export(const AppState& state, FileUse use, const std::filesystem::path& path);
+
+}  // namespace dimscope

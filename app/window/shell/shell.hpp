@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "app/window/control/controller.hpp"
+#include "app/window/shell/dialogs.hpp"
+#include "views/panels/panels.hpp"
+
+namespace dimscope {
+
+/// The whole window's contents, for any ImGui back end or none.
+class Shell {
+ public:
+  /// Needs a current ImGui context, to which it adds the fonts.
+  explicit Shell(Controller& controller);
+
+  /// Builds one frame, from ImGui::NewFrame to ImGui::Render, and then applies its actions.
+  /// Returns whether anything happened that the next frame would show.
+  bool frame(float monitor_scale = 1);
+
+ private:
+  void draw_window(const Frame& frame);
+  void draw_workspace(const Frame& frame);
+  void draw_main_tabs(const Frame& frame);
+  void draw_lower_tabs(const Frame& frame);
+
+  Controller& controller_;
+  std::optional<std::pair<bool, float>> theme_;
+  Dialogs dialogs_;
+  GraphViewport graph_;
+  GraphViewport comparison_;
+  TensorViewport tensor_;
+  MemoryViewport memory_;
+  std::weak_ptr<const Subject> subject_;
+};
+
+}  // namespace dimscope

@@ -1,0 +1,65 @@
+#include "app/window/shell/shortcuts.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "model/error.hpp"
+#include "views/state/commands.hpp"
+
+namespace dimscope {
+namespace {
+
+struct Binding {
+  ImGuiKeyChord chord;
+  const Command* command;
+};
+
+std::vector<Binding> make_bindings() {
+  std::vector<Binding> bindings;
+  for (const Command& command : all_commands()) {
+    if (!command.shortcut.empty()) bindings.push_back({parse_chord(command.shortcut), &command});
+  }
+  return bindings;
+}
+
+bool edits_text(ImGuiKeyChord chord) {
+  const int key = chord & ~ImGuiMod_Mask_;
+  if (key >= ImGuiKey_F1 && key <= ImGuiKey_F24) return false;
+  return (chord & ImGuiMod_Ctrl) == 0 || key == ImGuiKey_C;
+}
+
+/// Holding these down walks on.
+bool repeats(const Command& command) {
+  return command.id.ends_with(".next") || command.id.ends_with(".previous") || command.id.starts_with("graph.zoom") ||
+         command.id == "run.step";
+}
+
+}  // namespace
+
+ImGuiKeyChord parse_chord(std::string_view shortcut) {
+  ImGuiKeyChord modifiers = 0;
+  for (const auto& [prefix, modifier] :
+       {std::pair<std::string_view, ImGuiKey>{"Ctrl+", ImGuiMod_Ctrl}, {"Shift+", ImGuiMod_Shift}}) {
+    if (!shortcut.starts_with(prefix)) continue;
+    shortcut.remove_prefix(prefix.size());
+    modifiers |= modifier;
+  }
+  for (int key = ImGuiKey_NamedKey_BEGIN; key < ImGuiKey_NamedKey_END; ++key) {
+    if (shortcut == ImGui::GetKeyName(static_cast<ImGuiKey>(key))) return modifiers | key;
+  }
+  fail("there is no key {}", shortcut);
+}
+
+void follow_shortcuts(const Frame& frame) {
+  static const std::vector<Binding> bindings = make_bindings();
+  if (ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
+  const ImGuiIO& io = ImGui::GetIO();
+  for (const auto& [chord, command] : bindings) {
+    if (io.KeyMods != (chord & ImGuiMod_Mask_) || (io.WantTextInput && edits_text(chord))) continue;
+    if (ImGui::IsKeyPressed(static_cast<ImGuiKey>(chord & ~ImGuiMod_Mask_), repeats(*command))) {
+      invoke(*command, frame.state, frame.actions);
+    }
+  }
+}
+
+}  // namespace dimscope

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "views/layout/camera.hpp"
+#include "views/state/actions.hpp"
+
+// Each panel fills the current ImGui window. It reads the state and pushes actions, and changes nothing but its own
+// scroll and zoom. All but the start page need a scene.
+
+namespace dimscope {
+
+struct Frame {
+  const AppState& state;
+  Actions& actions;
+
+  [[nodiscard]] const StageScene& scene() const { return *state.scene; }
+  [[nodiscard]] const Subject& subject() const { return *state.subject; }
+  /// A node of the scene.
+  [[nodiscard]] NodeRef here(NodeId id) const { return {scene().stage(), id}; }
+};
+
+/// A camera, and the scene that it last looked at.
+struct GraphViewport {
+  Camera camera;
+  ScenePtr scene;
+  std::optional<NodeRef> selection;
+};
+
+struct TensorViewport {
+  enum class Mode : std::uint8_t { grid, heat_map, image, layout };
+  Mode mode = Mode::grid;
+  bool in_memory_order = false;
+  Dims outer;  ///< The chosen index of each dim.
+  float scroll_x = 0;
+  float scroll_y = 0;
+  std::size_t leader = 0;  ///< The pane whose scrolling the others follow.
+};
+
+struct MemoryViewport {
+  std::size_t tab = 0;  ///< An arena, or one past them for the file's parts.
+  /// The part of the run that is in view, from 0 to 1.
+  double first = 0;
+  double last = 1;
+};
+
+void draw_start_page(const Frame& frame);
+void draw_passes(const Frame& frame);
+void draw_graph(const Frame& frame, GraphViewport& viewport);
+void draw_comparison(const Frame& frame, GraphViewport& viewport);
+void draw_nodes(const Frame& frame);
+void draw_program(const Frame& frame);
+void draw_memory(const Frame& frame, MemoryViewport& viewport);
+void draw_inspector(const Frame& frame);
+void draw_findings(const Frame& frame);
+void draw_changes(const Frame& frame);
+void draw_tensor(const Frame& frame, TensorViewport& viewport);
+void draw_log(const Frame& frame);
+
+}  // namespace dimscope

@@ -1,0 +1,240 @@
+#include "views/panels/widgets.hpp"
+
+#include <fmt/format.h>
+#include <imgui_internal.h>
+#include <imgui_stdlib.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace dimscope {
+namespace {
+
+/// A file may hold megabytes where a name belongs.
+constexpr std::size_t longest_text = 8000;
+
+std::string_view shortened(std::string_view words) { return words.empty() ? "" : words.substr(0, longest_text); }
+
+ImU32 or_current(ImU32 colour) {
+  return colour != 0 ? colour : ImGui::ColorConvertFloat4ToU32(ImGui::GetStyleColorVec4(ImGuiCol_Text));
+}
+
+void centred(std::string_view words, ImU32 colour) {
+  const float room = ImGui::GetContentRegionAvail().x;
+  const float width = std::min({width_of(words) + 1, room, em(34)});
+  ImGui::SetCursorPosX(ImGui::GetCursorPosX() + (room - width) / 2);
+  ImGui::PushTextWrapPos(ImGui::GetCursorPosX() + width);
+  text(words, colour);
+  ImGui::PopTextWrapPos();
+}
+
+void reveal_last_item() {
+  const float top = ImGui::GetItemRectMin().y - ImGui::GetWindowPos().y;
+  const float header = ImGui::GetCurrentTable() != nullptr ? em() : 0;
+  if (top < header || top + em() > ImGui::GetWindowHeight()) ImGui::SetScrollFromPosY(top);
+}
+
+}  // namespace
+
+Scoped Scoped::id(std::size_t id) {
+  ImGui::PushID(static_cast<int>(id));
+  return Scoped(ImGui::PopID);
+}
+
+Scoped Scoped::id(const char* id) {
+  ImGui::PushID(id);
+  return Scoped(ImGui::PopID);
+}
+
+Scoped Scoped::font(ImFont* font, float factor) {
+  ImGui::PushFont(font, ImGui::GetStyle().FontSizeBase * factor);
+  return Scoped(ImGui::PopFont);
+}
+
+Scoped Scoped::colour(ImGuiCol slot, ImU32 colour) {
+  ImGui::PushStyleColor(slot, colour);
+  return Scoped([] { ImGui::PopStyleColor(); });
+}
+
+Scoped Scoped::style(ImGuiStyleVar variable, ImVec2 value) {
+  ImGui::PushStyleVar(variable, value);
+  return Scoped([] { ImGui::PopStyleVar(); });
+}
+
+Scoped Scoped::disabled(bool disabled) {
+  ImGui::BeginDisabled(disabled);
+  return Scoped(ImGui::EndDisabled);
+}
+
+float em(float lines) { return ImGui::GetFontSize() * lines; }
+
+float width_of(std::string_view words) {
+  words = shortened(words);
+  return ImGui::CalcTextSize(words.data(), words.data() + words.size()).x;
+}
+
+void text(std::string_view words, ImU32 colour) {
+  words = shortened(words);
+  const auto ink = Scoped::colour(ImGuiCol_Text, or_current(colour));
+  ImGui::TextUnformatted(words.data(), words.data() + words.size());
+}
+
+void muted(std::string_view words) { text(words, palette().muted); }
+
+void bold(std::string_view words, ImU32 colour) {
+  const auto font = Scoped::font(bold_font());
+  text(words, colour);
+}
+
+void mono(std::string_view words, ImU32 colour) {
+  const auto font = Scoped::font(mono_font());
+  elided(words, colour);
+}
+
+void wrapped(std::string_view words, ImU32 colour) {
+  ImGui::PushTextWrapPos();
+  text(words, colour);
+  ImGui::PopTextWrapPos();
+}
+
+void elided(std::string_view words, ImU32 colour, float reserve) {
+  const std::string_view line = shortened(words.substr(0, words.find('\n')));
+  const float room = std::max(ImGui::GetContentRegionAvail().x - reserve, em());
+  const float width = width_of(line);
+  if (width <= room + 1) {
+    text(line, colour);
+    return;
+  }
+  // A column that fits itself to its contents must still learn their full width.
+  ImGuiWindow& window = *ImGui::GetCurrentWindow();
+  const ImVec2 start{window.DC.CursorPos.x, window.DC.CursorPos.y + window.DC.CurrLineTextBaseOffset};
+  const ImVec2 end{start.x + room, start.y + em()};
+  const auto ink = Scoped::colour(ImGuiCol_Text, or_current(colour));
+  ImGui::RenderTextEllipsis(window.DrawList, start, end, end.x, line.data(), line.data() + line.size(), nullptr);
+  ImGui::ItemSize({room, em()}, 0);
+  ImGui::ItemAdd({start, end}, 0);
+  if (ImGui::GetCurrentTable() != nullptr)
+    window.DC.CursorMaxPos.x = std::max(window.DC.CursorMaxPos.x, start.x + width);
+  tooltip(words);
+}
+
+void heading(const char* title) {
+  const auto font = Scoped::font(bold_font());
+  const auto ink = Scoped::colour(ImGuiCol_Text, palette().muted);
+  ImGui::SeparatorText(title);
+}
+
+void tooltip(std::string_view words) {
+  if (words.empty() || !ImGui::BeginItemTooltip()) return;
+  ImGui::PushTextWrapPos(em(36));
+  text(words, palette().text);
+  ImGui::PopTextWrapPos();
+  ImGui::EndTooltip();
+}
+
+bool link(std::string_view words, ImU32 colour) {
+  if (colour == 0) colour = palette().accent;
+  wrapped(words, colour);
+  if (!ImGui::IsItemHovered()) return false;
+  ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
+  const ImVec2 end = ImGui::GetItemRectMax();
+  ImGui::GetWindowDrawList()->AddLine({ImGui::GetItemRectMin().x, end.y}, end, colour);
+  return ImGui::IsMouseClicked(ImGuiMouseButton_Left);
+}
+
+bool row(bool selected, float height) {
+  const ImVec2 start = ImGui::GetCursorPos();
+  constexpr auto flags = ImGuiSelectableFlags_SpanAllColumns | ImGuiSelectableFlags_AllowOverlap;
+  const bool clicked = ImGui::Selectable("##row", selected, flags, {0, height});
+  ImGui::SetCursorPos(start);
+  return clicked;
+}
+
+bool toggle(const char* label, bool on) {
+  const auto fill = Scoped::colour(ImGuiCol_Button, ImGui::GetColorU32(on ? ImGuiCol_ButtonActive : ImGuiCol_Button));
+  return ImGui::Button(label);
+}
+
+void same_line_if_fits(float width) {
+  ImGui::SameLine();
+  if (ImGui::GetContentRegionAvail().x < width) ImGui::NewLine();
+}
+
+void empty_state(std::string_view title, std::string_view advice) {
+  ImGui::Dummy({0, std::max(0.0F, ImGui::GetContentRegionAvail().y / 2 - em(3))});
+  {
+    const auto font = Scoped::font(bold_font());
+    centred(title, palette().text);
+  }
+  landmark("empty", title);
+  centred(advice, palette().muted);
+}
+
+bool begin_dialog(const char* id, std::string_view title, ImVec2 size) {
+  const ImVec2 screen = ImGui::GetIO().DisplaySize;
+  ImGui::SetNextWindowPos({screen.x / 2, screen.y * 0.1F}, ImGuiCond_Always, {0.5F, 0});
+  ImGui::SetNextWindowSize({std::min(em(size.x), screen.x * 0.95F), std::min(em(size.y), screen.y * 0.85F)});
+  constexpr auto flags = ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove;
+  if (!ImGui::BeginPopupModal(id, nullptr, flags)) return false;
+  // Frames stop when input does, which would leave the backdrop half faded in.
+  ImGui::GetCurrentContext()->DimBgRatio = 1;
+  if (!title.empty()) {
+    const auto font = Scoped::font(bold_font(), 1.15F);
+    text(title);
+  }
+  return true;
+}
+
+void end_dialog(bool close) {
+  if (close || ImGui::IsKeyPressed(ImGuiKey_Escape)) ImGui::CloseCurrentPopup();
+  ImGui::EndPopup();
+}
+
+bool begin_table(const char* id, std::initializer_list<Column> columns, ImGuiTableFlags flags) {
+  flags |= ImGuiTableFlags_ScrollY | ImGuiTableFlags_RowBg | ImGuiTableFlags_Resizable | ImGuiTableFlags_Hideable |
+           ImGuiTableFlags_NoBordersInBody | ImGuiTableFlags_PadOuterX;
+  if (!ImGui::BeginTable(id, static_cast<int>(columns.size()), flags)) return false;
+  for (const Column& column : columns) {
+    const bool fixed = column.width > 0;
+    const auto sizing = fixed ? ImGuiTableColumnFlags_WidthFixed : ImGuiTableColumnFlags_WidthStretch;
+    ImGui::TableSetupColumn(column.title, column.flags | sizing, fixed ? em(column.width) : -column.width);
+  }
+  ImGui::TableSetupScrollFreeze(0, 1);
+  ImGui::TableHeadersRow();
+  return true;
+}
+
+void visible_rows(std::size_t count, std::optional<std::size_t> current, const std::function<void(std::size_t)>& draw) {
+  const int wanted = current && *current < count ? static_cast<int>(*current) : -1;
+  int& revealed = *ImGui::GetStateStorage()->GetIntRef(ImGui::GetID("revealed"), -1);
+  const bool scrolls = std::exchange(revealed, wanted) != wanted && wanted >= 0;
+  ImGuiListClipper clipper;
+  clipper.Begin(static_cast<int>(count));
+  if (scrolls) clipper.IncludeItemByIndex(wanted);
+  while (clipper.Step()) {
+    for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index) {
+      const auto id = Scoped::id(index);
+      draw(index);
+      if (scrolls && index == wanted) reveal_last_item();
+    }
+  }
+}
+
+std::optional<std::string> search_field(const char* hint, std::string text, float width, bool focus) {
+  if (focus) ImGui::SetKeyboardFocusHere();
+  ImGui::SetNextItemWidth(width);
+  constexpr auto flags = ImGuiInputTextFlags_EscapeClearsAll | ImGuiInputTextFlags_AutoSelectAll;
+  return ImGui::InputTextWithHint("##search", hint, &text, flags) ? std::optional(text) : std::nullopt;
+}
+
+void order_text(DimsView order, bool at_fault) {
+  mono(format_order(order) + (at_fault ? " ≠" : ""), at_fault ? palette().error : colour_of_order(order));
+}
+
+void landmark(std::string_view group, std::string_view name) {
+  auto* landmarks = static_cast<Landmarks*>(ImGui::GetIO().UserData);
+  if (landmarks == nullptr || !ImGui::IsItemVisible()) return;
+  landmarks->centres[fmt::format("{}.{}", group, name)] = ImGui::GetCurrentContext()->LastItemData.Rect.GetCenter();
+}
+
+}  // namespace dimscope

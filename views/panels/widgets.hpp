@@ -1,0 +1,102 @@
+#pragma once
+
+#include <imgui.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "views/panels/theme.hpp"
+
+namespace dimscope {
+
+// Text from a user's file goes through these functions, never into an ImGui label or format, where "##" and "%" have
+// meanings. A colour of 0 is the current text colour.
+
+/// Undoes an ImGui push at the end of a scope.
+class [[nodiscard]] Scoped {
+ public:
+  static Scoped id(std::size_t id);
+  static Scoped id(const char* id);
+  static Scoped font(ImFont* font, float factor = 1);
+  static Scoped colour(ImGuiCol slot, ImU32 colour);
+  static Scoped style(ImGuiStyleVar variable, ImVec2 value);
+  static Scoped disabled(bool disabled);
+  ~Scoped() { pop_(); }
+  Scoped(const Scoped&) = delete;
+  Scoped& operator=(const Scoped&) = delete;
+
+ private:
+  explicit Scoped(void (*pop)()) : pop_(pop) {}
+  void (*pop_)();
+};
+
+/// A length in lines of text, so that it scales with the font.
+float em(float lines = 1);
+
+void text(std::string_view words, ImU32 colour = 0);
+void muted(std::string_view words);
+void bold(std::string_view words, ImU32 colour = 0);
+void mono(std::string_view words, ImU32 colour = 0);
+void wrapped(std::string_view words, ImU32 colour = 0);
+/// One line that ends in an ellipsis, and has a tooltip, if it is wider than the room left less `reserve`.
+void elided(std::string_view words, ImU32 colour = 0, float reserve = 0);
+void heading(const char* title);
+/// Shown while the pointer rests on the last item.
+void tooltip(std::string_view words);
+float width_of(std::string_view words);
+
+/// Text that can be clicked, and that wraps.
+bool link(std::string_view words, ImU32 colour = 0);
+/// The background of a row, across a whole table if in one. Draw the row's contents after it.
+bool row(bool selected, float height = 0);
+/// A button that stays lit while `on`.
+bool toggle(const char* label, bool on);
+/// Continues the line if `width` still fits on it.
+void same_line_if_fits(float width);
+
+/// Fills a panel that has nothing to show, and says what to do about that.
+void empty_state(std::string_view title, std::string_view advice);
+
+/// A modal popup of `size` lines, or of its contents' height if that is 0. Call `end_dialog` if this returns true.
+bool begin_dialog(const char* id, std::string_view title, ImVec2 size);
+/// Escape closes the dialog too.
+void end_dialog(bool close);
+
+struct Column {
+  const char* title;
+  float width;  ///< In lines of text; if negative, a weight in sharing out the rest.
+  ImGuiTableColumnFlags flags = 0;
+};
+/// A scrolling table with its header drawn. Call ImGui::EndTable if this returns true.
+bool begin_table(const char* id, std::initializer_list<Column> columns, ImGuiTableFlags flags = 0);
+
+/// Calls `draw` for the rows on screen, which must be of one height. Scrolls to row `current` whenever that changes.
+void visible_rows(std::size_t count, std::optional<std::size_t> current, const std::function<void(std::size_t)>& draw);
+
+/// The place of `item` in `items`, as `visible_rows` wants it.
+template <class Items, class Item, class Key = std::identity>
+std::optional<std::size_t> place_of(const Items& items, const Item& item, Key key = {}) {
+  const auto found = std::ranges::find(items, item, key);
+  return found == items.end() ? std::nullopt : std::optional<std::size_t>(found - items.begin());
+}
+
+/// A text field that fills `width`, and takes the keyboard if `focus`. Returns the new text if it was edited.
+std::optional<std::string> search_field(const char* hint, std::string text, float width, bool focus);
+
+/// A dim order in its layout's colour, followed by "≠" in the colour of errors if it is `at_fault`.
+void order_text(DimsView order, bool at_fault = false);
+
+/// Where named widgets were drawn. A test points ImGuiIO::UserData at one, and clicks by name.
+struct Landmarks {
+  std::map<std::string, ImVec2> centres;
+};
+/// Names the last item `group`.`name`, if it is visible and anybody is listening.
+void landmark(std::string_view group, std::string_view name);
+
+}  // namespace dimscope

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "views/state/activity.hpp"
+#include "views/state/examples.hpp"
+#include "views/state/history.hpp"
+#include "views/state/memory_map.hpp"
+#include "views/state/pass_list.hpp"
+#include "views/state/scene.hpp"
+#include "views/state/settings.hpp"
+#include "views/state/tensor_view.hpp"
+
+namespace dimscope {
+
+enum class MainTab : std::uint8_t { graph, compare, nodes, program, memory };
+enum class LowerTab : std::uint8_t { findings, changes, tensor, log };
+
+/// What a chosen file is for.
+enum class FileUse : std::uint8_t { open, compare, inputs, report, diff, svg, tensor, fix, reduce };
+
+/// Something for the next frame to do, once. Those from `zoom_in` on wait for the scene that they are about.
+enum class Cue : std::uint8_t {
+  palette,
+  help,
+  search,
+  search_passes,
+  zoom_in,
+  zoom_out,
+  zoom_to_fit,
+  reveal,
+  first_match
+};
+
+inline bool waits_for_scene(Cue cue) { return cue >= Cue::zoom_in; }
+
+struct Message {
+  std::string text;
+  bool is_error = false;
+};
+
+struct MemoryView {
+  std::vector<ArenaMap> arenas;
+  std::vector<FilePart> parts;
+};
+
+/// Everything that the panels draw. It knows no ImGui, and only the window's thread touches it.
+struct AppState {
+  Settings settings;
+  std::vector<BundledExample> examples;
+
+  // What the user chose.
+  SubjectPtr subject;  ///< Null on the start page.
+  std::optional<Baseline> baseline;
+  VariantChoices variants;  ///< Those that made `subject` out of the baseline.
+  Target target;
+  Stage stage = 0;
+  std::optional<NodeRef> selection;  ///< Where it was picked. It is followed from there to any stage.
+  Located inside_delegate;           ///< A node of the selected delegate's blob, whose ids are its own.
+  std::optional<std::size_t> finding;
+  MainTab main_tab = MainTab::graph;
+  LowerTab lower_tab = LowerTab::findings;
+  PassFilter pass_filter;
+  NodeQuery query;
+  DiagramOptions diagram;
+  OverlayKind overlay = OverlayKind::changes;
+  InputChoice inputs;
+  Breakpoints breakpoints;
+  std::size_t tensor_pane = 0;  ///< The one to save.
+
+  // What the controller derives from that. Each may lag while a worker is at it.
+  std::vector<PassRow> passes;
+  std::vector<ChangeCounts> counts;
+  DiagnosisPtr diagnosis;
+  bool diagnosed_by_run = false;
+  ScenePtr scene;
+  bool scene_is_current = false;
+  std::vector<HistoryEntry> history;
+  RunViewPtr run;
+  TensorViewPtr tensor;
+  std::shared_ptr<const MemoryView> memory;
+  std::optional<Activity> activity;
+  bool running = false;
+
+  std::vector<Message> log;
+  std::optional<Message> banner;
+  std::string status;  ///< The last thing done, for the status bar.
+  std::vector<Cue> cues;
+  std::optional<FileUse> file_wanted;  ///< Like a cue.
+  bool quit = false;
+
+  /// The selection as it is at the stage on screen.
+  [[nodiscard]] Located selected() const;
+  [[nodiscard]] std::optional<std::size_t> selected_instruction() const;
+  [[nodiscard]] const Finding* current_finding() const;
+  [[nodiscard]] bool has_program() const { return subject && subject->method != nullptr; }
+  [[nodiscard]] bool cued(Cue cue) const;
+};
+
+/// Adds a line to the log, and shows it above the panels until it is dismissed or replaced.
+void announce(AppState& state, Message message);
+
+/// Adds a line to the log, and shows it in the status bar.
+void mention(AppState& state, const std::string& text);
+
+/// The file, the stage and the selection.
+std::string window_title(const AppState& state);
+
+/// The file, or for a file that is to be read the folder, at which the browser starts.
+std::filesystem::path suggested_path(const AppState& state, FileUse use);
+
+}  // namespace dimscope

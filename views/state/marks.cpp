@@ -1,0 +1,151 @@
+#include "views/state/marks.hpp"
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace dimscope {
+namespace {
+
+Stage stage_of(const Subject& subject, const Finding& finding) {
+  return finding.step.value_or(subject.program_stage());
+}
+
+std::string symptom_word(FindingKind kind) {
+  switch (kind) {
+    case FindingKind::kernel_refuses:
+      return "refused";
+    case FindingKind::silently_wrong:
+      return "wrong";
+    default:
+      return std::string(name_of(kind));
+  }
+}
+
+class Marker {
+ public:
+  explicit Marker(const StageScene& scene) : scene_(scene), subject_(scene.subject()) {}
+
+  void mark(std::optional<NodeRef> node, MarkKind kind, std::string label) {
+    if (!node) return;
+    if (const Located here = subject_.follow(*node, scene_.stage()))
+      add_mark(marks, here.node->id, {kind, std::move(label)});
+  }
+
+  void mark(const Finding& finding) {
+    if (finding.step && scene_.stage() < *finding.step && !holds(*finding.step)) return;
+    if (finding.severity == Severity::note) {
+      if (finding.step == scene_.stage()) mark(node_of(subject_, finding), MarkKind::note, "");
+      return;
+    }
+    const MarkKind kind = finding.severity == Severity::error ? MarkKind::error : MarkKind::warning;
+    const auto symptom = symptom_of(subject_, finding);
+    mark(symptom, kind, symptom_word(finding.kind));
+    mark(node_of(subject_, finding), kind, symptom && !finding.pass.empty() ? "cause" : symptom_word(finding.kind));
+    if (finding.severity != Severity::error) return;
+    for (const Operand& operand : finding.operands) {
+      if (operand.at_fault) mark(node_of(subject_, finding, operand), MarkKind::operand, operand.name);
+    }
+  }
+
+  void mark_run(const SceneRequest& request) {
+    if (request.run && request.run->state == Run::State::paused) {
+      mark(subject_.node_of_instruction(request.run->position), MarkKind::current, "next");
+    }
+    if (subject_.method == nullptr || request.breakpoints == Breakpoints{}) return;
+    for (std::size_t instruction = 0; instruction < subject_.method->instructions.size(); ++instruction) {
+      if (!request.breakpoints.before(*subject_.method, instruction)) continue;
+      mark(subject_.node_of_instruction(instruction), MarkKind::breakpoint, "");
+    }
+  }
+
+  Marks marks;
+
+ private:
+  /// Whether the stage in view is a call that `step` ran inside, and so shows what that step did.
+  [[nodiscard]] bool holds(Stage step) const {
+    std::optional<Stage> ancestor = step;
+    while (ancestor && *ancestor > scene_.stage()) ancestor = subject_.step(*ancestor)->parent;
+    return ancestor == scene_.stage();
+  }
+
+  const StageScene& scene_;
+  const Subject& subject_;
+};
+
+std::vector<Measure> measures_of_run(const StageScene& scene) {
+  std::vector<Measure> measures;
+  if (!scene.request.run) return measures;
+  const bool times = scene.request.overlay == OverlayKind::time;
+  const auto& records = scene.request.run->records;
+  for (std::size_t instruction = 0; instruction < records.size(); ++instruction) {
+    const double amount = times ? records[instruction].seconds : records[instruction].largest_error;
+    if (amount == 0) continue;
+    const Located here = scene.subject().follow(*scene.subject().node_of_instruction(instruction), scene.stage());
+    if (here)
+      measures.push_back({here.node->id, amount, times ? format_seconds(amount) : fmt::format("±{:.2g}", amount)});
+  }
+  return measures;
+}
+
+}  // namespace
+
+std::optional<NodeRef> node_of(const Subject& subject, const Finding& finding) {
+  if (finding.node_id) return NodeRef{stage_of(subject, finding), *finding.node_id};
+  return symptom_of(subject, finding);
+}
+
+std::optional<NodeRef> symptom_of(const Subject& subject, const Finding& finding) {
+  return finding.instruction ? subject.node_of_instruction(*finding.instruction) : std::nullopt;
+}
+
+std::optional<NodeRef> node_of(const Subject& subject, const Finding& finding, const Operand& operand) {
+  if (const auto producer = subject.node_of_value(operand.value.value_or(no_value))) return producer;
+  if (operand.node) return NodeRef{stage_of(subject, finding), *operand.node};
+  return std::nullopt;
+}
+
+std::vector<NodeId> path_at(const Subject& subject, const Finding& finding, Stage stage) {
+  std::vector<NodeId> path;
+  const auto add = [&](std::optional<NodeRef> node) {
+    const Located here = node ? subject.follow(*node, stage) : Located{};
+    if (here && !std::ranges::contains(path, here.node->id)) path.push_back(here.node->id);
+  };
+  for (const NodeId id : finding.path) add(NodeRef{stage_of(subject, finding), id});
+  add(node_of(subject, finding));
+  add(symptom_of(subject, finding));
+  return path;
+}
+
+Marks marks_for(const StageScene& scene) {
+  Marker marker(scene);
+  if (scene.request.diagnosis) {
+    for (const Finding& finding : scene.request.diagnosis->findings) marker.mark(finding);
+  }
+  marker.mark_run(scene.request);
+  return std::move(marker.marks);
+}
+
+Overlay overlay_for(const StageScene& scene) {
+  const GraphPalette palette = graph_palette(scene.request.dark);
+  switch (scene.request.overlay) {
+    case OverlayKind::changes:
+      return scene.diff ? change_overlay(*scene.diff, Side::after, palette) : Overlay{};
+    case OverlayKind::error:
+    case OverlayKind::time:
+      return heat_overlay(measures_of_run(scene), palette);
+    case OverlayKind::bytes:
+      return bytes_overlay(*scene.graph, palette);
+    case OverlayKind::partition:
+      return partition_overlay(*scene.graph);
+    default:
+      return {};
+  }
+}
+
+std::string format_seconds(double seconds) {
+  if (seconds < 1e-3) return fmt::format("{:.0f} µs", seconds * 1e6);
+  return seconds < 1 ? fmt::format("{:.1f} ms", seconds * 1e3) : fmt::format("{:.1f} s", seconds);
+}
+
+}  // namespace dimscope

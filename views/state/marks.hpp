@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "views/state/scene.hpp"
+
+namespace dimscope {
+
+/// The node that a finding names, which for a fault that a pass caused is where it began.
+std::optional<NodeRef> node_of(const Subject& subject, const Finding& finding);
+/// The instruction's node, where the fault shows.
+std::optional<NodeRef> symptom_of(const Subject& subject, const Finding& finding);
+std::optional<NodeRef> node_of(const Subject& subject, const Finding& finding, const Operand& operand);
+/// The finding's nodes, from cause to symptom, as they are at `stage`.
+std::vector<NodeId> path_at(const Subject& subject, const Finding& finding, Stage stage);
+
+/// The findings, the run's position and the breakpoints, on the scene's nodes.
+Marks marks_for(const StageScene& scene);
+Overlay overlay_for(const StageScene& scene);
+
+/// "340 µs", "1.2 ms", "3.4 s".
+std::string format_seconds(double seconds);
+
+}  // namespace dimscope

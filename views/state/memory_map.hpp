@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/dataflow.hpp"
+#include "model/program.hpp"
+
+namespace dimscope {
+
+/// A planned tensor: some bytes of an arena, for some instructions.
+struct MemoryBlock {
+  ValueIndex value = no_value;
+  std::uint64_t offset = 0;
+  std::uint64_t bytes = 0;
+  Lifetime lifetime;
+  std::vector<ValueIndex> aliases;      ///< Static views of these bytes.
+  ValueIndex collides_with = no_value;  ///< A tensor that overwrites this one too early, or that it so overwrites.
+};
+
+struct ArenaMap {
+  std::uint32_t id = 0;
+  std::uint64_t size = 0;
+  std::vector<MemoryBlock> blocks;
+  std::uint64_t peak = 0;  ///< The most bytes that are live at once, counting shared bytes once.
+  std::int64_t peak_at = 0;
+};
+
+/// The arenas that hold any tensor.
+std::vector<ArenaMap> map_arenas(const Method& method, const Dataflow& flow);
+
+/// Something that takes room in a program's file.
+struct FilePart {
+  std::string kind;  ///< "weight", "delegate" or "delegate data".
+  std::string name;  ///< Empty for a weight that the file does not name.
+  std::string method;
+  ValueIndex value = no_value;
+  std::uint64_t bytes = 0;
+};
+
+/// Largest first, with bytes that several tensors share counted once.
+std::vector<FilePart> file_parts(const Program& program);
+
+}  // namespace dimscope

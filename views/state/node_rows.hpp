@@ -1,0 +1,11 @@
+#pragma once
+
+#include "views/state/scene.hpp"
+
+namespace dimscope {
+
+/// Searches and sorts the scene's graph as its request says.
+NodeRows list_nodes(const StageScene& scene);
+std::vector<ChangeRow> list_changes(const StageScene& scene);
+
+}  // namespace dimscope

@@ -1,0 +1,143 @@
+#include "views/state/scene.hpp"
+
+#include <algorithm>
+
+#include "model/text.hpp"
+#include "runtime/xnnpack/blob_graph.hpp"
+#include "views/state/marks.hpp"
+#include "views/state/node_rows.hpp"
+
+namespace dimscope {
+namespace {
+
+void compare(StageScene& scene, const StageScene* previous) {
+  if (!scene.before.graph) return;
+  if (previous != nullptr && previous->graph == scene.graph && previous->before.graph == scene.before.graph) {
+    scene.diff = previous->diff;
+    return;
+  }
+  const MatchOptions options{.lineage = scene.before.lineage};
+  scene.diff = std::make_shared<GraphDiff>(diff_graphs(*scene.before.graph, *scene.graph, options));
+}
+
+/// The graph in an XNNPACK delegate's blob.
+Subgraphs delegate_body(const Subject& subject, const Node& node) {
+  const auto instruction = subject.instruction_of({subject.program_stage(), node.id});
+  const auto* call = instruction ? std::get_if<DelegateCall>(&subject.method->instructions[*instruction]) : nullptr;
+  if (call == nullptr) return {};
+  const Delegate& delegate = subject.method->delegates[call->delegate];
+  try {
+    if (GraphPtr body = xnnpack::delegate_graph(delegate, *subject.document->program))
+      return {{delegate.backend, body}};
+  } catch (const std::exception&) {
+    // The check reports a damaged blob. Here it just stays closed.
+  }
+  return {};
+}
+
+DiagramPtr lay_out(const StageScene& scene, const StageScene* previous, const std::stop_token& stop) {
+  DiagramContext context{.stop = stop};
+  if (previous != nullptr && previous->request.subject == scene.request.subject) {
+    if (previous->graph == scene.graph && previous->request.diagram == scene.request.diagram) return previous->diagram;
+    const Stage program = scene.subject().program_stage();
+    if ((previous->stage() == program) == (scene.stage() == program)) context.previous = previous->diagram.get();
+  }
+  if (scene.stage() == scene.subject().program_stage()) {
+    context.bodies_of = [&](const Node& node) { return delegate_body(scene.subject(), node); };
+  }
+  return make_diagram(scene.graph, scene.request.diagram, context);
+}
+
+/// The earlier graph is laid out after the later one's pattern, so that the two read alike.
+DiagramPtr lay_out_before(const StageScene& scene, const StageScene* previous, const std::stop_token& stop) {
+  if (previous != nullptr && previous->diagram_before && previous->diagram == scene.diagram &&
+      previous->before.graph == scene.before.graph) {
+    return previous->diagram_before;
+  }
+  NodeMatching backwards;
+  for (const NodePtr& node : scene.graph->nodes()) {
+    if (const auto before = scene.diff->matching.before_of(node->id)) backwards.add(node->id, *before);
+  }
+  DiagramOptions options = scene.request.diagram;
+  options.focus.clear();
+  options.opened.clear();
+  for (const NodeId id : scene.request.diagram.focus) {
+    if (const auto before = backwards.after_of(id)) options.focus.push_back(*before);
+  }
+  for (const NodeId id : scene.request.diagram.opened) {
+    if (const auto before = backwards.after_of(id)) options.opened.insert(*before);
+  }
+  return make_diagram(scene.before.graph, options,
+                      {.previous = scene.diagram.get(), .matching = &backwards, .stop = stop});
+}
+
+void decorate(StageScene& scene, const StageScene* previous) {
+  const SceneRequest& request = scene.request;
+  const bool same_graphs = previous != nullptr && previous->graph == scene.graph && previous->diff == scene.diff;
+  const bool same_rows = same_graphs && previous->request.query == request.query;
+  scene.rows = same_rows ? previous->rows : std::make_shared<NodeRows>(list_nodes(scene));
+  scene.change_rows =
+      same_graphs ? previous->change_rows : std::make_shared<std::vector<ChangeRow>>(list_changes(scene));
+  const bool same_overlay = same_graphs && previous->request.overlay == request.overlay &&
+                            previous->request.dark == request.dark && previous->request.run == request.run;
+  scene.overlay = same_overlay ? previous->overlay : std::make_shared<Overlay>(overlay_for(scene));
+  scene.marks = marks_for(scene);
+  if (request.diagnosis && request.finding) {
+    scene.path = path_at(scene.subject(), request.diagnosis->findings[*request.finding], scene.stage());
+  }
+  if (scene.diagram_before) {
+    scene.changes_before = change_overlay(*scene.diff, Side::before, graph_palette(request.dark));
+    scene.changes_after = change_overlay(*scene.diff, Side::after, graph_palette(request.dark));
+  }
+}
+
+std::string stage_title(const Subject& subject, Stage stage, bool names_file) {
+  const std::string title = subject.step(stage) != nullptr ? "after " + subject.label(stage) : subject.label(stage);
+  if (!names_file) return title;
+  return subject.document->trace ? fmt::format("{}, {}", subject.title, title) : subject.title;
+}
+
+}  // namespace
+
+Earlier earlier_than(const SubjectPtr& subject, Stage stage, const std::optional<Baseline>& baseline) {
+  if (!baseline) {
+    const GraphPtr graph = subject->graph_before(stage);
+    if (!graph || graph->size() == 0) return {};
+    return {subject, stage, graph, "before " + subject->label(stage)};
+  }
+  const Subject& other = *baseline->subject;
+  const Stage theirs =
+      baseline->stage.value_or(other.stage_labelled(subject->label(stage)).value_or(other.last_stage()));
+  const bool same_file = baseline->subject == subject;
+  const bool same_ids = same_file && (subject->step(stage) == nullptr) == (other.step(theirs) == nullptr);
+  return {baseline->subject, theirs, other.graph(theirs), stage_title(other, theirs, !same_file),
+          same_ids ? Lineage::shared : Lineage::separate};
+}
+
+const Mark* StageScene::mark_of(NodeId id) const {
+  const auto found = marks.find(id);
+  return found == marks.end() ? nullptr : &found->second;
+}
+
+ScenePtr make_scene(const SceneRequest& request, const ScenePtr& previous, const std::stop_token& stop) {
+  auto scene = std::make_shared<StageScene>();
+  scene->request = request;
+  scene->graph = request.subject->graph(request.stage);
+  scene->before = earlier_than(request.subject, request.stage, request.baseline);
+  scene->title =
+      stage_title(*request.subject, request.stage, request.baseline && scene->before.subject != request.subject);
+  scene->has_specs = std::ranges::any_of(scene->graph->nodes(), [](const NodePtr& node) { return node->spec.present; });
+  scene->module_depth = deepest_module(*scene->graph);
+  compare(*scene, previous.get());
+  scene->diagram = lay_out(*scene, previous.get(), stop);
+  if (scene->diagram && scene->diff && request.draws_before) {
+    scene->diagram_before = lay_out_before(*scene, previous.get(), stop);
+  }
+  if (stop.stop_requested()) return nullptr;
+  decorate(*scene, previous.get());
+  return scene;
+}
+
+GraphPalette graph_palette(bool dark) { return dark ? GraphPalette::dark() : GraphPalette::light(); }
+
+}  // namespace dimscope

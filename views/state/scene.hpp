@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "model/diff.hpp"
+#include "model/finding.hpp"
+#include "views/layout/decorations.hpp"
+#include "views/layout/diagram.hpp"
+#include "views/state/run_view.hpp"
+#include "views/state/subject.hpp"
+
+namespace dimscope {
+
+using DiagnosisPtr = std::shared_ptr<const Diagnosis>;
+
+/// What a stage is compared with, in place of the graph before it.
+struct Baseline {
+  SubjectPtr subject;
+  /// Absent for another file or a variant, whose matching stage is taken as the user steps.
+  std::optional<Stage> stage;
+
+  bool operator==(const Baseline&) const = default;
+};
+
+enum class OverlayKind : std::uint8_t { none, changes, error, time, bytes, partition };
+
+enum class NodeColumn : std::uint8_t { index, name, op, sizes, val_order, spec_order, change, dtype };
+
+struct NodeQuery {
+  std::string search;
+  bool changed_only = false;
+  NodeColumn sort_by = NodeColumn::index;
+  bool descending = false;
+
+  bool operator==(const NodeQuery&) const = default;
+};
+
+/// Everything that a scene is made from.
+struct SceneRequest {
+  SubjectPtr subject;
+  Stage stage = 0;
+  std::optional<Baseline> baseline;
+  DiagramOptions diagram;
+  bool draws_before = false;
+  NodeQuery query;
+  OverlayKind overlay = OverlayKind::changes;
+  bool dark = true;
+  DiagnosisPtr diagnosis;
+  std::optional<std::size_t> finding;
+  RunViewPtr run;
+  Breakpoints breakpoints;
+
+  bool operator==(const SceneRequest&) const = default;
+};
+
+/// The graph that a stage is compared with.
+struct Earlier {
+  SubjectPtr subject;
+  Stage stage = 0;
+  GraphPtr graph;  ///< Null if there is none.
+  std::string title;
+  Lineage lineage = Lineage::shared;
+};
+
+Earlier earlier_than(const SubjectPtr& subject, Stage stage, const std::optional<Baseline>& baseline);
+
+struct NodeRows {
+  std::vector<std::uint32_t> indices;  ///< Into the graph's nodes: those that the query takes, in its order.
+  std::string problem;                 ///< Why the query means nothing.
+};
+
+/// One field that changed, or a whole node that came or went. Points into the scene's diff.
+struct ChangeRow {
+  const NodeChange* change = nullptr;
+  const FieldChange* field = nullptr;
+  bool is_first = true;  ///< Of its node's rows.
+};
+
+/// One stage, ready to draw. Immutable.
+struct StageScene {
+  SceneRequest request;
+  GraphPtr graph;
+  std::string title;
+  Earlier before;
+  std::shared_ptr<const GraphDiff> diff;  ///< Null if there is nothing to compare with.
+  DiagramPtr diagram;
+  DiagramPtr diagram_before;  ///< Only if asked for.
+  bool has_specs = false;
+  int module_depth = 0;
+
+  std::shared_ptr<const NodeRows> rows;
+  std::shared_ptr<const std::vector<ChangeRow>> change_rows;
+  Marks marks;
+  std::vector<NodeId> path;
+  std::shared_ptr<const Overlay> overlay;
+  Overlay changes_before;
+  Overlay changes_after;
+
+  [[nodiscard]] const Subject& subject() const { return *request.subject; }
+  [[nodiscard]] Stage stage() const { return request.stage; }
+  [[nodiscard]] const NodeChange* change_of(NodeId id) const { return diff ? diff->find_after(id) : nullptr; }
+  [[nodiscard]] const Mark* mark_of(NodeId id) const;
+};
+
+using ScenePtr = std::shared_ptr<const StageScene>;
+
+/// Takes from `previous`, which may be null, whatever has not changed. Returns null only if stopped.
+ScenePtr make_scene(const SceneRequest& request, const ScenePtr& previous, const std::stop_token& stop = {});
+
+GraphPalette graph_palette(bool dark);
+
+}  // namespace dimscope

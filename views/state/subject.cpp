@@ -1,0 +1,203 @@
+#include "views/state/subject.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <unordered_set>
+
+#include "model/error.hpp"
+#include "model/matching.hpp"
+
+namespace dimscope {
+namespace {
+
+/// The first of `start` and its kin, nearest first, that `accept` takes.
+template <class Relatives, class Accept>
+std::optional<NodeId> nearest(NodeId start, const Relatives& relatives, Accept accept) {
+  std::vector<NodeId> queue{start};
+  std::unordered_set<NodeId> seen{start};
+  for (std::size_t next = 0; next < queue.size(); ++next) {
+    if (accept(queue[next])) return queue[next];
+    const auto found = relatives.find(queue[next]);
+    if (found == relatives.end()) continue;
+    for (const NodeId relative : found->second) {
+      if (seen.insert(relative).second) queue.push_back(relative);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Located locate(const GraphPtr& graph, NodeId id) {
+  if (!graph) return {};
+  if (const auto index = graph->index_of(id)) return {graph->nodes()[*index], graph};
+  for (const auto& [name, subgraph] : graph->subgraphs()) {
+    if (Located found = locate(subgraph, id)) return found;
+  }
+  return {};
+}
+
+Subject::Subject(DocumentPtr opened, std::string_view wanted_method, std::string shown_title)
+    : document(std::move(opened)), title(std::move(shown_title)) {
+  if (title.empty()) title = document->path.filename();
+  within(title, [&] {
+    choose_method(wanted_method);
+    list_stages();
+  });
+  if (method != nullptr) {
+    flow = analyse_dataflow(*method);
+    program = program_graph(*method, flow);
+  }
+  if (document->trace) index_lineage();
+  if (document->trace && method != nullptr) link_program();
+}
+
+void Subject::choose_method(std::string_view wanted) {
+  const auto add = [&](const std::string& name) {
+    if (!std::ranges::contains(method_names, name)) method_names.push_back(name);
+  };
+  if (document->program) {
+    for (const Method& candidate : document->program->methods) add(candidate.name);
+  }
+  // Where a compile got as far as a program, other lanes are graphs that were exported along the way.
+  if (document->trace && method_names.empty()) {
+    for (const Lane& lane : document->trace->lanes) {
+      if (lane.kind == LaneKind::method) add(lane.method);
+    }
+  }
+  if (method_names.empty()) fail("there is no graph or method in it");
+  if (!wanted.empty() && !std::ranges::contains(method_names, wanted)) {
+    fail("there is no method {}, only {}", wanted, listed(method_names));
+  }
+  method_name = wanted;
+  if (wanted.empty()) method_name = std::ranges::contains(method_names, "forward") ? "forward" : method_names.front();
+  if (document->program && !document->program->methods.empty()) method = &document->program->method(method_name);
+}
+
+void Subject::list_stages() {
+  if (const Trace* trace = document->trace.get()) {
+    std::unordered_map<std::string_view, int> runs;
+    for (const Step& each : trace->steps) {
+      const std::string& owner = trace->lanes[each.lane].method;
+      const bool is_ours = owner == method_name || !std::ranges::contains(method_names, owner);
+      if (is_ours) stages.push_back(labels_.size());
+      const int run = ++runs[each.name];
+      labels_.push_back(run == 1 ? each.name : fmt::format("{}#{}", each.name, run));
+    }
+  }
+  labels_.emplace_back("program");
+  if (method != nullptr) stages.push_back(program_stage());
+  if (stages.empty()) fail("no step was recorded for method {}", method_name);
+}
+
+void Subject::index_lineage() {
+  std::unordered_set<const Graph*> seen;
+  std::vector<const Graph*> pending;
+  for (const Stage stage : stages | std::views::reverse) {
+    if (step(stage) != nullptr) pending.push_back(step(stage)->after.get());
+  }
+  while (!pending.empty()) {
+    const Graph* snapshot = pending.back();
+    pending.pop_back();
+    if (snapshot == nullptr || !seen.insert(snapshot).second) continue;
+    for (const NodePtr& node : snapshot->nodes()) {
+      if (node->origins.empty() || !origins_.try_emplace(node->id, node->origins).second) continue;
+      for (const NodeId origin : node->origins) offspring_[origin].push_back(node->id);
+    }
+    for (const auto& [name, subgraph] : snapshot->subgraphs()) pending.push_back(subgraph.get());
+  }
+}
+
+void Subject::link_program() {
+  const auto link = [&](std::optional<NodeId> traced, std::optional<NodeId> emitted) {
+    if (!traced || !emitted) return;
+    emitted_as_.emplace(*traced, *emitted);
+    emitted_from_.emplace(*emitted, *traced);
+  };
+  const EmittedMethod* record = document->trace->emitted(*document->program, method_name);
+  if (record == nullptr) {
+    if (stages.size() < 2) return;
+    const GraphPtr last = graph(stages[stages.size() - 2]);
+    const NodeMatching matching = match_nodes(*last, *program.graph, {.lineage = Lineage::separate});
+    for (const NodePtr& node : last->nodes()) link(node->id, matching.after_of(node->id));
+    return;
+  }
+  // Instructions first: a result's value belongs to its memory.alloc node, which is not the one to show.
+  for (const auto& [traced, emitted] : std::views::zip(record->node_of_instruction, program.node_of_instruction)) {
+    link(traced, emitted);
+  }
+  for (const auto& [traced, emitted] : std::views::zip(record->node_of_value, program.node_of_value)) {
+    link(traced, emitted);
+  }
+  const Node* traced_output = graph(record->step)->output();
+  const Node* emitted_output = program.graph->output();
+  if (traced_output != nullptr && emitted_output != nullptr) link(traced_output->id, emitted_output->id);
+}
+
+const Step* Subject::step(Stage stage) const {
+  return stage < program_stage() ? &document->trace->steps[stage] : nullptr;
+}
+
+std::optional<Stage> Subject::stage_labelled(std::string_view label) const {
+  const auto found = std::ranges::find_if(stages, [&](Stage stage) { return labels_[stage] == label; });
+  return found == stages.end() ? std::nullopt : std::optional(*found);
+}
+
+Stage Subject::last_stage() const {
+  for (const Stage stage : stages | std::views::reverse) {
+    if (step(stage) == nullptr || document->trace->lanes[step(stage)->lane].kind == LaneKind::method) return stage;
+  }
+  return stages.back();
+}
+
+GraphPtr Subject::graph(Stage stage) const { return step(stage) != nullptr ? step(stage)->after : program.graph; }
+
+GraphPtr Subject::graph_before(Stage stage) const { return step(stage) != nullptr ? step(stage)->before : nullptr; }
+
+Located Subject::follow(NodeRef node, Stage stage) const {
+  if (stage != program_stage()) return follow_into(node, graph(stage));
+  const auto id = in_program(node);
+  return id ? locate(program.graph, *id) : Located{};
+}
+
+Located Subject::follow_into(NodeRef node, const GraphPtr& snapshot) const {
+  if (node.stage == program_stage()) {
+    const auto found = emitted_from_.find(node.id);
+    if (found == emitted_from_.end()) return {};
+    node.id = found->second;
+  }
+  const auto is_there = [&](NodeId id) { return static_cast<bool>(locate(snapshot, id)); };
+  auto id = nearest(node.id, origins_, is_there);
+  if (!id) id = nearest(node.id, offspring_, is_there);
+  return id ? locate(snapshot, *id) : Located{};
+}
+
+std::optional<NodeId> Subject::in_program(NodeRef node) const {
+  if (method == nullptr) return std::nullopt;
+  if (node.stage == program_stage()) return program.graph->find(node.id) ? std::optional(node.id) : std::nullopt;
+  const auto id = nearest(node.id, offspring_, [&](NodeId candidate) { return emitted_as_.contains(candidate); });
+  return id ? std::optional(emitted_as_.at(*id)) : std::nullopt;
+}
+
+std::optional<NodeRef> Subject::node_of_instruction(std::size_t instruction) const {
+  if (instruction >= program.node_of_instruction.size()) return std::nullopt;
+  return NodeRef{program_stage(), program.node_of_instruction[instruction]};
+}
+
+std::optional<NodeRef> Subject::node_of_value(ValueIndex value) const {
+  if (value < 0 || value >= std::ssize(program.node_of_value) || !program.node_of_value[value]) return std::nullopt;
+  return NodeRef{program_stage(), *program.node_of_value[value]};
+}
+
+std::optional<std::size_t> Subject::instruction_of(NodeRef node) const {
+  const auto id = in_program(node);
+  const std::int32_t instruction = id ? program.instruction_of_node[std::to_underlying(*id)] : -1;
+  return instruction < 0 ? std::nullopt : std::optional<std::size_t>(instruction);
+}
+
+ValueIndex Subject::value_of(NodeRef node) const {
+  const auto id = in_program(node);
+  return id ? program.value_of_node[std::to_underlying(*id)] : no_value;
+}
+
+}  // namespace dimscope

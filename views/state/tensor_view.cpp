@@ -1,0 +1,142 @@
+#include "views/state/tensor_view.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <ranges>
+
+#include "model/error.hpp"
+#include "runtime/compare.hpp"
+
+namespace dimscope {
+namespace {
+
+constexpr std::size_t histogram_bins = 48;
+/// Each is held as a double, up to three times over.
+constexpr std::int64_t most_elements_shown = 1 << 26;
+
+std::span<const double> values_of(const Tensor& tensor) {
+  return {tensor.as<double>(), static_cast<std::size_t>(tensor.numel())};
+}
+
+TensorPane make_pane(std::string title, Array array) {
+  const std::int64_t count = element_count(array.sizes);
+  if (count > most_elements_shown) fail("Its {} elements are too many to show.", count);
+  // A weight lies in the mapped file, which an export script may truncate while this is on screen.
+  array.bytes = Bytes::copy_of(array.bytes.view());
+  Tensor values = contiguous(to_tensor(array), DType::float64);
+  Statistics statistics = statistics_of(values_of(values));
+  if (is_complex(array.dtype)) title += ", real parts";
+  return {std::move(title), std::move(array), std::move(values), std::move(statistics)};
+}
+
+TensorPane difference_pane(const TensorPane& faithful, const TensorPane& reference) {
+  const Tensor difference = empty_tensor(DType::float64, faithful.array.sizes);
+  std::ranges::transform(values_of(faithful.values), values_of(reference.values), difference.as<double>(),
+                         [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)) ? 0 : a - b; });
+  return make_pane("Difference", to_array(difference));
+}
+
+}  // namespace
+
+Statistics statistics_of(std::span<const double> values) {
+  Statistics result;
+  result.histogram.resize(histogram_bins);
+  result.nans = std::ranges::count_if(values, [](double value) { return std::isnan(value); });
+  result.infinities = std::ranges::count_if(values, [](double value) { return std::isinf(value); });
+  const auto count = static_cast<double>(std::ssize(values) - result.nans - result.infinities);
+  if (count == 0) return result;
+
+  result.least = std::numeric_limits<double>::max();
+  result.most = std::numeric_limits<double>::lowest();
+  for (const double value : values) {
+    if (!std::isfinite(value)) continue;
+    result.least = std::min(result.least, value);
+    result.most = std::max(result.most, value);
+    result.mean += value / count;
+  }
+  // Halved, so that the range of two large values does not overflow.
+  const double half_range = result.most / 2 - result.least / 2;
+  double variance = 0;
+  for (const double value : values) {
+    if (!std::isfinite(value)) continue;
+    variance += (value - result.mean) * (value - result.mean) / count;
+    const double share = half_range > 0 ? (value / 2 - result.least / 2) / half_range : 0.5;
+    ++result.histogram[std::min(static_cast<std::size_t>(share * histogram_bins), histogram_bins - 1)];
+  }
+  result.deviation = std::sqrt(variance);
+  return result;
+}
+
+std::optional<Array> constant_of(const Subject& subject, NodeRef node) {
+  if (const Located here = subject.follow(node, node.stage); here && subject.document->trace) {
+    const NamedArrays& constants = subject.document->trace->constants;
+    if (const auto found = constants.find(here.node->constant); found != constants.end()) return found->second;
+  }
+  const ValueIndex value = subject.value_of(node);
+  const TensorValue* tensor = value == no_value ? nullptr : subject.method->tensor(value);
+  if (tensor == nullptr || !tensor->is_constant()) return std::nullopt;
+  const auto bytes = subject.document->program->contents_of(*tensor);
+  if (!bytes) fail("This file does not hold the data of its weights.");
+  return make_array(tensor->dtype, tensor->sizes, tensor->dim_order, bytes->slice(0, tensor->bytes()));
+}
+
+TensorView view_constant(std::string name, const Array& array) {
+  return {.name = std::move(name), .panes = {make_pane("Stored", array)}};
+}
+
+TensorView view_result(std::string name, const ValuePair& pair) {
+  TensorView view{.name = std::move(name)};
+  if (pair.faithful) view.panes.push_back(make_pane("Faithful", *pair.faithful));
+  if (pair.reference) view.panes.push_back(make_pane("Reference", *pair.reference));
+  if (view.panes.size() < 2) {
+    view.remark = "The run has not written it.";
+    if (pair.reference) view.remark = "The real runtime never computes it.";
+    if (pair.faithful) view.remark = "There is no reference value for it.";
+    return view;
+  }
+  const Tensor faithful = to_tensor(*pair.faithful);
+  const Tensor reference = to_tensor(*pair.reference);
+  const Difference difference = compare_values(faithful, reference);
+  view.differs = static_cast<bool>(difference);
+  view.remark = view.differs ? difference.describe() : "Both runs agree";
+  if (faithful.sizes != reference.sizes) return view;
+  view.panes.push_back(difference_pane(view.panes[0], view.panes[1]));
+  if (view.differs) view.true_order = true_dim_order(faithful, reference);
+  if (view.true_order) view.remark = "Right values, wrong places: the bytes are in " + describe_order(*view.true_order);
+  return view;
+}
+
+Plane::Plane(DimsView sizes, DimsView order, DimsView outer) {
+  const Dims strides = contiguous_strides(sizes);
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    const std::int64_t dim = order[place];
+    if (place + 1 == order.size()) {
+      columns = sizes[dim];
+      column_stride = strides[dim];
+    } else if (place + 2 == order.size()) {
+      rows = sizes[dim];
+      row_stride = strides[dim];
+    } else {
+      start += std::max<std::int64_t>(0, std::min(outer[dim], sizes[dim] - 1)) * strides[dim];
+    }
+  }
+}
+
+Dims index_at(DimsView sizes, DimsView order, std::int64_t position) {
+  Dims index(sizes.size());
+  for (const std::int64_t dim : order | std::views::reverse) {
+    const std::int64_t size = std::max<std::int64_t>(sizes[dim], 1);
+    index[dim] = position % size;
+    position /= size;
+  }
+  return index;
+}
+
+std::int64_t position_of(DimsView sizes, DimsView order, DimsView index) {
+  const Dims strides = strides_for(sizes, order);
+  return std::inner_product(index.begin(), index.end(), strides.begin(), std::int64_t{0});
+}
+
+}  // namespace dimscope

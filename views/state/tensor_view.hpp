@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/run.hpp"
+#include "runtime/tensor.hpp"
+#include "views/state/subject.hpp"
+
+namespace dimscope {
+
+/// Of the finite values, but for the two counts.
+struct Statistics {
+  double least = 0;
+  double most = 0;
+  double mean = 0;
+  double deviation = 0;
+  std::int64_t nans = 0;
+  std::int64_t infinities = 0;
+  std::vector<float> histogram;  ///< From `least` to `most`.
+};
+
+Statistics statistics_of(std::span<const double> values);
+
+/// One of the tensors that stand side by side.
+struct TensorPane {
+  std::string title;
+  Array array;
+  Tensor values;  ///< Contiguous float64.
+  Statistics statistics;
+
+  [[nodiscard]] double at(std::int64_t logical_offset) const { return values.as<double>()[logical_offset]; }
+};
+
+struct TensorView {
+  std::string name;
+  std::vector<TensorPane> panes;  ///< A constant has one; a result has faithful, reference and difference.
+  std::string remark;             ///< How the two runs compare; with no panes, why there are none.
+  bool differs = false;
+  std::optional<DimOrder> true_order;  ///< The order that the faithful bytes are really in, if not their label's.
+};
+
+using TensorViewPtr = std::shared_ptr<const TensorView>;
+
+/// The data of a weight or constant, if the node is one and the file has it.
+std::optional<Array> constant_of(const Subject& subject, NodeRef node);
+
+TensorView view_constant(std::string name, const Array& array);
+TensorView view_result(std::string name, const ValuePair& pair);
+
+/// The two innermost dims of a tensor in some order, at fixed indices of the others.
+struct Plane {
+  std::int64_t rows = 1;
+  std::int64_t columns = 1;
+  std::int64_t start = 0;
+  std::int64_t row_stride = 0;
+  std::int64_t column_stride = 0;
+
+  /// `outer` has an index for each dim, by its logical number; those of the plane's own two are ignored.
+  Plane(DimsView sizes, DimsView order, DimsView outer);
+  /// Counted in logical order.
+  [[nodiscard]] std::int64_t offset(std::int64_t row, std::int64_t column) const {
+    return start + row * row_stride + column * column_stride;
+  }
+};
+
+/// The logical index of the element at `position` in memory.
+Dims index_at(DimsView sizes, DimsView order, std::int64_t position);
+/// Where an index lies in memory, in elements.
+std::int64_t position_of(DimsView sizes, DimsView order, DimsView index);
+
+}  // namespace dimscope

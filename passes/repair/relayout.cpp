@@ -108,22 +108,25 @@ class Rewriter {
     return builder_.add_tensor(std::move(weight));
   }
 
-  ValueIndex add_form(ValueIndex index, const Form& form) {
-    TensorValue tensor = *method_.tensor(index);
-    if (tensor.is_constant()) return add_weight(index, form.order);
+  ValueIndex add_form(ValueIndex index, const DimOrder& order) {
+    const TensorValue& present = *method_.tensor(index);
+    if (present.is_constant()) return add_weight(index, order);
+    TensorValue tensor = present;
+    tensor.dim_order = order;
     const DimOrder first = forms_[index].front().order;
     const ValueIndex base = flow_.values[index].view_of;
-    tensor.dim_order = form.order;
-    if (form.order == first) {
-      if (base == no_value) return builder_.add_tensor(std::move(tensor));
+    if (order == first && base != no_value) {
       return builder_.add_view(value_for(choice_.tensor_of[base], contiguous_for(base)), std::move(tensor));
     }
-    if (can_relabel(tensor, first, form.order) && !is_moved_into(index)) {
+    if (order != first && can_relabel(tensor, first, order) && !is_moved_into(index)) {
       return builder_.add_view(value_for(index, first), std::move(tensor));
     }
+    // One form inherits the tensor's storage, be that an initial value or the caller's memory. The rest are planned.
+    const bool keeps_order = std::ranges::contains(forms_[index], present.dim_order, &Form::order);
+    if (order == (keeps_order ? present.dim_order : first)) return builder_.add_tensor(std::move(tensor));
     return builder_.add_tensor({.dtype = tensor.dtype,
                                 .sizes = tensor.sizes,
-                                .dim_order = form.order,
+                                .dim_order = order,
                                 .dynamism = tensor.dynamism,
                                 .allocation = Allocation{.arena = 1}});
   }
@@ -136,7 +139,7 @@ class Rewriter {
 
   ValueIndex value_for(ValueIndex index, const DimOrder& order) {
     Form& form = form_of(index, order);
-    if (form.value == no_value) form.value = add_form(index, form);
+    if (form.value == no_value) form.value = add_form(index, order);
     return form.value;
   }
 

@@ -10,12 +10,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import testbed, toolchain
+from . import fuzzing, testbed, toolchain
 from .shell import ROOT, run, say
 from .toolchain import tool
 
 BUILD = ROOT / "build"
 EXAMPLES = ROOT / "assets/examples"
+SANITIZERS = {"address": "address,undefined,fuzzer-no-link", "thread": "thread"}
 PRODUCT = ["dimscope", "dimscope-window"]
 
 
@@ -50,13 +51,26 @@ def test(arguments: list[str]) -> int:
     return pytest(BUILD, arguments)
 
 
+def sanitized_build(kind: str, targets: list[str]) -> Path:
+    folder = ROOT / f"build-{kind}"
+    toolchain.build(folder, targets, f"-DDIMSCOPE_SANITIZE={SANITIZERS[kind]}")
+    return folder
+
+
 def sanitize(arguments: list[str]) -> int:
-    """Run the C++ tests and the recorded cases under sanitizers: address,undefined (the default) or thread."""
-    sanitizers = arguments[0] if arguments else "address,undefined"
-    folder = ROOT / f"build-{sanitizers.partition(',')[0]}"
-    toolchain.build(folder, ["all"], f"-DDIMSCOPE_SANITIZE={sanitizers}")
+    """Run the C++ tests and the recorded cases under sanitizers: address (the default, with UBSan) or thread."""
+    folder = sanitized_build(arguments[0] if arguments else "address", ["all"])
     run(tool("ctest"), "--test-dir", folder, "--output-on-failure", "--parallel", str(os.cpu_count()))
     return pytest(folder, ["-m", "recorded"])
+
+
+def fuzz(arguments: list[str]) -> int:
+    """Fuzz for SECONDS (600) each of the given TARGETs, or all."""
+    seconds = int(arguments[0]) if arguments else 600
+    folder = sanitized_build("address", ["fuzz"])
+    failed = [target for target in arguments[1:] or fuzzing.SEEDS if not fuzzing.fuzz(folder, target, seconds)]
+    say(f"finds in: {', '.join(failed)}" if failed else "no finds")
+    return 1 if failed else 0
 
 
 def package(arguments: list[str]) -> int:
@@ -104,6 +118,7 @@ COMMANDS = {
     "run": run_product,
     "test": test,
     "sanitize": sanitize,
+    "fuzz": fuzz,
     "lint": lint,
     "format": format_sources,
     "package": package,

@@ -1,0 +1,53 @@
+"""Seeds for the targets of tests/fuzz/targets.cpp, and running libFuzzer on one."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import zipfile
+from collections.abc import Callable, Iterator
+from io import BytesIO
+from pathlib import Path
+
+from .shell import ROOT
+
+FIXTURES = ROOT / "tests/fixtures"
+LARGEST_SEED = 100_000
+
+
+def files(pattern: str) -> Iterator[bytes]:
+    return (path.read_bytes() for path in sorted(FIXTURES.glob(pattern)))
+
+
+def entries(archives: Iterator[bytes], ending: str) -> Iterator[bytes]:
+    for contents in archives:
+        with zipfile.ZipFile(BytesIO(contents)) as archive:
+            yield from (archive.read(name) for name in archive.namelist() if name.endswith(ending))
+
+
+SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
+    "pte": lambda: files("**/*.pte"),
+    "bpte": lambda: files("**/*.bpte"),
+    "ptd": lambda: files("**/*.ptd"),
+    "program-json": lambda: files("models/*/model.json"),
+    "trace": lambda: files("**/*.trace.json"),
+    "graph-json": lambda: entries(files("**/*.pt2"), "models/model.json"),
+    "pt2": lambda: files("**/*.pt2"),
+    "etrecord": lambda: files("**/*.etrecord"),
+    "pickle": lambda: entries(entries(files("**/*.pt2"), "sample_inputs/model.pt"), "data.pkl"),
+    "etdump": lambda: files("**/*.etdp"),
+    "numpy": lambda: files("models/*/io.npz"),
+    "run": lambda: files("**/*.pte"),
+}
+
+
+def fuzz(build: Path, target: str, seconds: int) -> bool:
+    """Whether the target survived. A find is saved among the fixtures, where a test replays it from then on."""
+    corpus, finds = build / "corpus" / target, FIXTURES / "fuzz" / target
+    for folder in (corpus, finds):
+        folder.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seed for seed in SEEDS[target]() if len(seed) <= LARGEST_SEED):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    limits = [f"-max_total_time={seconds}", "-timeout=60", "-rss_limit_mb=8000", "-verbosity=0", "-print_final_stats=1"]
+    command = [str(build / "fuzz"), *limits, f"-artifact_prefix={finds}/", str(corpus)]
+    return subprocess.run(command, env={**os.environ, "FUZZ_TARGET": target}).returncode == 0

@@ -26,9 +26,11 @@ void draw_search(const Frame& frame) {
 
 void follow_sorting(const Frame& frame) {
   const ImGuiTableSortSpecs* specs = ImGui::TableGetSortSpecs();
-  if (specs == nullptr || specs->SpecsCount == 0) return;
-  const auto column = static_cast<NodeColumn>(specs->Specs->ColumnIndex);
-  const bool descending = specs->Specs->SortDirection == ImGuiSortDirection_Descending;
+  if (specs == nullptr) return;
+  // The graph's own order, which comes first among the NodeColumns, has no column.
+  const bool is_sorted = specs->SpecsCount > 0;
+  const auto column = is_sorted ? static_cast<NodeColumn>(specs->Specs->ColumnIndex + 1) : NodeColumn::index;
+  const bool descending = is_sorted && specs->Specs->SortDirection == ImGuiSortDirection_Descending;
   if (column == frame.state.query.sort_by && descending == frame.state.query.descending) return;
   frame.actions.edit([=](AppState& state) {
     state.query.sort_by = column;
@@ -60,8 +62,6 @@ bool draw_row(const Frame& frame, std::uint32_t index, bool selected) {
   ImGui::TableNextColumn();
   const bool right_clicked = node_row(frame, frame.here(node.id), selected);
   landmark("node", node.name);
-  muted(std::to_string(index));
-  ImGui::TableNextColumn();
   if (const Mark* mark = scene.mark_of(node.id)) {
     elided(fmt::format("{} {}", symbol_of(mark->kind), node.name), colour_of(mark->kind));
   } else {
@@ -95,16 +95,16 @@ void draw_nodes(const Frame& frame) {
     return;
   }
   const bool is_narrow = ImGui::GetContentRegionAvail().x < em(62);
+  const ImGuiTableColumnFlags if_room = is_narrow && scene.diff ? ImGuiTableColumnFlags_Disabled : 0;
   const bool open = begin_table("nodes",
-                                {{"#", 2.4F, ImGuiTableColumnFlags_DefaultSort | ImGuiTableColumnFlags_NoHide},
-                                 {"Node", -1.2F},
-                                 {"Operator", -0.7F},
-                                 {"Sizes", is_narrow ? 6.6F : 8.5F},
-                                 {"val dim_order", 6.3F},
-                                 {"spec dim_order", 6.8F},
-                                 {"Change", -1.5F, scene.diff ? 0 : ImGuiTableColumnFlags_Disabled},
-                                 {"dtype", 4.2F, is_narrow && scene.diff ? ImGuiTableColumnFlags_Disabled : 0}},
-                                ImGuiTableFlags_Sortable);
+                                {{"Node", -1.2F, ImGuiTableColumnFlags_NoHide},
+                                 {"Operator", -0.8F, if_room},
+                                 {"Sizes", is_narrow ? 6.8F : 8.5F},
+                                 {"val dim_order", 7.3F},
+                                 {"spec dim_order", 7.9F},
+                                 {"Change", -1.4F, scene.diff ? 0 : ImGuiTableColumnFlags_Disabled},
+                                 {"dtype", 4.2F, if_room}},
+                                ImGuiTableFlags_Sortable | ImGuiTableFlags_SortTristate);
   if (!open) return;
   follow_sorting(frame);
   const Located selected = frame.state.selected();

@@ -200,7 +200,12 @@ bool begin_table(const char* id, std::initializer_list<Column> columns, ImGuiTab
     ImGui::TableSetupColumn(column.title, column.flags | sizing, fixed ? em(column.width) : -column.width);
   }
   ImGui::TableSetupScrollFreeze(0, 1);
-  ImGui::TableHeadersRow();
+  ImGui::TableNextRow(ImGuiTableRowFlags_Headers);
+  for (const Column& column : columns) {
+    if (!ImGui::TableNextColumn()) continue;
+    ImGui::TableHeader(column.title);
+    landmark("column", column.title);
+  }
   return true;
 }
 

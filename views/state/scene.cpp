@@ -138,6 +138,14 @@ ScenePtr make_scene(const SceneRequest& request, const ScenePtr& previous, const
   return scene;
 }
 
-GraphPalette graph_palette(bool dark) { return dark ? GraphPalette::dark() : GraphPalette::light(); }
+/// In the window blue is for links and yellow for warnings, so layouts and changes take other hues than in a report.
+GraphPalette graph_palette(bool dark) {
+  GraphPalette palette = dark ? GraphPalette::dark() : GraphPalette::light();
+  palette.channels_last = Color::hex(dark ? 0x4fd0dc : 0x00737f);
+  palette.other_order = Color::hex(dark ? 0xc4a5ff : 0x6b42c9);
+  palette.changed = Color::hex(dark ? 0xa85a88 : 0xd884b6);
+  palette.current = palette.selection;
+  return palette;
+}
 
 }  // namespace dimscope

@@ -91,6 +91,7 @@ void draw_menu_bar(const Frame& frame) {
   if (!ImGui::BeginMenuBar()) return;
   ImGui::SetCursorPosX(em(0.6F));
   for (const char* menu : {"File", "View", "Go", "Graph", "Compare", "Run", "Help"}) {
+    ImGui::SetCursorPosY(em(0.28F));
     const bool open = ImGui::BeginMenu(menu);
     landmark("menu", menu);
     if (!open) continue;

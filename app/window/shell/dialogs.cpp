@@ -102,7 +102,7 @@ void draw_help(const Frame& frame) {
       ImGui::TableNextColumn();
       if (index >= keyed.size()) continue;
       text(shortcut_text(*keyed[index]), palette().accent);
-      ImGui::SameLine(em(6));
+      ImGui::SameLine(em(6.8F));
       elided(keyed[index]->label);
     }
     ImGui::EndTable();

@@ -92,7 +92,7 @@ bool Shell::frame(float monitor_scale) {
 
   Actions actions;
   const Frame frame{state, actions};
-  ImGui::NewFrame();
+  begin_frame_keeping_chords();
   draw_window(frame);
   ImGui::Render();
   const bool acted = !actions.empty() || (state.scene_is_current && !state.cues.empty());

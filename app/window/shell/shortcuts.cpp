@@ -1,5 +1,8 @@
 #include "app/window/shell/shortcuts.hpp"
 
+#include <imgui_internal.h>
+
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -48,6 +51,21 @@ ImGuiKeyChord parse_chord(std::string_view shortcut) {
     if (shortcut == ImGui::GetKeyName(static_cast<ImGuiKey>(key))) return modifiers | key;
   }
   fail("there is no key {}", shortcut);
+}
+
+void begin_frame_keeping_chords() {
+  auto& queue = ImGui::GetCurrentContext()->InputEventsQueue;
+  const auto is_modifier = [](const ImGuiInputEvent& event) {
+    return event.Type == ImGuiInputEventType_Key && (event.Key.Key & ImGuiMod_Mask_) != 0;
+  };
+  auto* const press = std::ranges::find_if(queue, [&](const ImGuiInputEvent& event) {
+    return event.Type == ImGuiInputEventType_Key && event.Key.Down && !is_modifier(event);
+  });
+  auto* const change = std::find_if(press, queue.end(), is_modifier);
+  const std::vector<ImGuiInputEvent> later(change, queue.end());
+  queue.resize(static_cast<int>(change - queue.begin()));
+  ImGui::NewFrame();
+  for (const ImGuiInputEvent& event : later) queue.push_back(event);
 }
 
 void follow_shortcuts(const Frame& frame) {

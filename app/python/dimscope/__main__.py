@@ -36,16 +36,6 @@ def _refuse(message: str) -> NoReturn:
     raise SystemExit(2)
 
 
-def _run_module(name: str) -> None:
-    try:
-        found = importlib.util.find_spec(name) is not None
-    except ModuleNotFoundError:
-        found = False
-    if not found:
-        _refuse(f"{name}: no such module")
-    runpy.run_module(name, run_name="__main__", alter_sys=True)
-
-
 def _scripts_frames(frames: TracebackType | None) -> TracebackType | None:
     """Drops the frames that started the script, so that its traceback begins where it would without us."""
     while frames and frames.tb_frame.f_globals.get("__package__") == "dimscope":
@@ -55,11 +45,10 @@ def _scripts_frames(frames: TracebackType | None) -> TracebackType | None:
     return frames
 
 
-def _report(trace: Trace, *, verdict: bool) -> None:
+def _report(trace: Trace, shown: Path, *, verdict: bool) -> None:
     if not trace.written:
         return
     sys.stdout.flush()
-    shown = os.path.relpath(trace.path)
     if trace.steps == 0:
         print(f"dimscope: nothing was exported or compiled, so {shown} is empty", file=sys.stderr)
         return
@@ -76,6 +65,9 @@ def main(arguments: list[str]) -> None:
     options = _parse(arguments)
     target = options.command[0]
     if options.is_module:
+        package = target.partition(".")[0]  # To look any deeper would import it.
+        if not package or importlib.util.find_spec(package) is None:
+            _refuse(f"{target}: no such module")
         root, stem = Path.cwd(), target.rpartition(".")[2]
     else:
         if not Path(target).exists():
@@ -85,8 +77,9 @@ def main(arguments: list[str]) -> None:
         root, stem = Path(target).resolve().parent, Path(target).stem
         if not getattr(sys.flags, "safe_path", False):
             sys.path[0] = str(root)
+    output = options.output or Path(f"{stem}.trace.json")
     try:
-        trace = Trace(options.output or f"{stem}.trace.json", weights=not options.no_weights)
+        trace = Trace(output, weights=not options.no_weights)
     except OSError as error:
         _refuse(f"{error.filename}: {error.strerror}")
 
@@ -94,15 +87,20 @@ def main(arguments: list[str]) -> None:
     try:
         with recording(trace, root=root, script=target if options.is_module else Path(target).name):
             if options.is_module:
-                _run_module(target)
+                runpy.run_module(target, run_name="__main__", alter_sys=True)
             else:
                 runpy.run_path(os.path.abspath(target), run_name="__main__")
     except Exception as error:  # The script's own, which Python would print.
         frames = _scripts_frames(error.__traceback__)
         sys.excepthook(type(error), error.with_traceback(frames), frames)
         raise SystemExit(1) from None
+    except SystemExit as ending:
+        if not isinstance(ending.code, str):
+            raise
+        print(ending.code, file=sys.stderr)  # Before our own report, and not after it.
+        raise SystemExit(1) from None
     finally:
-        _report(trace, verdict=not options.no_verdict)
+        _report(trace, output, verdict=not options.no_verdict)
 
 
 if __name__ == "__main__":

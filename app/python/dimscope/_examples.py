@@ -43,16 +43,34 @@ def _keys(values: Any, tensors: Tensors) -> list[str | None]:
     return [tensors.key_of(leaf) if has_data(leaf) else None for leaf in leaves]
 
 
-def record_example(
-    make_copy: Callable[[], Any], inputs: tuple[Any, Any], tensors: Tensors, file: TraceFile
-) -> dict[str, Any]:
-    """Runs a copy of the model on a copy of `inputs`, which is (args, kwargs): a call may change either."""
-    example = {"inputs": _keys(inputs, tensors)}
-    try:
-        with _unnoticed(), torch.no_grad():
-            args, kwargs = pytree.tree_map_only(torch.Tensor, lambda tensor: copy.deepcopy(tensor.detach()), inputs)
-            results = make_copy()(*args, **kwargs)
-    except Exception as error:  # The user's model.
-        file.note(f"PyTorch could not run a copy of the model: {type(error).__name__}: {str(error)[:200]}")
-        return example
-    return example | {"results": _keys(results, tensors)}
+def _buffer_states(model: Any) -> dict[str, tuple[Any, int]]:
+    buffers = model.named_buffers() if isinstance(model, torch.nn.Module) else ()
+    return {name: (buffer, 0 if buffer.is_inference() else buffer._version) for name, buffer in buffers}
+
+
+class Examples:
+    def __init__(self, file: TraceFile, tensors: Tensors) -> None:
+        self._file = file
+        self._tensors = tensors
+        #: The buffers that a call of a model was seen to change.
+        self.state_buffers: set[str] = set()
+
+    def record(self, make_copy: Callable[[], Any], inputs: tuple[Any, Any]) -> dict[str, Any]:
+        """Runs a copy of the model on a copy of `inputs`, which is (args, kwargs): a call may change either."""
+        example = {"inputs": _keys(inputs, self._tensors)}
+        try:
+            with _unnoticed(), torch.no_grad():
+                results = self._run(make_copy(), inputs)
+        except Exception as error:  # The user's model.
+            self._file.note(f"PyTorch could not run a copy of the model: {type(error).__name__}: {str(error)[:200]}")
+            return example
+        return example | {"results": _keys(results, self._tensors)}
+
+    def _run(self, model: Any, inputs: tuple[Any, Any]) -> Any:
+        args, kwargs = pytree.tree_map_only(torch.Tensor, lambda tensor: copy.deepcopy(tensor.detach()), inputs)
+        before = _buffer_states(model)
+        results = model(*args, **kwargs)
+        for name, (buffer, version) in _buffer_states(model).items():
+            if name in before and (before[name][0] is not buffer or before[name][1] != version):
+                self.state_buffers.add(name)
+        return results

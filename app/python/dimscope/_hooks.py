@@ -16,7 +16,7 @@ from torch.fx import GraphModule, Node
 from dimscope import _recorder
 from dimscope._lanes import Subject, subject_of
 from dimscope._patching import Around, Function, is_wrapper, patch, patch_family, rebind_imported_names, wrap
-from dimscope._recorder import Call
+from dimscope._recorder import DELEGATION, Call
 from dimscope._trace_file import TraceFile
 
 Args = tuple[Any, ...]
@@ -96,7 +96,7 @@ def _partition_one_program(function: Function, values: list[Any]) -> Call | None
     """to_backend also takes several methods, from a stage that is recorded already, or one whole partition."""
     if not isinstance(values[0], ExportedProgram):
         return None
-    return Call("to_backend", "stage", _first_graph(values), function, gap_name=_DELEGATION)
+    return Call("to_backend", "stage", _first_graph(values), function, gap_name=DELEGATION)
 
 
 def _as_pass(candidate: Any) -> Any:
@@ -203,7 +203,6 @@ def _serialize(function: Function, args: Args, kwargs: Kwargs) -> Any:
     return files
 
 
-_DELEGATION = "(delegates inserted)"
 _PASS = _function()
 _QUANTIZE = _function("quantizer")
 _QUANTIZE_PT2E = {
@@ -230,7 +229,7 @@ _HOOKS: dict[str, dict[str, Around]] = {
         "to_edge": _over_methods(),
         "to_edge_transform_and_lower": _over_methods(),
         "EdgeProgramManager.transform": _over_methods(),
-        "EdgeProgramManager.to_backend": _over_methods(gap_name=_DELEGATION),
+        "EdgeProgramManager.to_backend": _over_methods(gap_name=DELEGATION),
         "EdgeProgramManager.to_executorch": _over_methods(),
         "_transform": _function("stage", is_quiet=True),
         "edge_to_executorch_passes": _list_passes,

@@ -12,7 +12,7 @@ from typing import Any
 from torch.export import ExportedProgram
 
 from dimscope._emission import Emissions
-from dimscope._examples import record_example
+from dimscope._examples import Examples
 from dimscope._failures import causes_of, describe_failure, is_from_compiler
 from dimscope._lanes import Lane, Lanes, Subject, subject_of
 from dimscope._lineage import Lineage
@@ -22,7 +22,9 @@ from dimscope._tensors import Tensors
 from dimscope._trace_file import StepRecord, TraceFile
 
 OUTSIDE = "(outside any pass)"
+DELEGATION = "(delegates inserted)"
 _START = "(start of capture)"
+_MODEL_CALLED = "(model called)"
 
 
 def _one_result(result: Any) -> dict[str | None, Subject]:
@@ -69,8 +71,9 @@ class Recorder:
     def __init__(self, file: TraceFile) -> None:
         self.file = file
         self.lineage = Lineage(file.sources, boundary=Recorder.record.__code__)
-        self._tensors = Tensors(file)
-        self._snapshots = Snapshots(file, self.lineage, self._tensors)
+        tensors = Tensors(file)
+        self._examples = Examples(file, tensors)
+        self._snapshots = Snapshots(file, self.lineage, tensors)
         self._lanes = Lanes(file, self.lineage, self._snapshots)
         self.emissions = Emissions(file, self.lineage)
         self._open: list[_OpenStep] = []
@@ -152,13 +155,30 @@ class Recorder:
         lane = self._lane_for(call, subject)
         last = lane.latest
         self._lanes.snapshot(lane, subject, _programs_held_by(call))
-        if last != self._snapshots.empty:
+        if last == self._snapshots.empty:
+            if lane.record.kind == "method":
+                self._start_afresh(_START, lane, last, subject.program)
+        elif not self._open and subject.program and self._only_state_changed(last, lane.latest):
+            self._start_afresh(_MODEL_CALLED, lane, last, subject.program)
+        else:
             self._account_for_gap(lane, last)
-        elif lane.record.kind == "method":
-            step = self._add(_START, "exporter", lane, last)
-            if program := subject.program:
-                step.example = self._example(lambda: copy.deepcopy(program).module(), program)
         return lane
+
+    def _start_afresh(self, name: str, lane: Lane, before: int, program: ExportedProgram | None) -> None:
+        """With no model at hand, the program itself says what PyTorch computes."""
+        step = self._add(name, "exporter", lane, before)
+        if program is not None:
+            step.example = self._example(lambda: copy.deepcopy(program).module(), program)
+
+    def _only_state_changed(self, before: int, after: int) -> bool:
+        """An exported program shares its buffers with the model, which the script may have called since."""
+        old, new = ([self.file.nodes[row] for row in self.file.graphs[graph].nodes] for graph in (before, after))
+        if before == after or len(old) != len(new):
+            return False
+        return all(
+            a is b or (a.target in self._examples.state_buffers and a._replace(constant=b.constant) == b)
+            for a, b in zip(old, new)
+        )
 
     def _lane_for(self, call: Call, subject: Subject) -> Lane:
         seen = self._lanes.last_seen(subject.module)
@@ -170,7 +190,12 @@ class Recorder:
         lane, graph = seen
         if around is None or (call.is_opaque and self._open[-1].call.kind == "stage"):
             return self._lanes.fork_if_behind(lane, graph) if lane.record.kind == "method" else lane
-        # A partition that has just been cut out consists of its method's nodes, but has few of them.
+        if lane.module() is subject.module:
+            return lane
+        # A backend that compiles all its partitions at once runs its passes from no `preprocess`.
+        if self._open[-1].call.gap_name == DELEGATION and call.kind == "pass" and lane.record.kind == "method":
+            return self._lanes.open("partition", lane, "partition")
+        # A part that a pass has cut out consists of the lane's nodes, but has few of them.
         if 4 * len(subject.module.graph.nodes) < len(self.file.graphs[graph].nodes):
             return self._lanes.open("scratch", lane, "scratch")
         return lane
@@ -270,7 +295,7 @@ class Recorder:
         if self.file.data is None or program.example_inputs is None:
             return None
         with self._paused():
-            return record_example(make_copy, program.example_inputs, self._tensors, self.file)
+            return self._examples.record(make_copy, program.example_inputs)
 
     def _source_of(self, definition: Any) -> int | None:
         if id(definition) not in self._definitions:

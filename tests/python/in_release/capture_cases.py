@@ -12,6 +12,8 @@ import torch
 from cases_features import int8
 from dimscope import _snapshots
 from executorch.exir import ExecutorchBackendConfig, to_edge
+from executorch.exir.backend.backend_details import BackendDetails, PreprocessResult
+from executorch.exir.backend.canonical_partitioners.all_node_partitioner import AllNodePartitioner
 from executorch.exir.dialects._ops import ops as exir_ops
 from executorch.exir.pass_base import ExportPass, PassResult
 from record_models import VERSION
@@ -198,9 +200,7 @@ def test_edits_outside_any_pass_are_steps(captured):
 
     trace = captured(work)
     weight, argument = (step for step in trace.steps if step["name"] == OUTSIDE)
-    old, new = (
-        floats(trace, trace.node(weight[side], "linear.weight")["constant"]) for side in ("before", "after")
-    )
+    old, new = (floats(trace, trace.node(weight[side], "linear.weight")["constant"]) for side in ("before", "after"))
     assert torch.equal(new, old * 2)
     assert "update_arg" in trace.code(argument["source"])
 
@@ -288,6 +288,60 @@ def test_the_script_cannot_tell_that_its_model_was_run(captured, capsys):
 
     assert "results" in captured(work).steps[0]["example"]
     assert captured.result == work()
+
+
+def test_a_call_of_a_stateful_model_gives_new_results(captured):
+    class Counter(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("total", torch.zeros(1))
+
+        def forward(self, x):
+            return self.total.add_(x) * 2
+
+    def work():
+        model, x = Counter(), torch.ones(1)
+        program = export(model, (x,))
+        model(x)
+        to_edge(program)
+
+    trace = captured(work)
+    assert OUTSIDE not in trace.names
+    results = [floats(trace, trace.step(name)["example"]["results"][0]).item() for name in ("export", "(model called)")]
+    assert results == [2, 4]
+
+
+@pytest.mark.skipif(VERSION == "1.1.0", reason="that release has no ExportedProgramPassBase")
+def test_a_pass_over_the_whole_program(captured):
+    from executorch.exir.pass_base import ExportedProgramPassBase, ExportedProgramPassResult
+
+    class Whole(ExportedProgramPassBase):
+        def call(self, program):
+            program.state_dict["linear.bias"] = nn.Parameter(torch.ones(3))
+            return ExportedProgramPassResult(program, True)
+
+    edge = to_edge(exported())
+    trace = captured(lambda: edge.transform([Whole()]))
+    assert floats(trace, trace.node(trace.step("Whole")["after"], "linear.bias")["constant"]).tolist() == [1, 1, 1]
+
+
+def test_a_backend_that_compiles_all_its_partitions_at_once(captured):
+    class AllAtOnce(BackendDetails):
+        @staticmethod
+        def preprocess(program, specs):
+            raise NotImplementedError
+
+        @classmethod
+        def preprocess_multimethod(cls, programs, specs):
+            ReluToTanh()(programs["forward"][0].graph_module)
+            return {"forward": [PreprocessResult(b"blob")]}
+
+    edge = to_edge(exported())
+    trace = captured(lambda: edge.to_backend(AllNodePartitioner("AllAtOnce", [])))
+    assert trace.lanes[trace.step("ReluToTanh")["lane"]]["kind"] == "partition"
+    assert trace.step("AllNodePartitioner")["kind"] == "partitioner"
+    delegate = trace.node(trace.step("to_backend")["after"], "executorch_call_delegate")
+    assert trace.node(trace.step("to_backend")["before"], "relu")["id"] in delegate["origins"]
 
 
 def test_no_weights(captured, tmp_path):

@@ -214,8 +214,8 @@ class NodeDiffer {
 
   void compare_argument(const std::string& name, const Argument* before, const Argument* after) {
     if (before && after ? same_argument(*before, *after) : context_.across_levels) return;
-    if (!after && is_default(before_, name, *before)) return;
-    if (!before && is_default(after_, name, *after)) return;
+    if (!after && (is_default(before_, name, *before) || is_default(after_, name, *before))) return;
+    if (!before && (is_default(after_, name, *after) || is_default(before_, name, *after))) return;
     FieldChange change{"args." + name, argument_value(before, context_.before), argument_value(after, context_.after)};
     if (change.before == change.after) change.remark = "another node of that name";
     change.incidental = context_.across_levels || (after_.target == "jump_false" && name == "destination");

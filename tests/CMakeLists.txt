@@ -31,3 +31,11 @@ dimscope_test(model dimscope_model rapidcheck)
 dimscope_test(runtime dimscope_runtime)
 dimscope_test(passes dimscope_passes)
 dimscope_test(views dimscope_views rapidcheck)
+
+if(DIMSCOPE_WINDOW)
+  dimscope_test(canvas dimscope_panels)
+
+  add_executable(benchmark_frame_time support/sketch.cpp)
+  dimscope_sources(benchmark_frame_time FOLDERS benchmarks/frame_time)
+  target_link_libraries(benchmark_frame_time PRIVATE dimscope_panels)
+endif()

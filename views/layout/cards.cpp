@@ -72,12 +72,13 @@ class Dealer {
 
   void deal() {
     if (options_.fold_depth > 0 || !options_.folded.empty()) fold_modules();
+    merge_getitems();
     attach_leaves();
     diagram_.card_of_node.assign(nodes_.size(), none);
     for (Index node = 0; node < nodes_.size(); ++node) {
       if (!shown_[node] || host_[node] != node) continue;
       diagram_.card_of_node[node] = static_cast<Index>(diagram_.cards.size());
-      diagram_.cards.push_back({.node = node});
+      diagram_.cards.push_back({.node = node, .result = node});
       if (const auto module = modules_.find(node); module != modules_.end()) {
         diagram_.cards.back().module = module->second;
       }
@@ -86,7 +87,13 @@ class Dealer {
       if (!shown_[node]) continue;
       diagram_.card_of_node[node] = diagram_.card_of_node[host_[node]];
       Card& card = diagram_.cards[diagram_.card_of_node[node]];
-      if (!card.module.empty()) card.members.push_back(node);
+      if (!card.module.empty()) {
+        card.members.push_back(node);
+      } else if (node != card.node && !is_leaf(*nodes_[node])) {
+        if (card.members.empty()) card.members.push_back(card.node);
+        card.members.push_back(node);
+        if (!edges_.users[node].empty()) card.result = node;
+      }
     }
     for (Card& card : diagram_.cards) {
       if (card.module.empty()) add_operand_lines(card);
@@ -122,6 +129,24 @@ class Dealer {
       if (!node.module.empty() || unpacks_the_last) certain = run.size();
     }
     close();
+  }
+
+  /// A block diagram has no box for "the first result of the batch norm". Only where several results are in use does
+  /// each get one, to tell their edges apart.
+  void merge_getitems() {
+    const auto is_in_use = [&](Index node) { return !edges_.users[node].empty(); };
+    for (Index node = 0; node < nodes_.size(); ++node) {
+      if (!shown_[node] || host_[node] != node || modules_.contains(node) || nodes_[node]->kind != NodeKind::call)
+        continue;
+      const bool several = std::ranges::count_if(edges_.users[node], is_in_use) > 1;
+      for (const Index user : edges_.users[node]) {
+        const bool unpacks = nodes_[user]->target == targets::getitem && user > node && edges_.inputs[user].size() == 1;
+        const bool is_free = host_[user] == user && !modules_.contains(user);
+        if (!unpacks || !is_free || is_leaf(*nodes_[node]) || (several && is_in_use(user))) continue;
+        host_[user] = node;
+        shown_[user] = true;
+      }
+    }
   }
 
   void attach_leaves() {

@@ -12,6 +12,8 @@ namespace {
 using layered::Index;
 using layered::none;
 
+bool is_scalar(const Node& node) { return !node.val.scalar.empty() || !node.spec.scalar.empty(); }
+
 /// Whether each node depends on an input, rather than on weights alone.
 std::vector<bool> follows_an_input(const Graph& graph, const Adjacency& edges) {
   std::vector<bool> follows(graph.size());
@@ -26,6 +28,7 @@ std::vector<bool> follows_an_input(const Graph& graph, const Adjacency& edges) {
 std::vector<Index> join_cards(Diagram& diagram, const Adjacency& edges) {
   const std::vector<NodePtr>& nodes = diagram.graph->nodes();
   const std::vector<bool> flows = follows_an_input(*diagram.graph, edges);
+  const bool has_input = std::ranges::any_of(nodes, [](const NodePtr& node) { return is_user_input(*node); });
   layered::Topology& topology = diagram.topology;
   topology.vertices = static_cast<Index>(diagram.cards.size());
   std::vector<Index> starts;
@@ -37,7 +40,8 @@ std::vector<Index> join_cards(Diagram& diagram, const Adjacency& edges) {
       for (const Index input : edges.inputs[node]) {
         const Index from = diagram.card_of_node[input];
         if (from == none || from == to || std::exchange(last_user[from], to) == to) continue;
-        const bool minor = nodes[node]->kind == NodeKind::output || (flows[node] && !flows[input]);
+        const bool minor = nodes[node]->kind == NodeKind::output || (has_input && !flows[input]) ||
+                           is_scalar(*nodes[input]) || is_scalar(*nodes[node]);
         topology.edges.push_back({from, to, minor});
         starts.push_back(input);
       }
@@ -60,7 +64,7 @@ void note_missing_edges(Diagram& diagram, const Adjacency& edges, const std::vec
   }
   for (Card& card : diagram.cards) {
     const auto is_hidden = [&](Index user) { return diagram.card_of_node[user] == none; };
-    card.continues = card.continues || std::ranges::any_of(edges.users[card.node], is_hidden);
+    card.continues = card.continues || std::ranges::any_of(edges.users[card.result], is_hidden);
   }
 }
 

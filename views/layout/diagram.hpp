@@ -55,9 +55,11 @@ struct Inset {
 
 /// One vertex of the layout: a node, or a folded module.
 struct Card {
-  layered::Index node = 0;              ///< Into the graph's nodes. For a module, the last of its members.
-  std::string module;                   ///< Set only for a folded module.
-  std::vector<layered::Index> members;  ///< Likewise.
+  layered::Index node = 0;    ///< Into the graph's nodes. For a module, the last of its members.
+  layered::Index result = 0;  ///< The node whose value leaves the card: `node`, or its only getitem in use.
+  std::string module;         ///< Set only for a folded module.
+  /// Empty if the card is just `node`. Otherwise that and all that is merged with it: getitems, or a module's nodes.
+  std::vector<layered::Index> members;
   std::vector<CardLine> lines;
   std::size_t lines_left_out = 0;
   std::vector<Inset> insets;

@@ -1,6 +1,7 @@
 #include "views/layout/grid.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace dimscope::layered {
 namespace {
@@ -26,14 +27,37 @@ std::vector<Index> add_trunks(Grid& grid, const Topology& topology, const Rankin
   return trunk_of;
 }
 
+/// Connected components, by union and find. The largest is 0; any other is one more than its first vertex.
+std::vector<Index> find_parts(const Topology& topology, const Ranking& ranking) {
+  std::vector<Index> first(topology.vertices);
+  std::ranges::iota(first, Index{0});
+  const auto find = [&](Index vertex) {
+    while (first[vertex] != vertex) vertex = first[vertex] = first[first[vertex]];
+    return vertex;
+  };
+  for (std::size_t i = 0; i < topology.edges.size(); ++i) {
+    if (ranking.is_stub[i]) continue;
+    const auto [low, high] = std::minmax({find(topology.edges[i].from), find(topology.edges[i].to)});
+    first[high] = low;
+  }
+  std::vector<Index> size(topology.vertices);
+  for (Index vertex = 0; vertex < topology.vertices; ++vertex) ++size[first[vertex] = find(vertex)];
+  const auto largest = static_cast<Index>(std::ranges::max_element(size) - size.begin());
+  for (Index& part : first) part = part == largest ? 0 : part + 1;
+  return first;
+}
+
 }  // namespace
 
 Grid make_grid(const Topology& topology, const Ranking& ranking) {
-  Grid grid{.vertices = topology.vertices};
+  Grid grid{.vertices = topology.vertices, .part = find_parts(topology, ranking)};
   grid.rows.resize(ranking.ranks);
   grid.joins.resize(ranking.ranks);
   for (Index vertex = 0; vertex < grid.vertices; ++vertex) grid.rows[ranking.rank[vertex]].push_back(vertex);
   const std::vector<Index> trunk_of = add_trunks(grid, topology, ranking);
+  for (std::vector<Index>& row : grid.rows) {
+    std::ranges::sort(row, {}, [&](Index item) { return std::pair(grid.part_of(item), item); });
+  }
 
   std::vector<Index> operands(grid.vertices);
   std::vector<Index> seen(grid.vertices);

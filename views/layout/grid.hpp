@@ -24,11 +24,14 @@ struct Grid {
   std::vector<Trunk> trunks;             ///< Item `vertices + i` is trunk `i`.
   std::vector<std::vector<Index>> rows;  ///< From left to right.
   std::vector<std::vector<Join>> joins;  ///< From each row to the next.
+  /// For each vertex. Parts that no drawn edge joins stand side by side in this order, the largest first.
+  std::vector<Index> part;
 
   [[nodiscard]] std::size_t items() const { return vertices + trunks.size(); }
   [[nodiscard]] bool is_trunk(Index item) const { return item >= vertices; }
   /// The vertex whose value the item is or carries.
   [[nodiscard]] Index source_of(Index item) const { return is_trunk(item) ? trunks[item - vertices].source : item; }
+  [[nodiscard]] Index part_of(Index item) const { return part[source_of(item)]; }
   /// Writes each item's place in the row to `place`, which has an entry for every item.
   void note_places(std::size_t row, std::vector<Index>& place) const {
     for (Index i = 0; i < rows[row].size(); ++i) place[rows[row][i]] = i;

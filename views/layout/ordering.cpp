@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -168,7 +169,8 @@ class Orderer {
   double order_by_hints(Section section) {
     Mean hinted;
     for (Index row = section.first; row <= section.last; ++row) {
-      std::ranges::sort(grid_.rows[row], {}, [&](Index item) { return std::pair(key_[item], item); });
+      std::ranges::sort(grid_.rows[row], {},
+                        [&](Index item) { return std::tuple(grid_.part_of(item), key_[item], item); });
       for (const Index item : grid_.rows[row]) {
         if (!grid_.is_trunk(item)) hinted.add(hint_of(item) ? 1 : 0);
       }

@@ -24,7 +24,9 @@ constexpr std::size_t most_boxes = 3000;
 constexpr std::size_t few_links = 64;
 constexpr Color clear{.alpha = 0};
 
-const Node& node_of(const Diagram& diagram, Index card) { return *diagram.graph->nodes()[diagram.cards[card].node]; }
+const Node& result_node(const Diagram& diagram, Index card) {
+  return *diagram.graph->nodes()[diagram.cards[card].result];
+}
 
 Index card_of(const Diagram& diagram, std::optional<NodeId> id) {
   const auto index = id ? diagram.graph->index_of(*id) : std::nullopt;
@@ -105,7 +107,7 @@ class EdgePainter {
  private:
   /// Any layout but the default is heavier too, so that colour is not the only sign.
   [[nodiscard]] Stroke stroke_of(Index source, Index target) const {
-    const Color color = layout_color(node_of(diagram_, source), picture_.palette);
+    const Color color = layout_color(result_node(diagram_, source), picture_.palette);
     const bool selected = selected_ != none && (source == selected_ || target == selected_);
     const bool on_path = on_path_.contains(source) && (target == none || on_path_.contains(target));
     const double width = (color == picture_.palette.contiguous ? 1.2 : 2.2) + (selected || on_path ? 1.4 : 0);
@@ -178,7 +180,7 @@ void paint_bands(Painter& painter, const Picture& picture) {
     rect.left -= missing / 2;
     rect.right = std::max(rect.right + missing / 2, rect.left + 1);
     Color color =
-        blend(picture.palette.background, layout_color(node_of(picture.diagram, middle), picture.palette), 0.6);
+        blend(picture.palette.background, layout_color(result_node(picture.diagram, middle), picture.palette), 0.6);
     if (const Shade* shade = shade_of(picture, picture.diagram.cards[middle]))
       color = blend(color, shade->color, shade->strength);
     painter.rectangle(rect, color, {}, 0);

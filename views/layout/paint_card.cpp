@@ -32,10 +32,15 @@ std::string title_of(const Node& node) {
   if (node.target == targets::delegate) return "delegate";
   const std::int64_t* index = node.args.size() == 2 ? node.args[1].value.get<std::int64_t>() : nullptr;
   if (node.target == targets::getitem && index) return fmt::format("getitem {}", *index);
-  return std::string(short_operator_name(node.target));
+  std::string_view name = short_operator_name(node.target);
+  for (const std::string_view prefix : {"_", "native_"}) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  return std::string(name);
 }
 
 std::string subtitle_of(const Node& node) {
+  if (const auto backend = node.extras.find("backend"); backend != node.extras.end()) return backend->second;
   if (node.kind == NodeKind::call) return node.name;
   if (node.kind == NodeKind::output) return counted(node.inputs().size(), "result");
   if (node.kind == NodeKind::get_attr) return "attribute";
@@ -68,13 +73,14 @@ class CardPainter {
         index_(index),
         card_(picture.diagram.cards[index]),
         node_(*picture.diagram.graph->nodes()[card_.node]),
+        result_(*picture.diagram.graph->nodes()[card_.result]),
         box_(picture.diagram.layout.boxes[index]),
         shade_(shade_of(picture, card_)),
         zoom_(picture.project.scale.x) {}
 
   void paint(Detail detail) {
     if (detail == Detail::box) {
-      const Color plain = blend(palette_.card, layout_color(node_, palette_), card_.insets.empty() ? 0.55 : 0.1);
+      const Color plain = blend(palette_.card, layout_color(result_, palette_), card_.insets.empty() ? 0.55 : 0.1);
       painter_.rectangle(picture_.project(box_), shade_ ? blend(plain, shade_->color, shade_->strength) : plain, {}, 0);
       return;
     }
@@ -121,7 +127,7 @@ class CardPainter {
   }
 
   void paint_header() {
-    const auto result = card_.module.empty() && node_.kind != NodeKind::output ? result_of(node_) : std::nullopt;
+    const auto result = card_.module.empty() && node_.kind != NodeKind::output ? result_of(result_) : std::nullopt;
     const TextStyle aside{palette_.muted_text, small_size, false, Align::right};
     const TextStyle overlaid{palette_.text, small_size, true, Align::right};
     const std::string_view shade_label = shade_ ? std::string_view(shade_->label) : std::string_view();
@@ -134,7 +140,7 @@ class CardPainter {
     double taken = write(right(), box_.top + 13, result ? name_of(result->dtype) : "", aside, room() / 3);
     write(left(), box_.top + 13, title(), {palette_.text, title_size, true}, room() - taken);
 
-    const TensorVal* val = node_.val.at(0);
+    const TensorVal* val = result_.val.at(0);
     if (result && val && val->dim_order != result->dim_order) {
       const std::string both =
           fmt::format("! val {} spec {}", format_order(val->dim_order), format_order(result->dim_order));
@@ -174,14 +180,14 @@ class CardPainter {
     const double x = box_.centre().x;
     const double y = box_.bottom + 11;
     const double half = card_size::width / 2;
-    const auto result = result_of(node_);
+    const auto result = result_of(result_);
     if (!result) {
-      write(x + 7, y, node_.val.scalar, {palette_.muted_text, small_size}, half);
+      write(x + 7, y, result_.val.scalar, {palette_.muted_text, small_size}, half);
       return;
     }
     const bool plain = is_contiguous_order(result->dim_order);
-    write(x - 7, y, sizes_text(node_, *result), {palette_.muted_text, small_size, false, Align::right}, half);
-    write(x + 7, y, format_order(result->dim_order), {layout_color(node_, palette_), small_size, !plain}, half);
+    write(x - 7, y, sizes_text(result_, *result), {palette_.muted_text, small_size, false, Align::right}, half);
+    write(x + 7, y, format_order(result->dim_order), {layout_color(result_, palette_), small_size, !plain}, half);
   }
 
   Painter& painter_;
@@ -190,6 +196,7 @@ class CardPainter {
   layered::Index index_;
   const Card& card_;
   const Node& node_;
+  const Node& result_;
   const Rect& box_;
   const Shade* shade_;
   double zoom_;

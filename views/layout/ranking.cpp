@@ -103,19 +103,39 @@ std::vector<bool> find_stubs(const Topology& topology, const std::vector<Index>&
   return is_stub;
 }
 
+/// What `start` reaches by edges that are not minor.
+std::vector<bool> main_flow(Index start, const std::vector<Edge>& edges, Index vertices) {
+  std::vector<bool> flow(vertices);
+  flow[start] = true;
+  for (const Edge& edge : edges) flow[edge.to] = flow[edge.to] || (flow[edge.from] && !edge.minor);
+  return flow;
+}
+
+/// A mask, a size or a table of positions is a stub in the later layers. Making it one in the first layer too sets its
+/// computation aside, and lets that layer look like the rest.
+void set_shared_values_aside(const Topology& topology, const std::vector<bool>& flow, std::vector<bool>& is_stub) {
+  std::vector<bool> is_aside(topology.vertices);
+  for (std::size_t i = 0; i < is_stub.size(); ++i) {
+    if (is_stub[i] && !flow[topology.edges[i].from]) is_aside[topology.edges[i].from] = true;
+  }
+  for (std::size_t i = 0; i < is_stub.size(); ++i) is_stub[i] = is_stub[i] || is_aside[topology.edges[i].from];
+}
+
 }  // namespace
 
 Ranking rank_vertices(const Topology& topology) {
   if (topology.vertices == 0) return {};
   const std::vector<Edge> edges = forward_edges(topology);
   std::vector<std::int64_t> rank(topology.vertices, unranked);
-  rank_from(main_input(topology, edges), edges, rank);
+  const Index start = main_input(topology, edges);
+  rank_from(start, edges, rank);
   rank_leftovers(edges, rank);
 
   const auto [first, last] = std::ranges::minmax(rank);
   Ranking ranking{.ranks = static_cast<Index>(last - first + 1)};
   for (const std::int64_t r : rank) ranking.rank.push_back(static_cast<Index>(r - first));
   ranking.is_stub = find_stubs(topology, ranking.rank);
+  set_shared_values_aside(topology, main_flow(start, edges, topology.vertices), ranking.is_stub);
   return ranking;
 }
 

@@ -78,7 +78,7 @@ std::string mermaid_of(const Drawing& drawing) {
     if (mark != drawing.marks.end()) text += fmt::format("  style n{} stroke:#c23b00,stroke-width:3px\n", card);
   }
   for (const layered::Edge& edge : diagram.topology.edges) {
-    const auto result = result_of(node_of(edge.from));
+    const auto result = result_of(*diagram.graph->nodes()[diagram.cards[edge.from].result]);
     const std::string label =
         result ? "|" + mermaid_label(format_sizes(result->sizes) + " " + format_order(result->dim_order)) + "|" : "";
     text += fmt::format("  n{} -->{} n{}\n", edge.from, label, edge.to);

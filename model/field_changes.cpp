@@ -102,40 +102,47 @@ class NodeDiffer {
     changes_.push_back({std::move(field), std::move(before), std::move(after), {}, incidental});
   }
 
+  /// Most parts are equal, so nothing is put into words until they are known to differ. Returns whether they do.
+  template <class Part, class Show>
+  bool compare_part(const std::string& prefix, const char* name, const Part& before, const Part& after, Show show,
+                    bool incidental = false) {
+    if (before == after) return false;
+    compare(prefix + name, show(before), show(after), incidental);
+    return true;
+  }
+
   template <class Before, class After>
   void compare_layout(const std::string& prefix, const Before& before, const After& after) {
-    if (before.dim_order != after.dim_order) {
-      compare(prefix + "dim_order", order_value(before.dim_order), order_value(after.dim_order));
-      const bool comparable = before.sizes == after.sizes && before.dim_order.size() == before.sizes.size() &&
-                              after.dim_order.size() == after.sizes.size();
-      if (comparable && same_bytes(before.sizes, before.dim_order, after.dim_order)) {
+    if (compare_part(prefix, "dim_order", before.dim_order, after.dim_order, order_value)) {
+      const auto fits = [&](const DimOrder& order) {
+        return order.size() == before.sizes.size() && is_permutation(order);
+      };
+      const bool comparable = before.sizes == after.sizes && fits(before.dim_order) && fits(after.dim_order);
+      if (comparable && same_bytes(before.sizes, before.dim_order, after.dim_order))
         changes_.back().remark = "same bytes";
-      }
     }
-    if (before.sizes != after.sizes) compare(prefix + "sizes", sizes_value(before.sizes), sizes_value(after.sizes));
-    if (before.dtype != after.dtype) {
-      compare(prefix + "dtype", text_value(name_of(before.dtype)), text_value(name_of(after.dtype)));
-    }
+    compare_part(prefix, "sizes", before.sizes, after.sizes, sizes_value);
+    compare_part(prefix, "dtype", before.dtype, after.dtype, [](DType dtype) { return text_value(name_of(dtype)); });
   }
 
   void compare_tensor(const std::string& prefix, const TensorVal& before, const TensorVal& after) {
     compare_layout(prefix, before, after);
     const bool follows = before.dim_order != after.dim_order || before.sizes != after.sizes;
-    compare(prefix + "strides", order_value(before.strides), order_value(after.strides), follows);
-    compare(prefix + "storage_offset", text_value(std::to_string(before.storage_offset)),
-            text_value(std::to_string(after.storage_offset)));
-    compare(prefix + "symbolic_sizes", joined(before.symbolic_sizes), joined(after.symbolic_sizes));
+    compare_part(prefix, "strides", before.strides, after.strides, order_value, follows);
+    compare_part(prefix, "storage_offset", before.storage_offset, after.storage_offset,
+                 [](std::int64_t offset) { return text_value(std::to_string(offset)); });
+    compare_part(prefix, "symbolic_sizes", before.symbolic_sizes, after.symbolic_sizes, joined);
   }
 
   void compare_tensor(const std::string& prefix, const TensorSpec& before, const TensorSpec& after) {
     compare_layout(prefix, before, after);
-    compare(prefix + "dynamism", dynamism_value(before.dynamism), dynamism_value(after.dynamism));
-    compare(prefix + "const", text_value(before.is_const ? "True" : "False"),
-            text_value(after.is_const ? "True" : "False"));
-    compare(prefix + "allocation", allocation_value(before.allocation), allocation_value(after.allocation), true);
+    compare_part(prefix, "dynamism", before.dynamism, after.dynamism, dynamism_value);
+    compare_part(prefix, "const", before.is_const, after.is_const,
+                 [](bool is) { return text_value(is ? "True" : "False"); });
+    compare_part(prefix, "allocation", before.allocation, after.allocation, allocation_value, true);
     // Lifetimes are indices, which mean nothing across files.
     if (context_.options.lineage == Lineage::shared) {
-      compare(prefix + "lifetime", lifetime_value(before.lifetime), lifetime_value(after.lifetime), true);
+      compare_part(prefix, "lifetime", before.lifetime, after.lifetime, lifetime_value, true);
     }
   }
 

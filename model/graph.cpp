@@ -88,6 +88,9 @@ Graph::Graph(std::vector<NodePtr> nodes, Subgraphs subgraphs)
 }
 
 std::optional<std::size_t> Graph::index_of(NodeId id) const {
+  // Where ids have no gaps, as in a program's graph, there is no need to search.
+  const auto place = static_cast<std::size_t>(id);
+  if (place < indices_.size() && indices_[place].first == id) return indices_[place].second;
   const auto found = std::ranges::lower_bound(indices_, id, {}, &std::pair<NodeId, std::uint32_t>::first);
   if (found == indices_.end() || found->first != id) return std::nullopt;
   return found->second;

@@ -67,6 +67,11 @@ void match_by_origin(const Graph& before, const Graph& after, NodeMatching& matc
 
 }  // namespace
 
+void NodeMatching::reserve(std::size_t pairs) {
+  after_of_.reserve(pairs);
+  before_of_.reserve(pairs);
+}
+
 void NodeMatching::add(NodeId before, NodeId after) {
   after_of_.emplace(before, after);
   before_of_.emplace(after, before);
@@ -84,6 +89,7 @@ std::optional<NodeId> NodeMatching::before_of(NodeId after) const {
 
 NodeMatching match_nodes(const Graph& before, const Graph& after, const MatchOptions& options) {
   NodeMatching matching;
+  matching.reserve(std::min(before.size(), after.size()));
   if (options.lineage == Lineage::shared) {
     match_by_id(before, after, matching);
     match_by_origin(before, after, matching);

@@ -15,6 +15,7 @@ namespace dimscope {
 /// Which node of one graph became which of another. One to one.
 class NodeMatching {
  public:
+  void reserve(std::size_t pairs);
   void add(NodeId before, NodeId after);
 
   [[nodiscard]] std::optional<NodeId> after_of(NodeId before) const;

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <span>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -36,8 +37,13 @@ Hash hash_of(const Argument& argument) {
   return hash;
 }
 
-Hash family_of(const Node& node) {
-  if (node.kind == NodeKind::call) return hash_of(operator_family(node.target));
+/// `known` remembers the operators seen so far.
+Hash family_of(const Node& node, std::unordered_map<std::string_view, Hash>& known) {
+  if (node.kind == NodeKind::call) {
+    const auto [entry, is_new] = known.try_emplace(node.target);
+    if (is_new) entry->second = hash_of(operator_family(node.target));
+    return entry->second;
+  }
   return hash_of(node.kind == NodeKind::output ? "(output)" : is_user_input(node) ? "(input)" : "(weight)");
 }
 
@@ -58,8 +64,9 @@ enum Likeness : std::uint8_t { everything, family_and_sizes, family, sizes, like
 
 struct Side {
   Side(const Graph& graph, const DataSource* data) : graph(graph), edges(graph), partner(graph.size(), unmatched) {
+    std::unordered_map<std::string_view, Hash> families;
     for (const NodePtr& node : graph.nodes()) {
-      keys[family].push_back(family_of(*node));
+      keys[family].push_back(family_of(*node, families));
       keys[sizes].push_back(mix(sizes_of(*node), node->kind == NodeKind::call ? 0 : keys[family].back()));
       keys[family_and_sizes].push_back(mix(keys[family].back(), keys[sizes].back()));
       Hash all = mix(keys[family_and_sizes].back(), contents_of(*node, data));
@@ -138,6 +145,22 @@ constexpr Rule rules[] = {
     {sizes, 1, Ties::leave, Ties::leave},
 };
 
+/// Keys, each with a place in a list of candidates.
+using Keyed = std::vector<std::pair<Hash, Index>>;
+
+Keyed sorted_by_key(const Indices& nodes, const std::vector<Hash>& keys) {
+  Keyed keyed;
+  keyed.reserve(nodes.size());
+  for (Index place = 0; place < nodes.size(); ++place) keyed.emplace_back(keys[nodes[place]], place);
+  std::ranges::sort(keyed);
+  return keyed;
+}
+
+bool is_tied(const Keyed& keyed, std::size_t i) {
+  return (i > 0 && keyed[i - 1].first == keyed[i].first) ||
+         (i + 1 < keyed.size() && keyed[i + 1].first == keyed[i].first);
+}
+
 class Matcher {
  public:
   Matcher(Side before, Side after, NodeMatching& matching)
@@ -167,6 +190,10 @@ class Matcher {
   }
 
  private:
+  [[nodiscard]] bool is_complete() const {
+    return paired_.size() == std::min(before_.graph.size(), after_.graph.size());
+  }
+
   void pair(Index before, Index after) {
     before_.partner[before] = after;
     after_.partner[after] = before;
@@ -177,19 +204,28 @@ class Matcher {
   void pair_alike(const Indices& before, const std::vector<Hash>& keys_before, const Indices& after,
                   const std::vector<Hash>& keys_after, Ties ties) {
     if (before.empty() || after.empty()) return;
-    std::unordered_map<Hash, std::pair<Indices, Indices>> groups;
-    for (const Index node : before) groups[keys_before[node]].first.push_back(node);
-    for (const Index node : after) groups[keys_after[node]].second.push_back(node);
-    for (const Index node : before) {
-      const auto& [ours, theirs] = groups[keys_before[node]];
-      const bool tied = ours.size() > 1 || theirs.size() > 1;
-      if (node != ours.front() || (tied && ties == Ties::leave)) continue;
-      for (std::size_t i = 0; i < std::min(ours.size(), theirs.size()); ++i) pair(ours[i], theirs[i]);
+    const Keyed ours = sorted_by_key(before, keys_before);
+    const Keyed theirs = sorted_by_key(after, keys_after);
+    std::vector<std::pair<Index, Index>> places;
+    for (std::size_t i = 0, j = 0; i < ours.size() && j < theirs.size();) {
+      if (ours[i].first != theirs[j].first) {
+        ++(ours[i].first < theirs[j].first ? i : j);
+        continue;
+      }
+      if (ties == Ties::pair_in_order || (!is_tied(ours, i) && !is_tied(theirs, j))) {
+        places.emplace_back(ours[i].second, theirs[j].second);
+      }
+      ++i;
+      ++j;
     }
+    // In the candidates' order, so that the outcome does not depend on the hash function.
+    std::ranges::sort(places);
+    for (const auto& [i, j] : places) pair(before[i], after[j]);
   }
 
   template <class Test>
   void pair_everywhere(Test test, Likeness likeness, Ties ties) {
+    if (is_complete()) return;
     pair_alike(before_.unmatched_where(test), before_.keys[likeness], after_.unmatched_where(test),
                after_.keys[likeness], ties);
   }
@@ -197,7 +233,9 @@ class Matcher {
   void apply(const Rule& rule, Index node) {
     for (const auto& [direction, ties] :
          {std::pair(&Adjacency::inputs, rule.inputs), std::pair(&Adjacency::users, rule.users)}) {
-      pair_alike(before_.unmatched_near(node, before_.edges.*direction, rule.reach), before_.keys[rule.likeness],
+      const Indices candidates = before_.unmatched_near(node, before_.edges.*direction, rule.reach);
+      if (candidates.empty()) continue;
+      pair_alike(candidates, before_.keys[rule.likeness],
                  after_.unmatched_near(before_.partner[node], after_.edges.*direction, rule.reach),
                  after_.keys[rule.likeness], ties);
     }
@@ -205,7 +243,7 @@ class Matcher {
 
   /// Each rule meets each pair once, and only when no safer rule has a pair left to look at.
   void grow() {
-    for (std::size_t rule = 0; rule < std::size(rules);) {
+    for (std::size_t rule = 0; rule < std::size(rules) && !is_complete();) {
       if (next_pair_[rule] == paired_.size()) {
         ++rule;
         continue;

@@ -131,9 +131,10 @@ def test_bytes_that_are_not_utf8_leave_a_report_readable(report, tmp_path):
     program.write_bytes(
         (MODELS / "conv_only.et1.6.0/model.pte").read_bytes().replace(b"convolution", b"con\xffolu\xc3ion")
     )
-    assert "con\ufffdolu\ufffdion" in "".join(ElementTree.parse(report("svg", "check", program)).getroot().itertext())
+    drawing = ElementTree.parse(report("svg", "check", program))
+    assert r"con\xffolu\xc3ion" in "".join(drawing.getroot().itertext())
     for suffix in ("html", "md", "sarif"):
-        assert "con\ufffdolu\ufffdion" in report(suffix, "check", program).read_text(encoding="utf-8")
+        assert r"\xffolu" in report(suffix, "check", program).read_text(encoding="utf-8")
 
 
 def test_sarif_points_at_the_users_line_and_the_pass(report):

@@ -96,6 +96,8 @@ class Dealer {
       }
     }
     for (Card& card : diagram_.cards) {
+      card.layout = layout_class_of(*nodes_[card.result]);
+      card.slim = card.module.empty() && nodes_[card.node]->target == targets::getitem;
       if (card.module.empty()) add_operand_lines(card);
     }
   }
@@ -193,19 +195,16 @@ void add_line(Card& card, CardLine line) {
   }
 }
 
-double header_height(const Card& card, const Graph& graph) {
-  const bool slim = card.module.empty() && graph.nodes()[card.node]->target == targets::getitem;
-  return slim ? card_size::slim_header : card_size::header;
-}
+double header_height(const Card& card) { return card.slim ? card_size::slim_header : card_size::header; }
 
-double text_height(const Card& card, const Graph& graph) {
+double text_height(const Card& card) {
   const std::size_t lines = card.lines.size() + (card.lines_left_out > 0 ? 1 : 0);
-  return header_height(card, graph) + (lines == 0 ? 0 : static_cast<double>(lines) * card_size::line + 4);
+  return header_height(card) + (lines == 0 ? 0 : static_cast<double>(lines) * card_size::line + 4);
 }
 
 Rect line_rect(const Diagram& diagram, layered::Index card, std::size_t line) {
   const Rect& box = diagram.layout.boxes[card];
-  const double above = header_height(diagram.cards[card], *diagram.graph) + 1;
+  const double above = header_height(diagram.cards[card]) + 1;
   return Rect::at({box.left, box.top + above + static_cast<double>(line) * card_size::line},
                   {card_size::width, card_size::line});
 }

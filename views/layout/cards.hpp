@@ -28,9 +28,9 @@ void deal_cards(Diagram& diagram, const Adjacency& edges, const DiagramOptions& 
 /// Adds a line, or counts it if the card is full.
 void add_line(Card& card, CardLine line);
 
-double header_height(const Card& card, const Graph& graph);
+double header_height(const Card& card);
 /// Down to the last line, without insets.
-double text_height(const Card& card, const Graph& graph);
+double text_height(const Card& card);
 Rect line_rect(const Diagram& diagram, layered::Index card, std::size_t line);
 
 }  // namespace dimscope

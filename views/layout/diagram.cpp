@@ -92,7 +92,7 @@ bool open_cards(Diagram& diagram, const Adjacency& edges, const DiagramOptions& 
     if (foreign) bodies = context.bodies_of(node);
     card.can_open = !bodies.empty();
     if (!card.can_open || !options.opened.contains(node.id)) continue;
-    Point offset{card_size::padding, text_height(card, *diagram.graph) + card_size::line + 4};
+    Point offset{card_size::padding, text_height(card) + card_size::line + 4};
     for (const auto& [name, body] : bodies) {
       const DiagramPtr inset = make_diagram(body, foreign ? DiagramOptions{} : inner, {.stop = context.stop});
       if (!inset) return false;
@@ -104,8 +104,8 @@ bool open_cards(Diagram& diagram, const Adjacency& edges, const DiagramOptions& 
   return true;
 }
 
-Point size_of(const Card& card, const Graph& graph) {
-  Point size{card_size::width, text_height(card, graph)};
+Point size_of(const Card& card) {
+  Point size{card_size::width, text_height(card)};
   for (const Inset& inset : card.insets) {
     const Point end = inset.offset + inset.diagram->layout.size + Point{card_size::padding, card_size::padding};
     size = {std::max(size.x, end.x), std::max(size.y, end.y)};
@@ -133,13 +133,25 @@ bool fits_layout_of(const Diagram& diagram, const std::vector<Point>& sizes, con
 
 std::optional<layered::Layout> lay_out(const Diagram& diagram, const DiagramContext& context) {
   std::vector<Point> sizes;
-  for (const Card& card : diagram.cards) sizes.push_back(size_of(card, *diagram.graph));
+  for (const Card& card : diagram.cards) sizes.push_back(size_of(card));
   std::vector<layered::Hint> hints;
   if (context.previous) {
     if (fits_layout_of(diagram, sizes, *context.previous)) return context.previous->layout;
     for (const Card& card : diagram.cards) hints.push_back(hint_for(*diagram.graph->nodes()[card.node], context));
   }
   return layered::place_vertices(diagram.topology, diagram.ranking, sizes, hints, context.stop);
+}
+
+std::vector<Band> bands_of(const Diagram& diagram) {
+  const std::vector<Rect>& boxes = diagram.layout.boxes;
+  std::vector<Band> bands;
+  for (const layered::Row& row : diagram.layout.rows) {
+    if (row.vertices.empty()) continue;
+    const Card& middle = diagram.cards[row.vertices[(row.vertices.size() - 1) / 2]];
+    bands.push_back({row.top, boxes[row.vertices.front()].left, boxes[row.vertices.back()].right,
+                     diagram.graph->nodes()[middle.node]->id, middle.layout});
+  }
+  return bands;
 }
 
 }  // namespace
@@ -189,6 +201,7 @@ DiagramPtr make_diagram(GraphPtr graph, const DiagramOptions& options, const Dia
   auto layout = lay_out(*diagram, context);
   if (!layout) return nullptr;
   diagram->layout = std::move(*layout);
+  diagram->bands = bands_of(*diagram);
   return diagram;
 }
 

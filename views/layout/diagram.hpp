@@ -15,6 +15,7 @@
 #include "model/matching.hpp"
 #include "views/layout/geometry.hpp"
 #include "views/layout/layered.hpp"
+#include "views/layout/node_result.hpp"
 
 namespace dimscope {
 
@@ -63,9 +64,20 @@ struct Card {
   std::vector<CardLine> lines;
   std::size_t lines_left_out = 0;
   std::vector<Inset> insets;
+  LayoutClass layout = LayoutClass::contiguous;  ///< Of its result.
+  bool slim = false;                             ///< A getitem, which needs only one line.
   bool can_open = false;
   bool has_edges_out = false;
   bool continues = false;  ///< Some user is not joined to it by an edge.
+};
+
+/// All that is drawn of a row when it is a pixel or less in height. Kept apart so that drawing thousands reads little.
+struct Band {
+  double top = 0;
+  double left = 0;
+  double right = 0;
+  NodeId node{};  ///< The row's middle card.
+  LayoutClass layout = LayoutClass::contiguous;
 };
 
 /// What lies under a point.
@@ -84,6 +96,7 @@ struct Diagram {
   layered::Topology topology;  ///< Its vertices are the cards.
   layered::Ranking ranking;
   layered::Layout layout;
+  std::vector<Band> bands;                   ///< One for each row that has a card.
   std::vector<layered::Index> card_of_node;  ///< By index in the graph; `none` outside the focus.
   std::vector<layered::Index> opened_cards;
   std::vector<layered::Index> stubs;  ///< The edges that are drawn only for the selected node.

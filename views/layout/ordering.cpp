@@ -162,7 +162,8 @@ class Orderer {
         if (std::isnan(key_[join.lower])) key_[join.lower] = key_[join.upper];
       }
     }
-    std::ranges::replace_if(key_, [](double key) { return std::isnan(key); }, 0.0);
+    // A part that is new altogether goes to the right.
+    std::ranges::replace_if(key_, [](double key) { return std::isnan(key); }, std::numeric_limits<double>::max());
   }
 
   /// Returns the share of the section's vertices that have a hint.
@@ -170,7 +171,7 @@ class Orderer {
     Mean hinted;
     for (Index row = section.first; row <= section.last; ++row) {
       std::ranges::sort(grid_.rows[row], {},
-                        [&](Index item) { return std::tuple(grid_.part_of(item), key_[item], item); });
+                        [&](Index item) { return std::tuple(key_[item], grid_.part_of(item), item); });
       for (const Index item : grid_.rows[row]) {
         if (!grid_.is_trunk(item)) hinted.add(hint_of(item) ? 1 : 0);
       }

@@ -24,10 +24,6 @@ constexpr std::size_t most_boxes = 3000;
 constexpr std::size_t few_links = 64;
 constexpr Color clear{.alpha = 0};
 
-const Node& result_node(const Diagram& diagram, Index card) {
-  return *diagram.graph->nodes()[diagram.cards[card].result];
-}
-
 Index card_of(const Diagram& diagram, std::optional<NodeId> id) {
   const auto index = id ? diagram.graph->index_of(*id) : std::nullopt;
   return index ? diagram.card_of_node[*index] : none;
@@ -107,11 +103,11 @@ class EdgePainter {
  private:
   /// Any layout but the default is heavier too, so that colour is not the only sign.
   [[nodiscard]] Stroke stroke_of(Index source, Index target) const {
-    const Color color = layout_color(result_node(diagram_, source), picture_.palette);
+    const LayoutClass layout = diagram_.cards[source].layout;
     const bool selected = selected_ != none && (source == selected_ || target == selected_);
     const bool on_path = on_path_.contains(source) && (target == none || on_path_.contains(target));
-    const double width = (color == picture_.palette.contiguous ? 1.2 : 2.2) + (selected || on_path ? 1.4 : 0);
-    return {color, std::max(1.0, width * zoom_)};
+    const double width = (layout == LayoutClass::contiguous ? 1.2 : 2.2) + (selected || on_path ? 1.4 : 0);
+    return {color_of(layout, picture_.palette), std::max(1.0, width * zoom_)};
   }
 
   /// Cut to the view, since the ends may be further away than a float can tell.
@@ -161,29 +157,24 @@ class EdgePainter {
   std::unordered_set<Index> on_path_;
 };
 
-void paint_bands(Painter& painter, const Picture& picture) {
-  constexpr double band = 2;
-  constexpr double narrowest = 24;
-  const layered::Layout& layout = picture.diagram.layout;
-  const double step = band / picture.project.scale.y;
+/// Bands narrower than `narrowest` screen units are widened to it.
+void paint_bands(Painter& painter, const Picture& picture, double narrowest) {
+  constexpr double height = 3;
+  const std::vector<Band>& bands = picture.diagram.bands;
+  const double step = height / picture.project.scale.y;
   // Samples stay at the same heights of the diagram while it is dragged, so the bands do not flicker.
   const double first = std::floor(std::max(picture.view.top, 0.0) / step) * step;
-  for (int i = 0; first + i * step < std::min(picture.view.bottom, layout.size.y); ++i) {
+  const double last = std::min(picture.view.bottom, picture.diagram.layout.size.y);
+  for (int i = 0; first + i * step < last; ++i) {
     const double y = first + i * step;
-    const layered::Row& row = layout.rows[layout.rows_between(y, y).first];
-    if (row.vertices.empty()) continue;
-    const Index middle = row.vertices[(row.vertices.size() - 1) / 2];
-    Rect rect = picture.project(
-        Rect{layout.boxes[row.vertices.front()].left, y, layout.boxes[row.vertices.back()].right, y + step});
-    const double missing =
-        picture.project.scale.x == picture.project.scale.y ? std::max(0.0, narrowest - rect.width()) : 0;
+    const Band& band = *std::prev(std::ranges::upper_bound(bands.begin() + 1, bands.end(), y, {}, &Band::top));
+    Rect rect = picture.project(Rect{band.left, y, band.right, std::min(y + step, picture.diagram.layout.size.y)});
+    const double missing = std::max(0.0, narrowest - rect.width());
     rect.left -= missing / 2;
-    rect.right = std::max(rect.right + missing / 2, rect.left + 1);
-    Color color =
-        blend(picture.palette.background, layout_color(result_node(picture.diagram, middle), picture.palette), 0.6);
-    if (const Shade* shade = shade_of(picture, picture.diagram.cards[middle]))
-      color = blend(color, shade->color, shade->strength);
-    painter.rectangle(rect, color, {}, 0);
+    rect.right += missing / 2;
+    const Color color = blend(picture.palette.background, color_of(band.layout, picture.palette), 0.6);
+    const Shade* shade = shade_of(picture, band.node);
+    painter.rectangle(rect, shade ? blend(color, shade->color, shade->strength) : color, {}, 0);
   }
 }
 
@@ -218,7 +209,7 @@ void paint_graph(Painter& painter, const Picture& picture) {
   for (Index row = first; row < end && zoom >= box_zoom; ++row)
     boxes += cards_in_view(picture, layout.rows[row]).size();
   if (zoom < box_zoom || (detail == Detail::box && boxes > most_boxes)) {
-    paint_bands(painter, picture);
+    paint_bands(painter, picture, 24);
     return;
   }
   EdgePainter edges(painter, picture, detail);
@@ -244,7 +235,7 @@ struct PlacedMark {
 
 /// The worst mark at each place in view, and the worst last, to be drawn on top.
 std::vector<PlacedMark> marks_in_view(const Picture& picture) {
-  constexpr double cell = 6;
+  constexpr double cell = 12;
   std::vector<PlacedMark> placed;
   if (!picture.decorations.marks) return placed;
   std::unordered_map<std::int64_t, std::size_t> by_cell;
@@ -252,7 +243,7 @@ std::vector<PlacedMark> marks_in_view(const Picture& picture) {
     const auto rect = picture.diagram.rect_of(id);
     if (!rect || !rect->grown(card_size::line).overlaps(picture.view)) continue;
     const PlacedMark next{picture.project(*rect), &mark};
-    const std::int64_t key = std::llround(next.rect.top / cell) * 65536 + std::llround(next.rect.right / cell);
+    const std::int64_t key = std::llround(next.rect.top / cell) * 65536 + std::llround(next.rect.right / (4 * cell));
     const auto [entry, is_new] = by_cell.try_emplace(key, placed.size());
     if (is_new) placed.push_back(next);
     if (mark.kind < placed[entry->second].mark->kind) placed[entry->second] = next;
@@ -302,7 +293,7 @@ void paint_diagram(Painter& painter, const Picture& picture) {
 
 void paint_overview(Painter& painter, const Picture& picture) {
   if (picture.diagram.layout.rows.empty()) return;
-  paint_bands(painter, picture);
+  paint_bands(painter, picture, 1);
   const Rect whole = picture.project(picture.view);
   const auto tick = [&](const Rect& rect, Color color) {
     painter.rectangle({whole.left, rect.centre().y - 1.5, whole.right, rect.centre().y + 1.5}, color, {}, 0);

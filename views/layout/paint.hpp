@@ -18,7 +18,7 @@ struct Picture {
 /// Draws what is in view, with less detail the smaller it is: full cards, titles, plain boxes, then bands.
 void paint_diagram(Painter& painter, const Picture& picture);
 
-/// One band for every two screen units of height, and a tick for each mark. The two scales may differ.
+/// One band for every few screen units of height, and a tick for each mark. The two scales may differ.
 void paint_overview(Painter& painter, const Picture& picture);
 
 }  // namespace dimscope

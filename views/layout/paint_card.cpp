@@ -58,10 +58,16 @@ std::string line_name(const Node& user, const Node& operand, CardLine::Kind kind
   return operand.name;
 }
 
-const Shade* find_shade(const Picture& picture, layered::Index node) {
+/// The strongest among the card's nodes.
+const Shade* card_shade(const Picture& picture, const Card& card) {
   if (!picture.decorations.overlay) return nullptr;
-  const auto found = picture.decorations.overlay->find(picture.diagram.graph->nodes()[node]->id);
-  return found == picture.decorations.overlay->end() ? nullptr : &found->second;
+  const std::vector<NodePtr>& nodes = picture.diagram.graph->nodes();
+  const Shade* strongest = shade_of(picture, nodes[card.node]->id);
+  for (const layered::Index member : card.members) {
+    const Shade* shade = shade_of(picture, nodes[member]->id);
+    if (shade && (!strongest || shade->strength > strongest->strength)) strongest = shade;
+  }
+  return strongest;
 }
 
 class CardPainter {
@@ -75,12 +81,12 @@ class CardPainter {
         node_(*picture.diagram.graph->nodes()[card_.node]),
         result_(*picture.diagram.graph->nodes()[card_.result]),
         box_(picture.diagram.layout.boxes[index]),
-        shade_(shade_of(picture, card_)),
+        shade_(card_shade(picture, card_)),
         zoom_(picture.project.scale.x) {}
 
   void paint(Detail detail) {
     if (detail == Detail::box) {
-      const Color plain = blend(palette_.card, layout_color(result_, palette_), card_.insets.empty() ? 0.55 : 0.1);
+      const Color plain = blend(palette_.card, color_of(card_.layout, palette_), card_.insets.empty() ? 0.55 : 0.1);
       painter_.rectangle(picture_.project(box_), shade_ ? blend(plain, shade_->color, shade_->strength) : plain, {}, 0);
       return;
     }
@@ -131,7 +137,7 @@ class CardPainter {
     const TextStyle aside{palette_.muted_text, small_size, false, Align::right};
     const TextStyle overlaid{palette_.text, small_size, true, Align::right};
     const std::string_view shade_label = shade_ ? std::string_view(shade_->label) : std::string_view();
-    if (header_height(card_, *picture_.diagram.graph) < card_size::header) {
+    if (card_.slim) {
       const double y = box_.top + card_size::slim_header / 2;
       const double taken = write(right(), y, shade_label, overlaid, room() / 2);
       write(left(), y, title(), {palette_.muted_text, small_size}, room() - taken);
@@ -156,7 +162,7 @@ class CardPainter {
     const CardLine& line = card_.lines[index];
     const Node& operand = *picture_.diagram.graph->nodes()[line.node];
     const Rect rect = line_rect(picture_.diagram, index_, index);
-    const Shade* shade = line.kind == CardLine::Kind::attached ? find_shade(picture_, line.node) : nullptr;
+    const Shade* shade = line.kind == CardLine::Kind::attached ? shade_of(picture_, operand.id) : nullptr;
     if (shade) painter_.rectangle(picture_.project(rect.grown(-1)), tinted(palette_.card, shade), {}, 0);
     if (index == 0) {
       painter_.line(picture_.project(Point{box_.left, rect.top - 1}), picture_.project(Point{box_.right, rect.top - 1}),
@@ -167,7 +173,7 @@ class CardPainter {
       // Most weights are contiguous, and saying so of each would hide the one that is not.
       const bool plain = is_contiguous_order(result->dim_order);
       const std::string text = format_sizes(result->sizes) + (plain ? "" : " " + format_order(result->dim_order));
-      const Color color = plain ? palette_.muted_text : layout_color(operand, palette_);
+      const Color color = plain ? palette_.muted_text : color_of(layout_class_of(operand), palette_);
       taken = write(rect.right - card_size::padding, rect.centre().y, text, {color, small_size, false, Align::right},
                     card_size::width * 0.7);
     }
@@ -187,7 +193,7 @@ class CardPainter {
     }
     const bool plain = is_contiguous_order(result->dim_order);
     write(x - 7, y, sizes_text(result_, *result), {palette_.muted_text, small_size, false, Align::right}, half);
-    write(x + 7, y, format_order(result->dim_order), {layout_color(result_, palette_), small_size, !plain}, half);
+    write(x + 7, y, format_order(result->dim_order), {color_of(card_.layout, palette_), small_size, !plain}, half);
   }
 
   Painter& painter_;
@@ -208,20 +214,15 @@ void paint_card(Painter& painter, const Picture& picture, layered::Index card, D
   CardPainter(painter, picture, card).paint(detail);
 }
 
-const Shade* shade_of(const Picture& picture, const Card& card) {
-  const Shade* strongest = find_shade(picture, card.node);
+const Shade* shade_of(const Picture& picture, NodeId node) {
   if (!picture.decorations.overlay) return nullptr;
-  for (const layered::Index member : card.members) {
-    const Shade* shade = find_shade(picture, member);
-    if (shade && (!strongest || shade->strength > strongest->strength)) strongest = shade;
-  }
-  return strongest;
+  const auto found = picture.decorations.overlay->find(node);
+  return found == picture.decorations.overlay->end() ? nullptr : &found->second;
 }
 
-Color layout_color(const Node& node, const GraphPalette& palette) {
-  const auto result = result_of(node);
-  if (!result || is_contiguous_order(result->dim_order)) return palette.contiguous;
-  return is_channels_last_order(result->dim_order) ? palette.channels_last : palette.other_order;
+Color color_of(LayoutClass layout, const GraphPalette& palette) {
+  if (layout == LayoutClass::contiguous) return palette.contiguous;
+  return layout == LayoutClass::channels_last ? palette.channels_last : palette.other_order;
 }
 
 double paint_fitted(Painter& painter, Point anchor, std::string_view text, const TextStyle& style, double room) {

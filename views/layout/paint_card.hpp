@@ -12,11 +12,10 @@ enum class Detail : std::uint8_t { box, title, full };
 /// The card with the labels of its outgoing edge, without its insets.
 void paint_card(Painter& painter, const Picture& picture, layered::Index card, Detail detail);
 
-/// Null if the overlay has nothing for the card.
-const Shade* shade_of(const Picture& picture, const Card& card);
+/// Null if the overlay has nothing for the node.
+const Shade* shade_of(const Picture& picture, NodeId node);
 
-/// The colour of the layout of a node's result.
-Color layout_color(const Node& node, const GraphPalette& palette);
+Color color_of(LayoutClass layout, const GraphPalette& palette);
 
 /// Draws `text`, cut short to fit `room`. Returns the width that it took.
 double paint_fitted(Painter& painter, Point anchor, std::string_view text, const TextStyle& style, double room);

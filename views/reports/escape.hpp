@@ -5,8 +5,7 @@
 
 namespace dimscope {
 
-/// Any bytes as text or an attribute's value in HTML or XML. Control characters are spelled out, and bytes that are
-/// not UTF-8 become U+FFFD.
+/// Any bytes as text or an attribute's value in HTML or XML. What is not printable is spelled out.
 std::string escape_markup(std::string_view text);
 
 /// Any bytes as Markdown that shows just those characters, also inside a table's cell.

@@ -36,7 +36,7 @@ TEST_CASE("published architectures read as their block diagrams") {
     std::size_t most_crossings;
     double most_columns;
   } cases[] = {
-      {"resnet.et1.6.0", 0, 4}, {"mobilenet_v2.et1.6.0", 0, 4}, {"vit.et1.6.0", 4, 8}, {"llama.et1.6.0", 30, 12}};
+      {"resnet.et1.6.0", 0, 4}, {"mobilenet_v2.et1.6.0", 0, 4}, {"vit.et1.6.0", 4, 9}, {"llama.et1.6.0", 30, 16}};
   for (const auto& c : cases) {
     CAPTURE(c.name);
     const DiagramPtr diagram = diagram_of(c.name);

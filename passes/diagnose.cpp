@@ -55,7 +55,7 @@ class Inquiry {
 
   RunOutcome run(const RunRequest& request) {
     std::vector<Inputs> calls = request.calls;
-    if (calls.empty() && method_ != nullptr) calls.push_back(own_inputs());
+    if (calls.empty() && method_ != nullptr) calls.push_back(own_inputs(document_, method_->name));
     if (!calls.empty() && !calls.back().are_invented) {
       for (const Inputs::Item& item : calls.back().items) known_.inputs.emplace_back(item.array);
     }
@@ -89,7 +89,7 @@ class Inquiry {
     }
     if (document_.trace) add_trace_findings(diagnosis, compares_values);
     sort_findings(diagnosis.findings);
-    merge_errors_by_step(diagnosis.findings);
+    merge_by_cause(diagnosis.findings);
     settle_verdict(diagnosis);
     return diagnosis;
   }
@@ -100,12 +100,6 @@ class Inquiry {
   bool may_go_on(double done, std::string_view activity) {
     is_cancelled_ = is_cancelled_ || (progress_ && !progress_(done, activity));
     return !is_cancelled_;
-  }
-
-  [[nodiscard]] Inputs own_inputs() const {
-    std::optional<Inputs> example = compiles_.empty() ? std::nullopt : example_inputs(compiles_.front());
-    const bool fits = example && example->items.size() == method_->inputs.size();
-    return fits ? *std::move(example) : default_inputs(*document_.program, *method_);
   }
 
   void add_trace_findings(Diagnosis& diagnosis, bool compares_values) {
@@ -121,6 +115,7 @@ class Inquiry {
         if (!is_known(finding, findings, is_own)) findings.push_back(std::move(finding));
       }
     }
+    if (breaking_link_) blame_for_refusal(findings, compiles_.front().audit, *breaking_link_);
     if (!trace.stopped.empty()) findings.push_back({.message = trace.stopped});
     const bool is_in_doubt = std::ranges::contains(findings, FindingKind::unchecked, &Finding::kind);
     if (method_ == nullptr && is_in_doubt) diagnosis.verdict = Verdict::unknown;
@@ -153,6 +148,7 @@ class Inquiry {
       ValueReport report = check_values(compile, target_, is_own ? known_ : KnownRun{},
                                         [this] { return may_go_on(0.5, "Comparing the passes' results"); });
       if (is_own) graph_results = std::move(report.results);
+      if (is_own) breaking_link_ = report.breaking_link;
       if (!is_cancelled_) findings = std::move(report.findings);
     }
     if (compile.emitted) {
@@ -203,6 +199,7 @@ class Inquiry {
   const Method* method_ = nullptr;  ///< Null if the document has no program with the method.
   std::vector<Compile> compiles_;
   KnownRun known_;
+  std::optional<std::size_t> breaking_link_;
   bool is_cancelled_ = false;
 };
 
@@ -220,6 +217,15 @@ RunOutcome run_document(const Document& document, std::string_view method, const
   outcome.diagnosis = inquiry.conclude(std::move(outcome.diagnosis), true);
   if (outcome.references.empty()) outcome.references = std::move(inquiry.graph_results);
   return outcome;
+}
+
+Inputs own_inputs(const Document& document, std::string_view name) {
+  if (!document.program) fail("it holds no program");
+  const Method& method = document.program->method(name);
+  const EmittedMethod* emitted = document.trace ? document.trace->emitted(*document.program, method.name) : nullptr;
+  std::optional<Inputs> example = emitted == nullptr ? std::nullopt : example_inputs(*document.trace, emitted->lane);
+  return example && example->items.size() == method.inputs.size() ? *std::move(example)
+                                                                  : default_inputs(*document.program, method);
 }
 
 Diagnosis explain_run(const Document& document, std::string_view method, const Target& target, Diagnosis of_run) {

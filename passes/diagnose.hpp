@@ -39,6 +39,9 @@ struct RunOutcome {
 RunOutcome run_document(const Document& document, std::string_view method, const Target& target,
                         const RunRequest& request = {});
 
+/// What `run_document` runs a program on when it is given no inputs: a trace's example, else `default_inputs`.
+Inputs own_inputs(const Document& document, std::string_view method);
+
 /// For a Run that the caller steps itself: gives the findings so far their causes, and adds the passes' own findings.
 /// Evaluates no snapshot, so it is as quick as `check_document`.
 Diagnosis explain_run(const Document& document, std::string_view method, const Target& target, Diagnosis of_run);

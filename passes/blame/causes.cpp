@@ -14,6 +14,11 @@
 namespace dimscope {
 namespace {
 
+bool is_about_the_call(FindingKind kind) {
+  return kind == FindingKind::kernel_refuses || kind == FindingKind::missing_kernel ||
+         kind == FindingKind::silently_wrong;
+}
+
 /// Whether the rule that is broken is about layout. A kernel may also refuse a channels-last tensor for its dtype.
 bool is_about_layout(const Finding& finding) {
   if (finding.kind != FindingKind::kernel_refuses && finding.kind != FindingKind::silently_wrong) return false;
@@ -48,7 +53,7 @@ class CauseFinder {
     if (auto origin = wrong_metadata(finding, *symptom)) return origin;
     if (finding.kind == FindingKind::memory_overlap) return planning(finding, *symptom);
     std::optional<Origin> origin = is_about_layout(finding) ? layout(finding, *symptom) : std::nullopt;
-    if (audit_ == nullptr || (origin && is_users(*origin)) || finding.kind == FindingKind::input_refused) return origin;
+    if (audit_ == nullptr || (origin && is_users(*origin)) || !is_about_the_call(finding.kind)) return origin;
     // No pass of the user's chose the layout, but one may have put there the operator that cannot take it.
     if (const auto link = audit_->users_last_edit(symptom->id, audit_->last_state())) {
       return Origin{.node = symptom, .link = link};
@@ -59,10 +64,7 @@ class CauseFinder {
   void tell(Finding& finding, const Origin& origin) const {
     const NodeId symptom = *finding.node_id;
     if (origin.defect != nullptr) {
-      const Finding flaw = defect_finding(*audit_, *origin.defect);
-      finding.cause = fmt::format("{}: {}", flaw.cause, flaw.message);
-      finding.next = flaw.next;
-      audit_->blame(finding, *origin.link, flaw.node_id);
+      blame_defect(finding, *audit_, *origin.defect);
     } else if (!origin.order.empty()) {
       tell_layout_story(finding, origin, scene_);
     } else if (origin.link) {
@@ -97,7 +99,9 @@ class CauseFinder {
         return Origin{.node = scene_.graph().find(id), .link = defect->opened, .defect = defect};
       }
     }
-    return std::nullopt;
+    const Defect* inside = audit_->delegated_defect(symptom);
+    if (inside == nullptr) return std::nullopt;
+    return Origin{.node = &symptom, .link = inside->opened, .defect = inside};
   }
 
   /// The last pass that moved one of the operands in memory.
@@ -227,7 +231,28 @@ void attach_causes(std::vector<Finding>& findings, Scene& scene) {
   findings = std::move(kept);
 }
 
-void merge_errors_by_step(std::vector<Finding>& findings) {
+void blame_for_refusal(std::vector<Finding>& findings, const Audit& audit, std::size_t link) {
+  const auto refusal = std::ranges::find(findings, FindingKind::kernel_refuses, &Finding::kind);
+  if (refusal == findings.end() || is_about_layout(*refusal)) return;
+  audit.blame(*refusal, link, refusal->node_id);
+  refusal->cause = fmt::format("the graph runs before {}, and no longer after it", audit.describe(link));
+  refusal->next = "correct the pass, or leave it out";
+  std::erase_if(findings,
+                [](const Finding& finding) { return finding.kind == FindingKind::unchecked && !finding.instruction; });
+}
+
+void merge_by_cause(std::vector<Finding>& findings) {
+  for (Finding& lost : findings) {
+    if (lost.kind != FindingKind::value_changed || !lost.node_id || lost.severity == Severity::note) continue;
+    for (Finding& read : findings) {
+      if (read.kind != FindingKind::unwritten_read ||
+          !std::ranges::contains(read.operands, lost.node_id, &Operand::node))
+        continue;
+      lost.consequences.push_back(std::exchange(read.message, {}));
+    }
+  }
+  std::erase_if(findings, [](const Finding& finding) { return finding.message.empty(); });
+
   std::vector<Finding> kept;
   std::map<std::size_t, std::size_t> first_with_step;
   Consequences consequences;

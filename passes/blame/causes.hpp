@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 #include "model/finding.hpp"
@@ -11,7 +12,11 @@ namespace dimscope {
 /// first, with the others as its consequences. `findings` are sorted, and stay so.
 void attach_causes(std::vector<Finding>& findings, Scene& scene);
 
-/// Makes one error of all that blame the same step. `findings` are sorted, and stay so.
-void merge_errors_by_step(std::vector<Finding>& findings);
+/// Gives a refusal that has no pass yet to the link after which PyTorch would reject the graph too.
+void blame_for_refusal(std::vector<Finding>& findings, const Audit& audit, std::size_t link);
+
+/// Makes one finding of the errors that blame the same step, and of a buffer's lost value and the read of it.
+/// `findings` are sorted, and stay so.
+void merge_by_cause(std::vector<Finding>& findings);
 
 }  // namespace dimscope

@@ -154,6 +154,15 @@ const Defect* Audit::open_defect(NodeId node, std::size_t state) const {
   return first;
 }
 
+const Defect* Audit::delegated_defect(const Node& delegate) const {
+  if (delegate.target != targets::delegate) return nullptr;
+  const auto found = std::ranges::find_if(defects_, [&](const Defect& defect) {
+    const bool was_removed = defect.closed && state(*defect.closed + 1).find(defect.node) == nullptr;
+    return was_removed && is_users(defect.opened) && std::ranges::contains(delegate.origins, defect.node);
+  });
+  return found == defects_.end() ? nullptr : &*found;
+}
+
 const Retrace& Audit::retrace(std::size_t index) const {
   const auto [entry, is_new] = retraces_.try_emplace(index);
   Retrace& result = entry->second;

@@ -39,6 +39,9 @@ class Audit : public History {
   [[nodiscard]] const std::vector<Defect>& defects() const { return defects_; }
   [[nodiscard]] const Defect* open_defect(NodeId node, std::size_t state) const;
 
+  /// One that the user's pass left, and that a node still had when the delegate call took it over.
+  [[nodiscard]] const Defect* delegated_defect(const Node& delegate) const;
+
   [[nodiscard]] const Retrace& retrace(std::size_t state) const;
   /// The node with the val that a retrace would give it. A change shows here in the pass that makes it, and not in the
   /// one that reveals it.

@@ -94,8 +94,10 @@ std::string_view remedy_for(Flaw flaw) {
   return "correct the node's arguments; graph.lint() and a retrace at the end of the pass show the fault there";
 }
 
-/// A spec that is made too early goes out of date or missing as a matter of course, and is made again.
+/// Stock passes leave it to the next retrace to give their nodes a val. A spec that is made too early goes out of date
+/// as a matter of course, and is made again.
 bool is_routine(const Audit& audit, const Defect& defect) {
+  if (defect.flaw == Flaw::missing_val) return defect.closed && !audit.is_users(defect.opened);
   if (!defect.closed || (defect.flaw != Flaw::missing_spec && defect.flaw != Flaw::spec_differs)) return false;
   const Node* old = audit.state(defect.opened).find(defect.node);
   return old == nullptr || old->spec == node_of(audit, defect).spec;
@@ -144,6 +146,13 @@ Finding defect_finding(const Audit& audit, const Defect& defect) {
   for (const Defect* sibling : siblings) finding.path.push_back(sibling->node);
   audit.blame(finding, first.opened, first.node);
   return finding;
+}
+
+void blame_defect(Finding& finding, const Audit& audit, const Defect& defect) {
+  const Finding flaw = defect_finding(audit, defect);
+  finding.cause = fmt::format("{}: {}", flaw.cause, flaw.message);
+  finding.next = flaw.next;
+  audit.blame(finding, defect.opened, flaw.node_id);
 }
 
 std::vector<Finding> defect_findings(const Audit& audit) {

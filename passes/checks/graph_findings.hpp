@@ -13,6 +13,9 @@ std::vector<Finding> defect_findings(const Audit& audit);
 /// The finding for `defect` and the others of its kind that the same link left.
 Finding defect_finding(const Audit& audit, const Defect& defect);
 
+/// Makes the defect the cause of another finding.
+void blame_defect(Finding& finding, const Audit& audit, const Defect& defect);
+
 /// Notes: one for each pass that gave some operand another dim order.
 std::vector<Finding> layout_notes(const Audit& audit);
 

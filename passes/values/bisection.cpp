@@ -1,6 +1,7 @@
 #include "passes/values/bisection.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace dimscope {
@@ -144,9 +145,9 @@ void Bisection::search(const ValueChange& change, const Tolerance& tolerance, st
   if (const auto late = compare(*middle, change.to, tolerance)) search(*late, tolerance, found);
 }
 
-const Example* example_of(const History& history) {
-  for (std::size_t link = history.link_count(); link-- > 0;) {
-    if (history.step(link).example) return history.step(link).example.get();
+const Example* example_of(const Trace& trace, std::size_t lane) {
+  for (const Step& step : trace.steps | std::views::reverse) {
+    if (step.lane == lane && step.example) return step.example.get();
   }
   return nullptr;
 }

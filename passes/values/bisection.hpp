@@ -73,7 +73,7 @@ class Bisection {
 };
 
 /// The example inputs of the lane's last export. Null if the trace has none.
-const Example* example_of(const History& history);
+const Example* example_of(const Trace& trace, std::size_t lane);
 
 bool same_arrays(const OptionalArrays& a, const OptionalArrays& b);
 

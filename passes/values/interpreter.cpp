@@ -103,7 +103,8 @@ class Frame {
         continue;
       }
       if (hooks_.may_go_on && !hooks_.may_go_on()) fail("cancelled");
-      report(node, results_[node.id] = within(node.name, [&] { return compute(node); }));
+      current = &node;
+      report(node, results_[node.id] = compute(node));
       for (const NodeId input : node.inputs()) {
         if (reads.at(input) == position && graph_.find(input)->kind == NodeKind::call) results_.erase(input);
       }
@@ -112,6 +113,7 @@ class Frame {
   }
 
   std::map<std::string, Tensor> mutated;
+  const Node* current = nullptr;  ///< The node that is being computed.
 
  private:
   void report(const Node& node, const Result& result) const {
@@ -351,17 +353,21 @@ bool draws_numbers(const NodePtr& node) {
 
 Evaluation evaluate_snapshot(const Graph& graph, const Trace& trace, const OptionalArrays& inputs,
                              const EvaluationHooks& hooks) {
+  std::optional<Frame> frame;
   try {
     Results arguments;
     for (const std::optional<Array>& input : inputs)
       arguments.push_back(input ? Result{StorageView(to_tensor(*input))} : Result{});
-    Frame frame(graph, trace, hooks);
+    frame.emplace(graph, trace, hooks);
     Evaluation evaluation;
-    for (const Result& result : frame.run(std::move(arguments))) evaluation.outputs.push_back(result.tensor());
-    evaluation.mutated = std::move(frame.mutated);
+    for (const Result& result : frame->run(std::move(arguments))) evaluation.outputs.push_back(result.tensor());
+    evaluation.mutated = std::move(frame->mutated);
     return evaluation;
   } catch (const std::exception& error) {
-    return {.obstacle = error.what()};
+    const auto* refusal = dynamic_cast<const Refusal*>(&error);
+    const std::string place = frame && frame->current != nullptr ? frame->current->name + ": " : "";
+    return {.obstacle = place + error.what(),
+            .is_rejected = refusal != nullptr && refusal->kind != Refusal::Kind::unknown};
   }
 }
 

@@ -18,6 +18,7 @@ struct Evaluation {
   std::vector<std::optional<Tensor>> outputs;  ///< All of the output node's. Mutations come first.
   std::map<std::string, Tensor> mutated;       ///< The new contents of buffers and inputs, by their names.
   std::optional<std::string> obstacle;         ///< Why we could not run the graph.
+  bool is_rejected = false;                    ///< The obstacle is one that PyTorch would meet too.
 };
 
 struct EvaluationHooks {

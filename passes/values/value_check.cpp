@@ -33,7 +33,7 @@ bool fits(const OptionalArrays& inputs, const History& history) {
 
 /// Seeded normal floats, of either sign so as to take both sides of a branch. Other inputs stay as in the example.
 OptionalArrays invented_inputs(const History& history, double sign) {
-  const Example* example = example_of(history);
+  const Example* example = example_of(history.trace(), history.lane());
   std::mt19937_64 generator;
   std::normal_distribution<double> normal;
   OptionalArrays inputs;
@@ -76,6 +76,21 @@ bool adds_meta_keys(const Step& step) {
   });
 }
 
+std::optional<std::size_t> breaking_link(Bisection& bisection) {
+  const std::vector<Stage>& stages = bisection.stages();
+  std::optional<std::size_t> first_rejected;
+  for (std::size_t stage = stages.size(); stage-- > 0;) {
+    if (stages[stage].kind != Stage::Kind::snapshots) continue;
+    const Evaluation& results = bisection.results(stage);
+    if (!results.is_rejected) {
+      const bool is_to_blame = !results.obstacle && first_rejected && bisection.history().is_users(*first_rejected);
+      return is_to_blame ? first_rejected : std::nullopt;
+    }
+    first_rejected = stages[stage].first_state - 1;
+  }
+  return std::nullopt;
+}
+
 class ValueCheck {
  public:
   ValueCheck(const Compile& compile, const Target& target, const KnownRun& run, const std::function<bool()>& may_go_on)
@@ -87,7 +102,7 @@ class ValueCheck {
           .findings = {
               {.message = "the model draws random numbers, so we cannot tell whether the passes keep its results"}}};
     }
-    const Example* example = example_of(audit_);
+    const Example* example = example_of(audit_.trace(), audit_.lane());
     const bool has_own = !run_.inputs.empty() && fits(run_.inputs, audit_);
     if (example != nullptr) try_inputs({.inputs = example->inputs});
     if (has_own && (example == nullptr || !same_arrays(run_.inputs, example->inputs)))
@@ -108,6 +123,7 @@ class ValueCheck {
     if (trials_++ == 0) {
       std::ranges::move(quantization_notes(bisection), std::back_inserter(findings));
       check_partitions(bisection, findings);
+      if (!trial.is_invented) report_.breaking_link = breaking_link(bisection);
     } else {
       std::erase_if(findings, [&](const Finding& finding) { return has_found_change_ || !changes_values(finding); });
     }
@@ -190,8 +206,8 @@ ValueReport check_values(const Compile& compile, const Target& target, const Kno
   return ValueCheck(compile, target, run, may_go_on).check();
 }
 
-std::optional<Inputs> example_inputs(const Compile& compile) {
-  const Example* example = example_of(compile.audit);
+std::optional<Inputs> example_inputs(const Trace& trace, std::size_t lane) {
+  const Example* example = example_of(trace, lane);
   return example == nullptr ? std::nullopt : as_program_inputs(example->inputs);
 }
 

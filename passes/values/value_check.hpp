@@ -20,6 +20,8 @@ struct KnownRun {
 
 struct ValueReport {
   std::vector<Finding> findings;
+  /// The user's pass after which an operator rejects its arguments for good, as when an index is out of range.
+  std::optional<std::size_t> breaking_link;
   std::vector<Array> results;  ///< The last graph's, for a compile with no program.
 };
 
@@ -29,6 +31,6 @@ ValueReport check_values(const Compile& compile, const Target& target, const Kno
                          const std::function<bool()>& may_go_on);
 
 /// The inputs that the model was exported with, if the trace holds all of them.
-std::optional<Inputs> example_inputs(const Compile& compile);
+std::optional<Inputs> example_inputs(const Trace& trace, std::size_t lane);
 
 }  // namespace dimscope

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "model/text.hpp"
@@ -34,11 +35,23 @@ const Defect* misleading_val(const Audit& audit, std::size_t link, const Diverge
   return nullptr;
 }
 
-void blame_defect(Finding& finding, const Audit& audit, const Defect& defect) {
-  const Finding flaw = defect_finding(audit, defect);
-  finding.cause = fmt::format("{}: {}", flaw.cause, flaw.message);
-  finding.next = flaw.next;
-  audit.blame(finding, defect.opened, flaw.node_id);
+/// Wrong metadata that the emitter or a backend was given.
+const Defect* lasting_defect(const Audit& audit) {
+  for (const NodePtr& node : audit.state(audit.last_state()).nodes()) {
+    if (const Defect* defect = audit.open_defect(node->id, audit.last_state())) return defect;
+    if (const Defect* defect = audit.delegated_defect(*node)) return defect;
+  }
+  return nullptr;
+}
+
+/// The user's last pass that ran once there were specs, and best one that is seen to change something. A pass can also
+/// make two nodes share one spec object, which no snapshot shows.
+std::optional<std::size_t> users_pass_over_specs(const Audit& audit) {
+  std::optional<std::size_t> found;
+  for (std::size_t link = audit.link_count(); link-- > 0 && audit.step(link).name != "SpecPropPass";) {
+    if (audit.is_users(link) && (!found || (audit.is_idle(*found) && !audit.is_idle(link)))) found = link;
+  }
+  return found;
 }
 
 class ChangeReport {
@@ -80,10 +93,15 @@ class ChangeReport {
   [[nodiscard]] Finding of_program(const Emitted& emitted) const {
     Finding finding{.kind = FindingKind::value_changed, .severity = Severity::error};
     finding.message = "the program does not compute what its last graph does: " + describe(change_);
-    const auto& defects = audit_.defects();
-    if (const auto open = std::ranges::find_if(defects, [](const Defect& defect) { return !defect.closed; });
-        open != defects.end()) {
-      blame_defect(finding, audit_, *open);
+    if (const Defect* defect = lasting_defect(audit_)) {
+      blame_defect(finding, audit_, *defect);
+      return finding;
+    }
+    if (const std::optional<std::size_t> link = users_pass_over_specs(audit_)) {
+      audit_.blame(finding, *link);
+      finding.cause = fmt::format("most likely {}, which ran on the specs that the program is written from",
+                                  audit_.describe(*link));
+      finding.next = "give each tensor a spec of its own, or leave the pass out";
       return finding;
     }
     const auto& steps = audit_.trace().steps;
@@ -101,8 +119,10 @@ class ChangeReport {
   }
 
   Finding of_passes() {
-    const auto users = std::ranges::find_if(suspects_, [&](std::size_t link) { return audit_.is_users(link); });
-    const std::size_t link = users == suspects_.end() ? suspects_.front() : *users;
+    const bool has_graphs = from_.kind == Stage::Kind::snapshots && to_.kind == Stage::Kind::snapshots;
+    const std::optional<Divergence> divergence =
+        has_graphs ? find_divergence(bisection_, change_, from_.last_state, to_.first_state) : std::nullopt;
+    const std::size_t link = likeliest_suspect(divergence);
     Finding finding{.kind = FindingKind::value_changed, .severity = Severity::error};
     finding.message = fmt::format(
         "the graph computes something else after {}: {}",
@@ -112,13 +132,24 @@ class ChangeReport {
                        ? "correct the pass, or leave it out"
                        : "avoid this construct in the model, and report it to ExecuTorch with this trace";
     audit_.blame(finding, link);
-    if (suspects_.size() > 1) {
-      finding.cause = range_of_suspects();
-    } else {
-      finding.cause = fmt::format("{} changed the graph", audit_.describe(link));
-      if (from_.kind == Stage::Kind::snapshots && to_.kind == Stage::Kind::snapshots) name_the_node(finding, link);
-    }
+    finding.cause = fmt::format("{} changed the graph", audit_.describe(link));
+    if (divergence) name_the_node(finding, link, *divergence);
+    if (suspects_.size() > 1) finding.cause = fmt::format("{}; most likely {}", range_of_suspects(), finding.cause);
     return finding;
+  }
+
+  /// One that edited the node at which the results part, and one of the user's before a stock pass.
+  [[nodiscard]] std::size_t likeliest_suspect(const std::optional<Divergence>& divergence) const {
+    return std::ranges::max(suspects_, {}, [&](std::size_t link) {
+      const Node* before = divergence ? audit_.state(link).find(divergence->node) : nullptr;
+      const Node* after = divergence ? audit_.state(link + 1).find(divergence->node) : nullptr;
+      const bool edits_it = after != nullptr && (before == nullptr || !same_operation(*before, *after) ||
+                                                 before->inputs() != after->inputs());
+
+      const bool is_plain_edit =
+          edits_it && before != nullptr && std::ranges::is_permutation(before->inputs(), after->inputs());
+      return std::tuple(audit_.is_users(link), is_plain_edit, edits_it);
+    });
   }
 
   std::string range_of_suspects() {
@@ -129,14 +160,11 @@ class ChangeReport {
                        between.obstacle.value_or("no graph"));
   }
 
-  void name_the_node(Finding& finding, std::size_t link) const {
-    const std::optional<Divergence> divergence =
-        find_divergence(bisection_, change_, from_.last_state, to_.first_state);
-    if (!divergence) return;
-    finding.cause = fmt::format("{} {}", audit_.describe(link), divergence->edit);
-    if (!divergence->difference.empty()) finding.cause += ", which now has " + divergence->difference;
-    audit_.blame(finding, link, divergence->node);
-    if (const Defect* defect = misleading_val(audit_, link, *divergence)) {
+  void name_the_node(Finding& finding, std::size_t link, const Divergence& divergence) const {
+    finding.cause = fmt::format("{} {}", audit_.describe(link), divergence.edit);
+    if (!divergence.difference.empty()) finding.cause += ", which now has " + divergence.difference;
+    audit_.blame(finding, link, divergence.node);
+    if (const Defect* defect = misleading_val(audit_, link, divergence)) {
       finding.consequences.push_back(finding.cause);
       blame_defect(finding, audit_, *defect);
     }

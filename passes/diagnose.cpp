@@ -35,6 +35,10 @@ Verdict verdict_for(FindingKind kind) {
   }
 }
 
+bool stops_the_work(const Finding& finding) {
+  return finding.severity == Severity::error && verdict_for(finding.kind) == Verdict::error;
+}
+
 /// One diagnosis of one method of a document.
 class Inquiry {
  public:
@@ -116,6 +120,10 @@ class Inquiry {
       }
     }
     if (breaking_link_) blame_for_refusal(findings, compiles_.front().audit, *breaking_link_);
+    // That we cannot evaluate a graph is no news if the compiler or the runtime cannot either.
+    if (std::ranges::any_of(findings, stops_the_work)) {
+      std::erase_if(findings, [](const Finding& finding) { return finding.kind == FindingKind::unchecked && !finding.instruction; });
+    }
     if (!trace.stopped.empty()) findings.push_back({.message = trace.stopped});
     const bool is_in_doubt = std::ranges::contains(findings, FindingKind::unchecked, &Finding::kind);
     if (method_ == nullptr && is_in_doubt) diagnosis.verdict = Verdict::unknown;
@@ -135,9 +143,9 @@ class Inquiry {
   /// A flaw that stopped the compile has been reported as an error, and two compiles may share their early passes.
   static bool is_known(const Finding& finding, const Findings& findings, bool is_own) {
     return std::ranges::any_of(findings, [&](const Finding& other) {
-      const bool is_same_place = is_own ? other.step == finding.step && other.severity <= finding.severity
-                                        : other.pass == finding.pass && other.cause == finding.cause;
-      return other.kind == finding.kind && other.node_id == finding.node_id && finding.step && is_same_place;
+      const bool is_same_place = is_own ? other.step == finding.step : other.pass == finding.pass;
+      return finding.step && is_same_place && other.node_id == finding.node_id && other.cause == finding.cause &&
+             other.severity <= finding.severity;
     });
   }
 

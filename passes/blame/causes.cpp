@@ -81,7 +81,7 @@ class CauseFinder {
     audit_->blame(finding, *origin.link, origin.node->id);
     const std::string pass = audit_->describe(*origin.link);
     if (finding.kind != FindingKind::memory_overlap) {
-      finding.cause = fmt::format("{} made this call", pass);
+      finding.cause = fmt::format("{} put this call into the graph", pass);
       finding.next = "make the pass use an operator, dtypes and layouts that the runtime takes";
       return;
     }
@@ -188,6 +188,15 @@ void tell_plain_story(Finding& finding) {
   }
 }
 
+/// The read of a buffer whose value is lost, or the vals that go stale downstream of a faulty edit.
+bool follows_from(const Finding& finding, const Finding& root) {
+  if (finding.kind == FindingKind::unwritten_read) {
+    return root.kind == FindingKind::value_changed && root.node_id && std::ranges::contains(finding.operands, root.node_id, &Operand::node);
+  }
+  return finding.kind == FindingKind::stale_val && finding.severity == Severity::warning && root.severity == Severity::error &&
+         finding.step == root.step && finding.node_id != root.node_id;
+}
+
 /// Keeps a finding readable when one cause has thousands of consequences.
 class Consequences {
  public:
@@ -237,18 +246,14 @@ void blame_for_refusal(std::vector<Finding>& findings, const Audit& audit, std::
   audit.blame(*refusal, link, refusal->node_id);
   refusal->cause = fmt::format("the graph runs before {}, and no longer after it", audit.describe(link));
   refusal->next = "correct the pass, or leave it out";
-  std::erase_if(findings,
-                [](const Finding& finding) { return finding.kind == FindingKind::unchecked && !finding.instruction; });
+  
 }
 
 void merge_by_cause(std::vector<Finding>& findings) {
-  for (Finding& lost : findings) {
-    if (lost.kind != FindingKind::value_changed || !lost.node_id || lost.severity == Severity::note) continue;
-    for (Finding& read : findings) {
-      if (read.kind != FindingKind::unwritten_read ||
-          !std::ranges::contains(read.operands, lost.node_id, &Operand::node))
-        continue;
-      lost.consequences.push_back(std::exchange(read.message, {}));
+  for (Finding& root : findings) {
+    if (root.pass.empty() || root.severity == Severity::note) continue;
+    for (Finding& other : findings) {
+      if (!other.message.empty() && follows_from(other, root)) root.consequences.push_back(std::exchange(other.message, {}));
     }
   }
   std::erase_if(findings, [](const Finding& finding) { return finding.message.empty(); });

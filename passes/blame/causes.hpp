@@ -15,7 +15,7 @@ void attach_causes(std::vector<Finding>& findings, Scene& scene);
 /// Gives a refusal that has no pass yet to the link after which PyTorch would reject the graph too.
 void blame_for_refusal(std::vector<Finding>& findings, const Audit& audit, std::size_t link);
 
-/// Makes one finding of the errors that blame the same step, and of a buffer's lost value and the read of it.
+/// Makes one finding of the errors that blame the same step, and of those and the warnings that follow from them.
 /// `findings` are sorted, and stay so.
 void merge_by_cause(std::vector<Finding>& findings);
 

@@ -95,11 +95,10 @@ class DefectTracker {
   }
 
   static void check_spec(const Node& node, bool expects_specs, Flaws& flaws) {
-    if (node.kind == NodeKind::output || node.kind == NodeKind::get_attr) return;
+    // An alloc node gets its operator's own spec, and only in memory planning.
+if (node.kind == NodeKind::output || node.kind == NodeKind::get_attr || node.target == targets::alloc) return;
     at(flaws, Flaw::spec_differs) = spec_against_val(node.spec, node.val);
-    // An alloc node gets its operator's spec only in memory planning.
-    const bool needs_spec = expects_specs && node.val.at(0) != nullptr && node.target != targets::alloc;
-    if (needs_spec && node.spec.at(0) == nullptr) at(flaws, Flaw::missing_spec) = "";
+    if (expects_specs && node.val.at(0) != nullptr && node.spec.at(0) == nullptr) at(flaws, Flaw::missing_spec) = "";
   }
 
   void update(NodeId id, Flaws flaws, std::size_t link) {

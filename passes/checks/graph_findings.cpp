@@ -28,14 +28,12 @@ const Node& node_of(const Audit& audit, const Defect& defect) {
   return *audit.state(defect.opened + 1).find(defect.node);
 }
 
-/// Those that the link left of the same kind. An operator comes before the alloc node that shares its spec.
+/// Those that the link left of the same kind.
 std::vector<const Defect*> siblings_of(const Audit& audit, const Defect& defect) {
   std::vector<const Defect*> siblings;
   for (const Defect& other : std::ranges::equal_range(audit.defects(), defect.opened, {}, &Defect::opened)) {
     if (kind_of(other.flaw) == kind_of(defect.flaw)) siblings.push_back(&other);
   }
-  std::ranges::stable_partition(siblings,
-                                [&](const Defect* other) { return node_of(audit, *other).target != targets::alloc; });
   return siblings;
 }
 
@@ -68,11 +66,12 @@ std::string deed_for(const Audit& audit, const Defect& defect, std::size_t count
       return old != nullptr && old->spec.present ? "removed it" : fmt::format("gave {} none", them);
     case Flaw::spec_differs:
       return old != nullptr && old->spec == node.spec ? "changed the val and not the spec" : "set that spec";
-    default:
+    case Flaw::invalid_call:
+      return "left it so";
+    case Flaw::stale_val:
       break;
   }
-  if (old == nullptr)
-    return fmt::format("inserted {} {}", node.name, defect.flaw == Flaw::stale_val ? "with that val" : "so");
+  if (old == nullptr) return fmt::format("inserted {} with that val", node.name);
   if (old->val != node.val) return fmt::format("replaced the val of {}", node.name);
   return fmt::format("changed what {} {} and kept its val", node.name,
                      node.kind == NodeKind::call ? "computes from" : "holds");

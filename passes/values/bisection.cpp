@@ -109,7 +109,12 @@ std::vector<ValueChange> Bisection::changes_within(std::size_t first, std::size_
     in_program = compare(*to, program, tolerance);
     if (in_program && !compare(*from, program, tolerance)) in_program.reset();
   }
-  if (const auto overall = compare(*from, *to, tolerance)) search(*overall, tolerance, found);
+  std::optional<ValueChange> overall = compare(*from, *to, tolerance);
+  // PyTorch's results say nothing of what the call leaves in buffers. The first graph does.
+  if (!overall && !results(*to).mutated.empty() && stages_[*from].kind == Stage::Kind::pytorch) {
+    overall = compare(*runnable(*from + 1, *to), *to, tolerance);
+  }
+  if (overall) search(*overall, tolerance, found);
 
   std::vector<ValueChange> lasting;
   for (ValueChange& change : found) {

@@ -162,7 +162,7 @@ class ChangeReport {
 
   void name_the_node(Finding& finding, std::size_t link, const Divergence& divergence) const {
     finding.cause = fmt::format("{} {}", audit_.describe(link), divergence.edit);
-    if (!divergence.difference.empty()) finding.cause += ", which now has " + divergence.difference;
+    if (!divergence.difference.empty()) finding.cause += "; the result has " + divergence.difference;
     audit_.blame(finding, link, divergence.node);
     if (const Defect* defect = misleading_val(audit_, link, divergence)) {
       finding.consequences.push_back(finding.cause);

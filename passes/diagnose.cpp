@@ -85,7 +85,7 @@ class Inquiry {
 
   /// Adds the causes of the program's findings, and all that the trace shows.
   Diagnosis conclude(Diagnosis diagnosis, bool compares_values) {
-    const Compile* own = compiles_.empty() ? nullptr : &compiles_.front();
+    const TracedCompile* own = compiles_.empty() ? nullptr : &compiles_.front();
     if (method_ != nullptr && !diagnosis.findings.empty()) {
       const bool is_traced = own != nullptr && own->emitted && &own->emitted->method == method_;
       Scene scene = is_traced ? Scene(own->audit, own->emitted->map) : Scene(*method_);
@@ -112,7 +112,7 @@ class Inquiry {
     for (std::size_t step = 0; step < trace.steps.size(); ++step) {
       if (trace.steps[step].failure && !trace.steps[step].recovered) findings.push_back(failure_at(step));
     }
-    for (const Compile& compile : compiles_) {
+    for (const TracedCompile& compile : compiles_) {
       const bool is_own = &compile == &compiles_.front();
       for (Finding& finding :
            is_own ? findings_of(compile, compares_values) : findings_of_another(compile, compares_values)) {
@@ -122,7 +122,9 @@ class Inquiry {
     if (breaking_link_) blame_for_refusal(findings, compiles_.front().audit, *breaking_link_);
     // That we cannot evaluate a graph is no news if the compiler or the runtime cannot either.
     if (std::ranges::any_of(findings, stops_the_work)) {
-      std::erase_if(findings, [](const Finding& finding) { return finding.kind == FindingKind::unchecked && !finding.instruction; });
+      std::erase_if(findings, [](const Finding& finding) {
+        return finding.kind == FindingKind::unchecked && !finding.instruction;
+      });
     }
     if (!trace.stopped.empty()) findings.push_back({.message = trace.stopped});
     const bool is_in_doubt = std::ranges::contains(findings, FindingKind::unchecked, &Finding::kind);
@@ -135,7 +137,7 @@ class Inquiry {
   [[nodiscard]] Finding failure_at(std::size_t step) const {
     const std::size_t lane = document_.trace->steps[step].lane;
     const auto audited =
-        std::ranges::find(compiles_, lane, [](const Compile& compile) { return compile.audit.lane(); });
+        std::ranges::find(compiles_, lane, [](const TracedCompile& compile) { return compile.audit.lane(); });
     return audited != compiles_.end() ? explain_failure(audited->audit, step)
                                       : explain_failure(Audit(*document_.trace, lane), step);
   }
@@ -149,7 +151,7 @@ class Inquiry {
     });
   }
 
-  Findings findings_of(const Compile& compile, bool compares_values) {
+  Findings findings_of(const TracedCompile& compile, bool compares_values) {
     Findings findings;
     if (compares_values) {
       const bool is_own = &compile == &compiles_.front();
@@ -174,7 +176,7 @@ class Inquiry {
   }
 
   /// The script compiled the method more than once. This program is not the document's, so its instructions are not.
-  Findings findings_of_another(const Compile& compile, bool compares_values) {
+  Findings findings_of_another(const TracedCompile& compile, bool compares_values) {
     Findings findings;
     if (compile.emitted) {
       findings = check_method(compile.emitted->program, compile.emitted->method, target_).findings;
@@ -182,7 +184,9 @@ class Inquiry {
       attach_causes(findings, scene);
     }
     append(findings, findings_of(compile, compares_values));
-    std::erase_if(findings, [](const Finding& finding) { return finding.severity == Severity::note; });
+    std::erase_if(findings, [](const Finding& finding) {
+      return finding.severity == Severity::note || finding.kind == FindingKind::unchecked;
+    });
     for (Finding& finding : findings) {
       finding.message = "in another compile of this script, " + finding.message;
       finding.instruction.reset();
@@ -205,7 +209,7 @@ class Inquiry {
   const Target& target_;
   ProgressCallback progress_;
   const Method* method_ = nullptr;  ///< Null if the document has no program with the method.
-  std::vector<Compile> compiles_;
+  std::vector<TracedCompile> compiles_;
   KnownRun known_;
   std::optional<std::size_t> breaking_link_;
   bool is_cancelled_ = false;

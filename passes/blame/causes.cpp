@@ -27,7 +27,8 @@ bool is_about_layout(const Finding& finding) {
     return finding.rule.contains(word) || finding.message.contains(word);
   };
   return std::ranges::any_of(finding.operands, is_unusual) &&
-         (says("contiguous") || says("channels-last") || says("order") || says("stride") || says("layout"));
+         (says("contiguous") || says("channels-last") || says("order") || says("stride") || says("layout") ||
+          says("size-1-aware"));
 }
 
 class CauseFinder {
@@ -191,10 +192,11 @@ void tell_plain_story(Finding& finding) {
 /// The read of a buffer whose value is lost, or the vals that go stale downstream of a faulty edit.
 bool follows_from(const Finding& finding, const Finding& root) {
   if (finding.kind == FindingKind::unwritten_read) {
-    return root.kind == FindingKind::value_changed && root.node_id && std::ranges::contains(finding.operands, root.node_id, &Operand::node);
+    return root.kind == FindingKind::value_changed && root.node_id &&
+           std::ranges::contains(finding.operands, root.node_id, &Operand::node);
   }
-  return finding.kind == FindingKind::stale_val && finding.severity == Severity::warning && root.severity == Severity::error &&
-         finding.step == root.step && finding.node_id != root.node_id;
+  return finding.kind == FindingKind::stale_val && finding.severity == Severity::warning &&
+         root.severity == Severity::error && finding.step == root.step && finding.node_id != root.node_id;
 }
 
 /// Keeps a finding readable when one cause has thousands of consequences.
@@ -246,14 +248,14 @@ void blame_for_refusal(std::vector<Finding>& findings, const Audit& audit, std::
   audit.blame(*refusal, link, refusal->node_id);
   refusal->cause = fmt::format("the graph runs before {}, and no longer after it", audit.describe(link));
   refusal->next = "correct the pass, or leave it out";
-  
 }
 
 void merge_by_cause(std::vector<Finding>& findings) {
   for (Finding& root : findings) {
     if (root.pass.empty() || root.severity == Severity::note) continue;
     for (Finding& other : findings) {
-      if (!other.message.empty() && follows_from(other, root)) root.consequences.push_back(std::exchange(other.message, {}));
+      if (!other.message.empty() && follows_from(other, root))
+        root.consequences.push_back(std::exchange(other.message, {}));
     }
   }
   std::erase_if(findings, [](const Finding& finding) { return finding.message.empty(); });

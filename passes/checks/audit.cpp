@@ -96,7 +96,7 @@ class DefectTracker {
 
   static void check_spec(const Node& node, bool expects_specs, Flaws& flaws) {
     // An alloc node gets its operator's own spec, and only in memory planning.
-if (node.kind == NodeKind::output || node.kind == NodeKind::get_attr || node.target == targets::alloc) return;
+    if (node.kind == NodeKind::output || node.kind == NodeKind::get_attr || node.target == targets::alloc) return;
     at(flaws, Flaw::spec_differs) = spec_against_val(node.spec, node.val);
     if (expects_specs && node.val.at(0) != nullptr && node.spec.at(0) == nullptr) at(flaws, Flaw::missing_spec) = "";
   }

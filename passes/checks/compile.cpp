@@ -51,8 +51,8 @@ std::optional<Emitted> emitted_from(const Trace& trace, std::size_t lane, const 
   return std::nullopt;
 }
 
-Compile compile_in(const Trace& trace, std::size_t lane, const std::string& method) {
-  Compile compile{.audit = Audit(trace, lane), .emitted = emitted_from(trace, lane, method)};
+TracedCompile compile_in(const Trace& trace, std::size_t lane, const std::string& method) {
+  TracedCompile compile{.audit = Audit(trace, lane), .emitted = emitted_from(trace, lane, method)};
   for (std::size_t other = lane + 1; other < trace.lanes.size(); ++other) {
     if (trace.lanes[other].kind == LaneKind::partition && is_part_of(trace, other, lane) &&
         has_users_step(trace, other)) {
@@ -64,11 +64,11 @@ Compile compile_in(const Trace& trace, std::size_t lane, const std::string& meth
 
 }  // namespace
 
-std::vector<Compile> compiles_of(const Document& document, std::string_view asked) {
+std::vector<TracedCompile> compiles_of(const Document& document, std::string_view asked) {
   const Trace& trace = *document.trace;
   const std::string method = choose_method(document, asked);
   const EmittedMethod* own = document.program ? trace.emitted(*document.program, method) : nullptr;
-  std::vector<Compile> compiles;
+  std::vector<TracedCompile> compiles;
   if (own != nullptr) compiles.push_back(compile_in(trace, own->lane, method));
   for (std::size_t lane = trace.lanes.size(); lane-- > 0;) {
     if (trace.lanes[lane].kind != LaneKind::method || method_of(trace.lanes[lane]) != method) continue;

@@ -18,7 +18,7 @@ struct Emitted {
 };
 
 /// What a trace holds of one compile of one method.
-struct Compile {
+struct TracedCompile {
   Audit audit;
   std::optional<Emitted> emitted;
   /// The partitions in which a pass of the user's ran. A backend's own passes keep conventions that we do not know.
@@ -27,6 +27,6 @@ struct Compile {
 
 /// Every compile of the method. The first is the one that the document stands for: its program's, else the last.
 /// Fails if the document has no such method.
-std::vector<Compile> compiles_of(const Document& document, std::string_view method);
+std::vector<TracedCompile> compiles_of(const Document& document, std::string_view method);
 
 }  // namespace dimscope

@@ -48,7 +48,7 @@ class FailureInquiry {
     if (const Defect* defect = culprit_defect()) {
       Finding finding = defect_finding(audit_, *defect);
       finding.severity = Severity::error;
-if (defect->flaw == Flaw::invalid_call) finding.kind = FindingKind::pass_failed;
+      if (defect->flaw == Flaw::invalid_call) finding.kind = FindingKind::pass_failed;
       finding.consequences.insert(finding.consequences.begin(), "the compile stops: " + summary());
       return finding;
     }
@@ -119,7 +119,8 @@ if (defect->flaw == Flaw::invalid_call) finding.kind = FindingKind::pass_failed;
       const auto link = is_named(*node) ? audit_.users_last_edit(node->id, state_) : std::nullopt;
       if (!link) continue;
       audit_.blame(finding, *link, node->id);
-      finding.cause = fmt::format("{} put {} into the graph, and the compiler rejects it", audit_.describe(*link), node->name);
+      finding.cause =
+          fmt::format("{} put {} into the graph, and the compiler rejects it", audit_.describe(*link), node->name);
       finding.next = "make the pass produce an operator and arguments that the Edge dialect and the runtime have";
       return true;
     }

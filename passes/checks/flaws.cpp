@@ -41,35 +41,36 @@ std::string differs(std::string_view field, std::string_view own, std::string_vi
   return fmt::format("{} {} where {} {}", field, own, other, expected);
 }
 
+/// Where a val is symbolic, one example size is as good as another, and a spec holds the upper bound.
+bool same_static_sizes(DimsView sizes, const TensorVal& val) {
+  if (sizes.size() != val.sizes.size()) return false;
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    const bool is_symbolic = dim < val.symbolic_sizes.size() && !val.symbolic_sizes[dim].empty();
+    if (!is_symbolic && sizes[dim] != val.sizes[dim]) return false;
+  }
+  return true;
+}
+
 Text shape_difference(const TensorVal& val, const TensorVal& expected, std::string_view other) {
   if (val.dtype != expected.dtype) return differs("dtype", name_of(val.dtype), other, name_of(expected.dtype));
-  if (val.sizes != expected.sizes)
+  if (!same_static_sizes(expected.sizes, val))
     return differs("sizes", format_sizes(val.sizes), other, format_sizes(expected.sizes));
   return std::nullopt;
 }
 
 Text layout_difference(const TensorVal& val, const TensorVal& expected, std::string_view other) {
-  if (same_addresses(val, expected)) return std::nullopt;
+  if (val.sizes != expected.sizes || same_addresses(val, expected)) return std::nullopt;
   if (val.dim_order == expected.dim_order) {
     return differs("strides", format_order(val.strides), other, format_order(expected.strides));
   }
   return differs("dim order", format_order(val.dim_order), other, format_order(expected.dim_order));
 }
 
-/// A spec holds upper bounds where its val is symbolic.
-bool same_static_sizes(const TensorSpec& spec, const TensorVal& val) {
-  if (spec.sizes.size() != val.sizes.size()) return false;
-  for (std::size_t dim = 0; dim < val.sizes.size(); ++dim) {
-    const bool is_symbolic = dim < val.symbolic_sizes.size() && !val.symbolic_sizes[dim].empty();
-    if (!is_symbolic && spec.sizes[dim] != val.sizes[dim]) return false;
-  }
-  return true;
-}
-
 Text spec_difference(const TensorSpec& spec, const TensorVal& val) {
   constexpr std::string_view other = "its val has";
   if (spec.dtype != val.dtype) return differs("dtype", name_of(spec.dtype), other, name_of(val.dtype));
-  if (!same_static_sizes(spec, val)) return differs("sizes", format_sizes(spec.sizes), other, format_sizes(val.sizes));
+  if (!same_static_sizes(spec.sizes, val))
+    return differs("sizes", format_sizes(spec.sizes), other, format_sizes(val.sizes));
   if (spec.dim_order == val.dim_order || has_unbacked_size(val)) return std::nullopt;
   const bool is_order = spec.dim_order.size() == val.sizes.size() && is_permutation(spec.dim_order);
   const bool is_harmless = is_order && same_bytes(val.sizes, spec.dim_order, val.dim_order);

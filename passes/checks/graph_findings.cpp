@@ -96,7 +96,12 @@ std::string_view remedy_for(Flaw flaw) {
 /// Stock passes leave it to the next retrace to give their nodes a val. A spec that is made too early goes out of date
 /// as a matter of course, and is made again.
 bool is_routine(const Audit& audit, const Defect& defect) {
-  if (defect.flaw == Flaw::missing_val) return defect.closed && !audit.is_users(defect.opened);
+  if (defect.flaw == Flaw::missing_val && defect.closed) {
+    // ExportedProgram.module() does the same, between passes, with the nodes that write buffers back.
+    const bool is_unlifting =
+        audit.step(defect.opened).kind == StepKind::outside && node_of(audit, defect).target == "aten::copy_";
+    return is_unlifting || !audit.is_users(defect.opened);
+  }
   if (!defect.closed || (defect.flaw != Flaw::missing_spec && defect.flaw != Flaw::spec_differs)) return false;
   const Node* old = audit.state(defect.opened).find(defect.node);
   return old == nullptr || old->spec == node_of(audit, defect).spec;

@@ -35,41 +35,43 @@ Bisection::Bisection(const History& history, const Trial& trial, EvaluationHooks
   for (std::size_t state = 0; state <= history.last_state(); ++state) {
     if (history.snapshot(state).size() > 0) add_state(state, is_quantized);
   }
-  if (trial.run_program) stages_.push_back({Stage::Kind::program, history.last_state(), history.last_state()});
-  results_.resize(stages_.size());
+  if (trial.run_program)
+    checkpoints_.push_back({Checkpoint::Kind::program, history.last_state(), history.last_state()});
+  results_.resize(checkpoints_.size());
 }
 
 void Bisection::add_state(std::size_t state, bool& is_quantized) {
   const Graph& graph = history_.snapshot(state);
-  const bool is_first = stages_.empty();
+  const bool is_first = checkpoints_.empty();
   if (is_first) output_count_ = count_user_outputs(graph);
   const Example* example = state == 0 ? nullptr : history_.step(state - 1).example.get();
   if (example != nullptr && !example->results.empty() && same_arrays(example->inputs, trial_.inputs)) {
-    stages_.push_back({Stage::Kind::pytorch, state - 1, state - 1});
+    checkpoints_.push_back({Checkpoint::Kind::pytorch, state - 1, state - 1});
   } else if (!is_first && compute_alike(history_.snapshot(state - 1), graph)) {
-    stages_.back().last_state = state;
+    checkpoints_.back().last_state = state;
     return;
   }
   const std::size_t count = count_quantized(graph);
   const bool is_on_purpose =
       !is_first && (!is_quantized || is_inside_quantizer(history_.trace(), history_.step_index(state - 1)));
-  stages_.push_back({.first_state = state,
-                     .last_state = state,
-                     .follows_quantization = is_on_purpose && count > count_quantized(history_.snapshot(state - 1))});
+  checkpoints_.push_back(
+      {.first_state = state,
+       .last_state = state,
+       .follows_quantization = is_on_purpose && count > count_quantized(history_.snapshot(state - 1))});
   is_quantized = is_quantized || count > 0;
 }
 
 const Evaluation& Bisection::results(std::size_t index) {
   std::optional<Evaluation>& results = results_[index];
   if (results) return *results;
-  const Stage& stage = stages_[index];
-  if (stage.kind == Stage::Kind::program) return results.emplace(trial_.run_program());
-  if (stage.kind == Stage::Kind::snapshots) {
+  const Checkpoint& checkpoint = checkpoints_[index];
+  if (checkpoint.kind == Checkpoint::Kind::program) return results.emplace(trial_.run_program());
+  if (checkpoint.kind == Checkpoint::Kind::snapshots) {
     return results.emplace(
-        evaluate_snapshot(history_.snapshot(stage.first_state), history_.trace(), trial_.inputs, hooks_));
+        evaluate_snapshot(history_.snapshot(checkpoint.first_state), history_.trace(), trial_.inputs, hooks_));
   }
   results.emplace();
-  for (const auto& result : history_.step(stage.first_state).example->results)
+  for (const auto& result : history_.step(checkpoint.first_state).example->results)
     results->outputs.push_back(result.transform(to_tensor));
   return *results;
 }
@@ -80,38 +82,38 @@ void Bisection::observe(std::size_t state, EvaluationHooks hooks) const {
 }
 
 std::optional<std::size_t> Bisection::runnable(std::size_t from, std::size_t to) {
-  for (std::size_t stage = from;; stage += from < to ? 1 : -1) {
-    if (!results(stage).obstacle) return stage;
-    if (stage == to) return std::nullopt;
+  for (std::size_t checkpoint = from;; checkpoint += from < to ? 1 : -1) {
+    if (!results(checkpoint).obstacle) return checkpoint;
+    if (checkpoint == to) return std::nullopt;
   }
 }
 
 std::vector<ValueChange> Bisection::changes() {
   std::vector<ValueChange> all;
-  for (std::size_t first = 0, next = 1; first < stages_.size(); first = next++) {
-    while (next < stages_.size() && !stages_[next].follows_quantization) ++next;
+  for (std::size_t first = 0, next = 1; first < checkpoints_.size(); first = next++) {
+    while (next < checkpoints_.size() && !checkpoints_[next].follows_quantization) ++next;
     std::ranges::move(changes_within(first, next - 1), std::back_inserter(all));
   }
   return all;
 }
 
 std::vector<ValueChange> Bisection::changes_within(std::size_t first, std::size_t last) {
-  const std::size_t first_graph = stages_[first].kind == Stage::Kind::pytorch ? first + 1 : first;
-  const Tolerance tolerance = tolerance_for(history_.snapshot(stages_[first_graph].first_state));
+  const std::size_t first_graph = checkpoints_[first].kind == Checkpoint::Kind::pytorch ? first + 1 : first;
+  const Tolerance tolerance = tolerance_for(history_.snapshot(checkpoints_[first_graph].first_state));
   const std::optional<std::size_t> from = first == last ? std::nullopt : runnable(first, last - 1);
   if (!from) return {};
   std::vector<ValueChange> found;
   std::optional<std::size_t> to = runnable(last, *from);
   // A delegate's rounding must not hide a small change that a pass made, so the program is held only against its graph.
   std::optional<ValueChange> in_program;
-  if (stages_[*to].kind == Stage::Kind::program) {
+  if (checkpoints_[*to].kind == Checkpoint::Kind::program) {
     const std::size_t program = std::exchange(*to, *runnable(*to - 1, *from));
     in_program = compare(*to, program, tolerance);
     if (in_program && !compare(*from, program, tolerance)) in_program.reset();
   }
   std::optional<ValueChange> overall = compare(*from, *to, tolerance);
   // PyTorch's results say nothing of what the call leaves in buffers. The first graph does.
-  if (!overall && !results(*to).mutated.empty() && stages_[*from].kind == Stage::Kind::pytorch) {
+  if (!overall && !results(*to).mutated.empty() && checkpoints_[*from].kind == Checkpoint::Kind::pytorch) {
     overall = compare(*runnable(*from + 1, *to), *to, tolerance);
   }
   if (overall) search(*overall, tolerance, found);
@@ -131,7 +133,7 @@ std::vector<ValueChange> Bisection::changes_within(std::size_t first, std::size_
 }
 
 std::optional<ValueChange> Bisection::compare(std::size_t from, std::size_t to, Tolerance tolerance) {
-  if (stages_[to].kind == Stage::Kind::program && has_delegate(history_.snapshot(history_.last_state()))) {
+  if (checkpoints_[to].kind == Checkpoint::Kind::program && has_delegate(history_.snapshot(history_.last_state()))) {
     tolerance.relative = std::max(tolerance.relative, delegate_rounding);
   }
   std::optional<Disagreement> disagreement = first_disagreement(results(to), results(from), output_count_, tolerance);

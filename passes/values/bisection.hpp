@@ -12,7 +12,7 @@
 
 namespace dimscope {
 
-/// One set of inputs to hold a compile's stages against each other on.
+/// One set of inputs to hold a compile's checkpoints against each other on.
 struct Trial {
   OptionalArrays inputs;
   bool is_invented = false;
@@ -21,17 +21,17 @@ struct Trial {
 };
 
 /// Something that computes the model's results: PyTorch, a run of snapshots that all compute alike, or the program.
-struct Stage {
+struct Checkpoint {
   enum class Kind : std::uint8_t { pytorch, snapshots, program };
 
   Kind kind = Kind::snapshots;
   std::size_t first_state = 0;
   std::size_t last_state = 0;
-  /// The link before this stage quantizes the model, which changes its results on purpose.
+  /// The link before this checkpoint quantizes the model, which changes its results on purpose.
   bool follows_quantization = false;
 };
 
-/// Two stages that disagree, with none between them that we can run.
+/// Two checkpoints that disagree, with none between them that we can run.
 struct ValueChange {
   std::size_t from = 0;
   std::size_t to = 0;
@@ -39,7 +39,7 @@ struct ValueChange {
   Tolerance tolerance;
 };
 
-/// Searches a lane for the places where its results change. Runs only the first and the last stage if those agree.
+/// Searches a lane for the places where its results change. Runs only the first and the last checkpoint if those agree.
 class Bisection {
  public:
   Bisection(const History& history, const Trial& trial, EvaluationHooks hooks);
@@ -48,12 +48,12 @@ class Bisection {
   [[nodiscard]] std::vector<ValueChange> changes();
 
   [[nodiscard]] const History& history() const { return history_; }
-  [[nodiscard]] const std::vector<Stage>& stages() const { return stages_; }
-  [[nodiscard]] const Evaluation& results(std::size_t stage);
+  [[nodiscard]] const std::vector<Checkpoint>& checkpoints() const { return checkpoints_; }
+  [[nodiscard]] const Evaluation& results(std::size_t checkpoint);
   /// Runs one state again, to look inside it.
   void observe(std::size_t state, EvaluationHooks hooks) const;
 
-  /// The first stage from `from` towards `to`, both included, that we can run.
+  /// The first checkpoint from `from` towards `to`, both included, that we can run.
   [[nodiscard]] std::optional<std::size_t> runnable(std::size_t from, std::size_t to);
   /// How many of the results are the user's outputs.
   [[nodiscard]] std::size_t output_count() const { return output_count_; }
@@ -67,7 +67,7 @@ class Bisection {
   const History& history_;
   const Trial& trial_;
   EvaluationHooks hooks_;
-  std::vector<Stage> stages_;
+  std::vector<Checkpoint> checkpoints_;
   std::vector<std::optional<Evaluation>> results_;
   std::size_t output_count_ = 0;
 };

@@ -1,7 +1,6 @@
 #include "passes/values/interpreter.hpp"
 
 #include <algorithm>
-#include <array>
 #include <exception>
 #include <ranges>
 #include <unordered_map>
@@ -14,6 +13,7 @@
 #include "passes/meta/strides.hpp"
 #include "passes/meta/views.hpp"
 #include "passes/replay/decompose.hpp"
+#include "passes/values/graph_traits.hpp"
 #include "passes/values/storage_view.hpp"
 #include "runtime/evaluate.hpp"
 #include "runtime/view.hpp"
@@ -41,24 +41,6 @@ struct Result {
   }
 };
 using Results = Result::Tuple;
-
-bool has_effect(const Node& node) {
-  if (node.kind != NodeKind::call) return node.kind == NodeKind::output;
-  if (const Schema* schema = find_schema(node.target)) return mutated_parameter(*schema).has_value();
-  return node.target.contains("::") && short_operator_name(node.target).ends_with('_');
-}
-
-/// For each node that the results depend on, the position of its last reader.
-std::unordered_map<NodeId, std::size_t> last_reads(const Graph& graph) {
-  std::unordered_map<NodeId, std::size_t> reads;
-  for (std::size_t position = graph.size(); position-- > 0;) {
-    const Node& node = *graph.nodes()[position];
-    if (has_effect(node)) reads.try_emplace(node.id, position);
-    if (!reads.contains(node.id)) continue;
-    for (const NodeId input : node.inputs()) reads.try_emplace(input, position);
-  }
-  return reads;
-}
 
 bool needs_decomposing(const NodePtr& node) {
   if (node->kind != NodeKind::call || !node->target.starts_with("aten::")) return false;
@@ -178,6 +160,7 @@ class Frame {
   Result compute(const Node& node) {
     if (node.kind != NodeKind::call) return load(node);
     if (node.target == targets::alloc) return allocate(node);
+    if (node.target.starts_with("higher_order::auto_functionalized")) return call_on_copies(node);
     if (const auto number = compute_number(node, resolver())) return {*number};
     if (find_schema(node.target) == nullptr || node.target.starts_with("higher_order::")) {
       return compute_special(node, arguments_of(node));
@@ -202,6 +185,20 @@ class Frame {
     // A number comes as an array of rank 0.
     const bool is_number = node.val.present && node.val.items.empty() && argument.get<StorageView>() != nullptr;
     return is_number ? Result{first_element(*argument.tensor())} : argument;
+  }
+
+  /// Gives the wrapped operator's result, and then the new value of each tensor that it overwrites.
+  Result call_on_copies(const Node& wrapper) {
+    const auto [call, written] = unwrap_functionalized(wrapper);
+    Results originals;
+    for (const NodeId id : written) {
+      originals.push_back(result_of(id));
+      results_[id] = {originals.back().as<StorageView>().detached()};
+    }
+    Results results = {compute_by_kernel(call, bind_node(call, resolver()))};
+    for (std::size_t i = 0; i < written.size(); ++i)
+      results.push_back(std::exchange(results_[written[i]], originals[i]));
+    return {std::move(results)};
   }
 
   /// Only its dtype matters: kernels return their results.
@@ -337,18 +334,6 @@ class Frame {
   std::unordered_map<NodeId, Result> results_;
 };
 
-bool draws_numbers(const NodePtr& node) {
-  if (!node->target.starts_with("aten::")) return false;
-  const std::string_view name = short_operator_name(node->target);
-  if (name.contains("dropout")) {
-    const Argument* train = node->arg("train");
-    return train != nullptr && *train != Argument{false};
-  }
-  constexpr std::array<std::string_view, 6> stems = {"rand",   "bernoulli", "multinomial",
-                                                     "normal", "uniform",   "exponential"};
-  return std::ranges::any_of(stems, [&](std::string_view stem) { return name.starts_with(stem); });
-}
-
 }  // namespace
 
 Evaluation evaluate_snapshot(const Graph& graph, const Trace& trace, const OptionalArrays& inputs,
@@ -369,16 +354,6 @@ Evaluation evaluate_snapshot(const Graph& graph, const Trace& trace, const Optio
     return {.obstacle = place + error.what(),
             .is_rejected = refusal != nullptr && refusal->kind != Refusal::Kind::unknown};
   }
-}
-
-bool takes_argument(const Node& node) {
-  const bool is_fed = node.role == InputRole::none || node.role == InputRole::user_input;
-  return node.kind == NodeKind::placeholder && is_fed && node.constant.empty();
-}
-
-bool is_random(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes(), draws_numbers) ||
-         std::ranges::any_of(graph.subgraphs(), [](const auto& inner) { return is_random(*inner.second); });
 }
 
 }  // namespace dimscope

@@ -35,10 +35,4 @@ struct EvaluationHooks {
 Evaluation evaluate_snapshot(const Graph& graph, const Trace& trace, const OptionalArrays& inputs,
                              const EvaluationHooks& hooks = {});
 
-/// Whether the node stands for one of the caller's arguments, and not for a weight.
-bool takes_argument(const Node& node);
-
-/// Whether the graph draws random numbers, so that no two runs can be compared.
-bool is_random(const Graph& graph);
-
 }  // namespace dimscope

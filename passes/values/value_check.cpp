@@ -4,6 +4,7 @@
 #include <random>
 #include <utility>
 
+#include "passes/values/graph_traits.hpp"
 #include "passes/values/value_findings.hpp"
 #include "runtime/run.hpp"
 
@@ -77,23 +78,24 @@ bool adds_meta_keys(const Step& step) {
 }
 
 std::optional<std::size_t> breaking_link(Bisection& bisection) {
-  const std::vector<Stage>& stages = bisection.stages();
+  const std::vector<Checkpoint>& checkpoints = bisection.checkpoints();
   std::optional<std::size_t> first_rejected;
-  for (std::size_t stage = stages.size(); stage-- > 0;) {
-    if (stages[stage].kind != Stage::Kind::snapshots) continue;
-    const Evaluation& results = bisection.results(stage);
+  for (std::size_t checkpoint = checkpoints.size(); checkpoint-- > 0;) {
+    if (checkpoints[checkpoint].kind != Checkpoint::Kind::snapshots) continue;
+    const Evaluation& results = bisection.results(checkpoint);
     if (!results.is_rejected) {
       const bool is_to_blame = !results.obstacle && first_rejected && bisection.history().is_users(*first_rejected);
       return is_to_blame ? first_rejected : std::nullopt;
     }
-    first_rejected = stages[stage].first_state - 1;
+    first_rejected = checkpoints[checkpoint].first_state - 1;
   }
   return std::nullopt;
 }
 
 class ValueCheck {
  public:
-  ValueCheck(const Compile& compile, const Target& target, const KnownRun& run, const std::function<bool()>& may_go_on)
+  ValueCheck(const TracedCompile& compile, const Target& target, const KnownRun& run,
+             const std::function<bool()>& may_go_on)
       : compile_(compile), audit_(compile.audit), target_(target), run_(run), may_go_on_(may_go_on) {}
 
   ValueReport check() && {
@@ -140,8 +142,8 @@ class ValueCheck {
 
   void keep_results(Bisection& bisection) {
     report_.results.clear();
-    if (bisection.stages().empty()) return;
-    for (const std::optional<Tensor>& output : bisection.results(bisection.stages().size() - 1).outputs) {
+    if (bisection.checkpoints().empty()) return;
+    for (const std::optional<Tensor>& output : bisection.results(bisection.checkpoints().size() - 1).outputs) {
       if (output) report_.results.push_back(to_array(*output));
     }
   }
@@ -189,7 +191,7 @@ class ValueCheck {
     return evaluation;
   }
 
-  const Compile& compile_;
+  const TracedCompile& compile_;
   const Audit& audit_;
   const Target& target_;
   const KnownRun& run_;
@@ -201,7 +203,7 @@ class ValueCheck {
 
 }  // namespace
 
-ValueReport check_values(const Compile& compile, const Target& target, const KnownRun& run,
+ValueReport check_values(const TracedCompile& compile, const Target& target, const KnownRun& run,
                          const std::function<bool()>& may_go_on) {
   return ValueCheck(compile, target, run, may_go_on).check();
 }

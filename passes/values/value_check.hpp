@@ -27,7 +27,7 @@ struct ValueReport {
 
 /// Searches a compile for passes that change the model's results: on the example inputs, then on the run's own, and
 /// last on made-up ones, which give only warnings.
-ValueReport check_values(const Compile& compile, const Target& target, const KnownRun& run,
+ValueReport check_values(const TracedCompile& compile, const Target& target, const KnownRun& run,
                          const std::function<bool()>& may_go_on);
 
 /// The inputs that the model was exported with, if the trace holds all of them.

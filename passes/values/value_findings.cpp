@@ -60,8 +60,8 @@ class ChangeReport {
       : audit_(audit),
         bisection_(bisection),
         change_(change),
-        from_(bisection.stages()[change.from]),
-        to_(bisection.stages()[change.to]) {
+        from_(bisection.checkpoints()[change.from]),
+        to_(bisection.checkpoints()[change.to]) {
     for (std::size_t link = from_.last_state; link < to_.first_state; ++link) {
       const bool is_export = audit.step(link).kind == StepKind::exporter;
       if (!is_export && !compute_alike(audit.snapshot(link), audit.snapshot(link + 1))) suspects_.push_back(link);
@@ -69,7 +69,7 @@ class ChangeReport {
   }
 
   std::vector<Finding> findings(const Emitted* emitted) {
-    if (to_.kind == Stage::Kind::program) {
+    if (to_.kind == Checkpoint::Kind::program) {
       std::vector<Finding> stored = check_stored_constants(audit_, *emitted, Constants::all);
       if (stored.empty()) stored = check_initial_state(audit_, *emitted);
       for (Finding& finding : stored) finding.consequences.insert(finding.consequences.begin(), describe(change_));
@@ -119,7 +119,7 @@ class ChangeReport {
   }
 
   Finding of_passes() {
-    const bool has_graphs = from_.kind == Stage::Kind::snapshots && to_.kind == Stage::Kind::snapshots;
+    const bool has_graphs = from_.kind == Checkpoint::Kind::snapshots && to_.kind == Checkpoint::Kind::snapshots;
     const std::optional<Divergence> divergence =
         has_graphs ? find_divergence(bisection_, change_, from_.last_state, to_.first_state) : std::nullopt;
     const std::size_t link = likeliest_suspect(divergence);
@@ -173,18 +173,18 @@ class ChangeReport {
   const Audit& audit_;
   Bisection& bisection_;
   const ValueChange& change_;
-  const Stage& from_;
-  const Stage& to_;
-  std::vector<std::size_t> suspects_;  ///< The links between the two stages that change what the graph says.
+  const Checkpoint& from_;
+  const Checkpoint& to_;
+  std::vector<std::size_t> suspects_;  ///< The links between the two checkpoints that change what the graph says.
 };
 
-/// Says so unless the chain of stages that we could compare reaches from the first to the last.
+/// Says so unless the chain of checkpoints that we could compare reaches from the first to the last.
 std::optional<Finding> unchecked_ends(Bisection& bisection) {
-  const std::size_t last = bisection.stages().size() - 1;
+  const std::size_t last = bisection.checkpoints().size() - 1;
   for (const std::size_t end : {std::size_t{0}, last}) {
     const std::optional<std::string>& obstacle = bisection.results(end).obstacle;
     // What stops the program's own run is among that run's findings.
-    const bool is_program = bisection.stages()[end].kind == Stage::Kind::program;
+    const bool is_program = bisection.checkpoints()[end].kind == Checkpoint::Kind::program;
     const auto& reason = is_program && obstacle && end > 0 ? bisection.results(end - 1).obstacle : obstacle;
     if (!reason) continue;
     return Finding{.kind = FindingKind::unchecked,
@@ -225,7 +225,7 @@ Finding quantization_note(Bisection& bisection, std::size_t link, std::size_t be
 
 std::vector<Finding> value_findings(const Audit& audit, Bisection& bisection, const Emitted* emitted) {
   std::vector<Finding> findings;
-  if (bisection.stages().empty()) return findings;
+  if (bisection.checkpoints().empty()) return findings;
   for (const ValueChange& change : bisection.changes()) {
     std::ranges::move(ChangeReport(audit, bisection, change).findings(emitted), std::back_inserter(findings));
   }
@@ -234,17 +234,17 @@ std::vector<Finding> value_findings(const Audit& audit, Bisection& bisection, co
 }
 
 std::vector<Finding> quantization_notes(Bisection& bisection) {
-  const std::vector<Stage>& stages = bisection.stages();
-  const auto is_graph = [&](std::optional<std::size_t> stage) {
-    return stage && stages[*stage].kind == Stage::Kind::snapshots;
+  const std::vector<Checkpoint>& checkpoints = bisection.checkpoints();
+  const auto is_graph = [&](std::optional<std::size_t> checkpoint) {
+    return checkpoint && checkpoints[*checkpoint].kind == Checkpoint::Kind::snapshots;
   };
   std::vector<Finding> notes;
-  for (std::size_t stage = 1; stage < stages.size(); ++stage) {
-    if (!stages[stage].follows_quantization || bisection.results(stage).obstacle) continue;
-    const std::optional<std::size_t> before = bisection.runnable(stage - 1, 0);
+  for (std::size_t checkpoint = 1; checkpoint < checkpoints.size(); ++checkpoint) {
+    if (!checkpoints[checkpoint].follows_quantization || bisection.results(checkpoint).obstacle) continue;
+    const std::optional<std::size_t> before = bisection.runnable(checkpoint - 1, 0);
     if (!is_graph(before)) continue;
-    notes.push_back(quantization_note(bisection, stages[stage].first_state - 1, stages[*before].last_state,
-                                      stages[stage].first_state));
+    notes.push_back(quantization_note(bisection, checkpoints[checkpoint].first_state - 1,
+                                      checkpoints[*before].last_state, checkpoints[checkpoint].first_state));
   }
   return notes;
 }

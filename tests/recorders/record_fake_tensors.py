@@ -1,6 +1,6 @@
 """Record the dtype, sizes, strides and offset that FakeTensors give each operator, in several input layouts.
 
-    PYTHONPATH=../corpus python record_fake_tensors.py ../fixtures/meta/fake_tensors.zip
+PYTHONPATH=../corpus python record_fake_tensors.py ../fixtures/meta/fake_tensors.zip
 """
 
 import json
@@ -47,12 +47,16 @@ ON_AN_IMAGE = [
     (aten.relu_.default, lambda x: (), {}),
     (aten.add.Tensor, lambda x: (2.5,), {}),
     (aten.mul.Tensor, lambda x: (torch.tensor(2.0, dtype=torch.float64),), {}),
-    *[(op, lambda x: (), options)
-      for op in (aten.clone.default, aten._to_copy.default, aten.empty_like.default)
-      for options in ({}, {"memory_format": CL}, {"memory_format": torch.contiguous_format})],
-    *[(op, lambda x: (), options)
-      for op in (torch.ops.dim_order_ops._clone_dim_order.default, torch.ops.dim_order_ops._to_dim_order_copy.default)
-      for options in ({}, {"dim_order": [0, 2, 3, 1]}, {"dim_order": [0, 1, 2, 3]})],
+    *[
+        (op, lambda x: (), options)
+        for op in (aten.clone.default, aten._to_copy.default, aten.empty_like.default)
+        for options in ({}, {"memory_format": CL}, {"memory_format": torch.contiguous_format})
+    ],
+    *[
+        (op, lambda x: (), options)
+        for op in (torch.ops.dim_order_ops._clone_dim_order.default, torch.ops.dim_order_ops._to_dim_order_copy.default)
+        for options in ({}, {"dim_order": [0, 2, 3, 1]}, {"dim_order": [0, 1, 2, 3]})
+    ],
 ]
 
 
@@ -62,8 +66,12 @@ def name_of(op):
 
 def encode(value):
     if isinstance(value, torch.Tensor):
-        return {"dtype": str(value.dtype)[6:], "sizes": list(value.shape), "strides": list(value.stride()),
-                "offset": value.storage_offset()}
+        return {
+            "dtype": str(value.dtype)[6:],
+            "sizes": list(value.shape),
+            "strides": list(value.stride()),
+            "offset": value.storage_offset(),
+        }
     if isinstance(value, (list, tuple)):
         return [encode(item) for item in value]
     if isinstance(value, torch.dtype):

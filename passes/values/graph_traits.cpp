@@ -1,0 +1,87 @@
+#include "passes/values/graph_traits.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "model/error.hpp"
+#include "model/schema.hpp"
+#include "passes/meta/binding.hpp"
+
+namespace dimscope {
+namespace {
+
+bool has_effect(const Node& node) {
+  if (node.kind != NodeKind::call) return node.kind == NodeKind::output;
+  if (const Schema* schema = find_schema(node.target)) return mutated_parameter(*schema).has_value();
+  return node.target.contains("::") && short_operator_name(node.target).ends_with('_');
+}
+
+bool draws_numbers(const NodePtr& node) {
+  if (!node->target.starts_with("aten::")) return false;
+  const std::string_view name = short_operator_name(node->target);
+  if (name.contains("dropout")) {
+    const Argument* train = node->arg("train");
+    return train != nullptr && *train != Argument{false};
+  }
+  constexpr std::array<std::string_view, 6> stems = {"rand",   "bernoulli", "multinomial",
+                                                     "normal", "uniform",   "exponential"};
+  return std::ranges::any_of(stems, [&](std::string_view stem) { return name.starts_with(stem); });
+}
+
+/// "llama.update_cache.default" gives "llama::update_cache".
+std::string schema_name(std::string text) {
+  constexpr std::string_view no_overload = ".default";
+  if (text.ends_with(no_overload)) text.resize(text.size() - no_overload.size());
+  return text.contains('.') && !text.contains("::") ? text.replace(text.find('.'), 1, "::") : text;
+}
+
+}  // namespace
+
+std::unordered_map<NodeId, std::size_t> last_reads(const Graph& graph) {
+  std::unordered_map<NodeId, std::size_t> reads;
+  for (std::size_t position = graph.size(); position-- > 0;) {
+    const Node& node = *graph.nodes()[position];
+    if (has_effect(node)) reads.try_emplace(node.id, position);
+    if (!reads.contains(node.id)) continue;
+    for (const NodeId input : node.inputs()) reads.try_emplace(input, position);
+  }
+  return reads;
+}
+
+bool takes_argument(const Node& node) {
+  const bool is_fed = node.role == InputRole::none || node.role == InputRole::user_input;
+  return node.kind == NodeKind::placeholder && is_fed && node.constant.empty();
+}
+
+bool is_random(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), draws_numbers) ||
+         std::ranges::any_of(graph.subgraphs(), [](const auto& inner) { return is_random(*inner.second); });
+}
+
+Functionalized unwrap_functionalized(const Node& wrapper) {
+  const auto* op = wrapper.args.empty() ? nullptr : wrapper.args.front().value.get<Opaque>();
+  const Schema* schema = op == nullptr ? nullptr : find_schema(schema_name(op->text));
+  if (schema == nullptr) fail("we do not know the operator that it wraps");
+  const Argument* bases = wrapper.arg("_all_bases");
+  Functionalized unwrapped{.call = {.name = wrapper.name, .target = schema->name}};
+  for (const Parameter& parameter : schema->parameters) {
+    const Argument* argument = wrapper.arg(parameter.name);
+    if (parameter.is_written && bases != nullptr) {
+      // The second version lists the bases, and describes an operand that is a view of one by further arguments.
+      const auto has = [&](std::string_view part) { return wrapper.arg(fmt::format("_{}_{}", parameter.name, part)); };
+      const auto* index = has("base_index") == nullptr ? nullptr : has("base_index")->get<std::int64_t>();
+      const auto* list = bases->get<Argument::List>();
+      if (index == nullptr || list == nullptr || has("size") || has("slice_dim")) fail("it overwrites a view");
+      argument = &list->at(*index);
+    }
+    if (argument == nullptr) continue;
+    unwrapped.call.args.push_back({parameter.name, *argument});
+    if (parameter.is_written && argument->get<NodeId>() != nullptr)
+      unwrapped.written.push_back(*argument->get<NodeId>());
+  }
+  return unwrapped;
+}
+
+}  // namespace dimscope

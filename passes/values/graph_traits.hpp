@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <unordered_map>
+#include <vector>
+
+#include "model/graph.hpp"
+
+// What one needs to know of a graph to run it.
+
+namespace dimscope {
+
+/// For each node that the results or a side effect depend on, the position of its last reader.
+std::unordered_map<NodeId, std::size_t> last_reads(const Graph& graph);
+
+/// Whether the node stands for one of the caller's arguments, and not for a weight.
+bool takes_argument(const Node& node);
+
+/// Whether the graph draws random numbers, so that no two runs can be compared.
+bool is_random(const Graph& graph);
+
+/// The call inside an auto_functionalized node, which is how an Edge graph holds a custom operator that mutates.
+struct Functionalized {
+  Node call;
+  std::vector<NodeId> written;
+};
+
+/// Fails for an operator that we have no schema for.
+Functionalized unwrap_functionalized(const Node& wrapper);
+
+}  // namespace dimscope

@@ -1,0 +1,146 @@
+"""Faults planted among harmless passes: `run` gives the real verdict, and blames the faulty pass and no other."""
+
+import json
+
+import pytest
+from support import RELEASES, SCRIPTS, run_python
+
+OUTSIDE = "(outside any pass)"
+
+# Case: the worst finding's severity and kind, its pass, and part of the name of its node.
+BLAME = {
+    "layout_in_transform": ("error", "kernel-refuses", "LeaveChannelsLast", "to_dim_order_copy"),
+    "layout_in_retracing_pass": ("error", "kernel-refuses", "LeaveChannelsLastRetracing", "to_dim_order_copy"),
+    "layout_in_config": ("error", "kernel-refuses", "LeaveChannelsLast", "to_dim_order_copy"),
+    "layout_under_copied_val": ("error", "kernel-refuses", "HideChannelsLast", "to_dim_order_copy"),
+    "layout_before_edge": ("error", "kernel-refuses", "CloneToChannelsLast", "clone"),
+    "layout_by_rewiring": ("error", "kernel-refuses", "SkipTheWayBack", "to_dim_order_copy"),
+    "layout_of_input": ("error", "kernel-refuses", "RelabelInput", "x"),
+    "layout_lost": ("error", "kernel-refuses", "MakeOneContiguous", "to_dim_order_copy"),
+    "layout_before_view": ("error", "silently-wrong", "LeaveChannelsLastBeforeView", "to_dim_order_copy"),
+    "val_dropped": ("error", "missing-val", "DropVal", "sigmoid"),
+    "val_dropped_and_repaired": ("warning", "missing-val", "DropVal", "sigmoid"),
+    "val_never_set": ("error", "missing-val", "InsertWithoutVal", "relu"),
+    "val_copied": ("warning", "stale-val", "CopyVal", "sigmoid"),
+    "val_layout_edited": ("warning", "stale-val", "EditValLayout", "sigmoid"),
+    "val_dtype_edited": ("error", "stale-val", "EditValDtype", "sigmoid"),
+    "val_edited_before_edge": ("warning", "stale-val", "EditConvVal", "conv2d"),
+    "spec_order_edited": ("error", "kernel-refuses", "EditSpec", "sigmoid"),
+    "spec_sizes_edited": ("error", "kernel-refuses", "EditSpecSizes", "sigmoid"),
+    "spec_dropped": ("error", "missing-spec", "DropSpec", "sigmoid"),
+    "spec_shared": ("error", "value-changed", "ShareSpec", ""),
+    "memory_shared": ("error", "memory-overlap", "ShareBytes", ""),
+    "swap_in_transform": ("error", "value-changed", "SwapOperands", "sub"),
+    "swap_by_function": ("error", "value-changed", "swap_operands", "sub"),
+    "swap_before_edge": ("error", "value-changed", "SwapOperands", "sub"),
+    "swap_before_second_export": ("error", "value-changed", "SwapOperands", "sub"),
+    "swap_outside_any_pass": ("error", "value-changed", OUTSIDE, "sub"),
+    "swap_before_xnnpack": ("error", "value-changed", "SwapOperands", "sub"),
+    "swap_after_quantization": ("error", "value-changed", "SwapOperands", "sub"),
+    "swap_inside_backend": ("error", "value-changed", "SwapOperands", "sub"),
+    "swap_in_branch": ("error", "value-changed", "SwapInBranch", "sub"),
+    "swap_in_buffer_update": ("error", "value-changed", "SwapOperands", "sub"),
+    "swap_before_custom_operator": ("error", "value-changed", "SwapOperands", ""),
+    "outputs_swapped": ("error", "value-changed", "SwapOutputs", "output"),
+    "permute_undone_wrongly": ("error", "value-changed", "UndoPermuteWrongly", "permute"),
+    "dim_changed": ("error", "value-changed", "ChangeDim", "softmax"),
+    "operator_changed": ("error", "value-changed", "ChangeOperator", "cos"),
+    "epsilon_changed": ("error", "value-changed", "ChangeEpsilon", "batch_norm"),
+    "node_dropped": ("error", "value-changed", "DropRelu", "convolution"),
+    "node_inserted": ("error", "value-changed", "ClampRelu", "hardtanh"),
+    "index_out_of_range": ("error", "kernel-refuses", "ShiftIndices", "embedding"),
+    "weight_folded_wrongly": ("error", "value-changed", "FoldNormWrongly", "convolution"),
+    "weight_edited_in_place": ("error", "value-changed", "TransposeWeightInPlace", "convolution"),
+    "weight_edited_outside_any_pass": ("error", "value-changed", OUTSIDE, ""),
+    "fault_unseen_on_example": ("warning", "value-changed", "DropRelu", "tanh"),
+    "fault_among_unknown_operators": ("error", "value-changed", "ChangeDim", "softmax"),
+    "pass_raises": ("error", "pass-failed", "Raise", "sigmoid"),
+    "pass_misuses_fx": ("error", "pass-failed", "EraseUsedNode", ""),
+    "shapes_broken": ("error", "stale-val", "BreakShapes", "view_copy"),
+    "order_broken": ("error", "pass-failed", "MoveBeforeItsInput", "sigmoid"),
+    "operator_without_kernel": ("error", "missing-kernel", "UseOperatorWithoutKernel", ""),
+    "operator_without_out_variant": ("error", "pass-failed", "UseOperatorWithoutOutVariant", "halve"),
+}
+
+# One call of the real runtime is no oracle here: it lacks the backend, and shows a wrong buffer only in the next call.
+WRONG_UNSEEN = ("swap_inside_backend", "swap_in_buffer_update")
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def planted(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("planted")
+    done = run_python(request.param, SCRIPTS / "planted/capture_all.py", folder)
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+@pytest.fixture
+def diagnose(dimscope, planted):
+    def run(name, command="run"):
+        reply = dimscope.json(command, planted / name / "model.trace.json")
+        if command == "run":
+            real = json.loads((planted / name / "real.json").read_text())
+            assert reply["verdict"] == ("wrong" if name in WRONG_UNSEEN else real["verdict"]), real
+        return [finding for finding in reply["findings"] if finding["severity"] != "note"]
+
+    return run
+
+
+@pytest.mark.parametrize("name", BLAME)
+def test_the_faulty_pass_is_blamed(diagnose, name):
+    severity, kind, culprit, node = BLAME[name]
+    findings = diagnose(name)
+    worst = findings[0]
+    assert (worst["severity"], worst["kind"], worst["pass"]) == (severity, kind, culprit)
+    assert node in (worst["node"] or "")
+    assert worst["cause"] and worst["next"]
+    assert culprit == OUTSIDE or worst["pass_source"].startswith("faults.py:")
+    assert {finding["pass"] for finding in findings} <= {culprit, None}
+    assert sum(finding["severity"] == "error" for finding in findings) <= 1
+
+
+@pytest.mark.parametrize("name", ["harmless", "harmless_fold", "harmless_swap_undone"])
+def test_harmless_passes_are_not_blamed(diagnose, name):
+    assert diagnose(name) == []
+
+
+def test_two_faults_are_two_findings(diagnose):
+    assert [finding["pass"] for finding in diagnose("two_faults")] == ["SwapOperands", "ChangeDim"]
+
+
+def test_misplaced_values_are_named_with_their_permutation(diagnose):
+    assert (
+        "the right values in the wrong places: permuted by (0,1,3,2)" in diagnose("permute_undone_wrongly")[0]["cause"]
+    )
+
+
+def test_a_snapshot_that_cannot_run_widens_the_range(diagnose):
+    cause = diagnose("fault_among_unknown_operators")[0]["cause"]
+    assert all(text in cause for text in ("WrapInCustomOperator", "ExpandCustomOperator", "planted::halve"))
+
+
+def test_a_change_hidden_in_an_unknown_operator_names_both_passes(diagnose):
+    [finding] = diagnose("fault_in_unknown_operator")
+    assert "HideInCustomOperator" in finding["cause"] and "ExpandCustomOperator" in finding["cause"]
+
+
+def test_a_backend_that_miscompiles_is_blamed_and_not_the_passes_before_it(diagnose):
+    assert [(finding["kind"], finding["pass"]) for finding in diagnose("fault_of_xnnpack")] == [
+        ("value-changed", "XnnpackBackend")
+    ]
+
+
+def test_an_edited_spec_needs_no_run(diagnose):
+    findings = diagnose("spec_order_edited", "check")
+    assert [(finding["kind"], finding["pass"]) for finding in findings] == [
+        ("kernel-refuses", "EditSpec"),
+        ("spec-differs-from-val", "EditSpec"),
+    ]
+
+
+def test_quantization_is_a_note_with_the_error_of_each_node(dimscope, planted):
+    findings = dimscope.json("run", planted / "swap_after_quantization/model.trace.json")["findings"]
+    [note] = [finding for finding in findings if finding["pass"] == "convert_pt2e"]
+    assert (note["kind"], note["severity"]) == ("value-changed", "note")
+    decibels = [float(line.split()[-2]) for line in note["consequences"]]
+    assert len(decibels) >= 5 and all(15 < value < 80 for value in decibels)

@@ -171,11 +171,12 @@ const Quirk* certain_quirk(const Contract& contract, const Call& call) {
   return found != contract.quirks.end() ? *found : nullptr;
 }
 
-bool Prober::does_harm(const Kernel& kernel, const Contract& contract, const Call& call, const Assumption& broken) {
+bool Prober::does_harm(const Kernel& kernel, const Contract& contract, const Call& call, const Assumption& broken,
+                       bool if_untried) {
   if (broken.is_exact) return true;
   std::int64_t elements = 0;
   for (const Tensor* tensor : tensors_of(call)) elements += std::min(tensor->numel(), most_probed_elements + 1);
-  if (elements > most_probed_elements) return true;
+  if (elements > most_probed_elements) return if_untried;
 
   // Few elements may agree by chance, so small operands get more trials.
   const std::size_t trials = std::size(samplings) * (elements < 4096 ? 8 : 1);
@@ -190,7 +191,7 @@ bool Prober::does_harm(const Kernel& kernel, const Contract& contract, const Cal
       continue;  // Our values are not valid for this kernel.
     }
   }
-  return !has_agreed;
+  return !has_agreed && if_untried;
 }
 
 Outcome predict(const Kernel& kernel, const Contract& contract, const Call& call, LayoutRule rule, Prober& prober) {

@@ -46,8 +46,9 @@ const Quirk* certain_quirk(const Contract& contract, const Call& call);
 /// Tells whether a broken assumption does harm, by running the kernel both ways on made-up values.
 class Prober {
  public:
-  /// True also where the operands are too large to try, or the kernel takes none of our values.
-  bool does_harm(const Kernel& kernel, const Contract& contract, const Call& call, const Assumption& broken);
+  /// `if_untried` is the answer where the operands are too large to try, or the kernel takes none of our values.
+  bool does_harm(const Kernel& kernel, const Contract& contract, const Call& call, const Assumption& broken,
+                 bool if_untried = true);
 
  private:
   /// Elements that we may still make up. Keeps a check of a long, faulty program quick.

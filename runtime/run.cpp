@@ -70,6 +70,7 @@ struct Run::Session {
     if (!machine.is_at_end()) return;
     state = State::finished;
     outputs = machine.collect_outputs();
+    if (machine.state.control_taint != Taint::none) follow_reference_branches(*checkpoint, outputs);
     if (has_been_refused) return;
     trace_non_finite(*checkpoint, outputs, machine.state.log);
     compare_with_expected(outputs, expected_outputs, machine.state.log);
@@ -192,7 +193,6 @@ std::vector<ValuePair> Run::outputs() const {
   for (const DatumPtr& output : session_->outputs) {
     ValuePair& pair = pairs.emplace_back(pair_of(output));
     if (session_->has_been_refused) pair.faithful.reset();
-    if (session_->machine.state.control_taint != Taint::none) pair.reference.reset();
   }
   return pairs;
 }

@@ -225,7 +225,7 @@ class CallStep {
     alias_return_value();
   }
 
-  /// A kernel returns its first written tensor, which for an in-place operator may go to a slot of its own.
+  /// A kernel returns its last written tensor, which for an in-place operator may go to a slot of its own.
   void alias_return_value() {
     const std::size_t count = callee_.schema->parameters.size();
     if (args_.size() != count + 1 || state_.writes.empty() || memory_.declared(args_[count]) == nullptr) return;
@@ -323,7 +323,6 @@ class CallStep {
         return memory_.stale_bytes(binding_.tensors[index].slot, meta);
       });
       real = misaddress(contract, call);
-
       run_body(*callee_.kernel, real ? real->call : call);
     } else {
       results = run_ideal(call);
@@ -337,6 +336,7 @@ class CallStep {
     Tensors ideal = run_ideal(binding_.call);
     bool differs = false;
     for (std::size_t i = 0; i < results.size(); ++i) differs |= measure(results[i], ideal[i]);
+    if (!differs && real) warn_if_hidden(*real);
     if (!differs) return;
     report_wrong(real ? real->assumption->text : quirk->name, [&] {
       Finding finding = real ? findings_.misaddresses(*real) : findings_.follows_quirk(*quirk);
@@ -349,6 +349,13 @@ class CallStep {
       return finding;
     });
     ideal_ = std::move(ideal);
+  }
+
+  /// Right values from a broken assumption are either due to the shapes, or luck: made-up integers are all zero.
+  void warn_if_hidden(const Misaddressing& real) {
+    if (!state_.prober.does_harm(*callee_.kernel, callee_.contract, binding_.call, *real.assumption, false)) return;
+    state_.log.report("hidden " + key_for(real.assumption->text), instruction(), Effect::none,
+                      [&] { return hidden_by_inputs(findings_.misaddresses(real)); });
   }
 
   bool measure(const Tensor& faithful, const Tensor& reference) {

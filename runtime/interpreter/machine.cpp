@@ -33,7 +33,8 @@ std::int64_t last_backward_jump(const Method& method) {
   return -1;
 }
 
-bool all_true(const Tensor& flags) {
+std::optional<bool> all_true(const Tensor& flags) {
+  if (!flags.has_data()) return std::nullopt;
   const Values<std::uint8_t> values(flags);
   return !std::ranges::contains(values, 0);
 }
@@ -137,7 +138,7 @@ std::optional<bool> Machine::evaluate_condition(const JumpFalseCall& jump) {
     }
     if (!number->faithful.is_bool()) refuse("the condition is not a bool", ErrorCode::invalid_program);
     if (number->faithful != number->reference) diverge(number->taint);
-    return number->faithful.to<bool>();
+    return (state.follows_reference ? number->reference : number->faithful).to<bool>();
   }
 
   const TensorValue* tensor = state.memory.declared(jump.condition);
@@ -145,9 +146,10 @@ std::optional<bool> Machine::evaluate_condition(const JumpFalseCall& jump) {
     refuse("the condition is neither a bool nor a tensor of them", ErrorCode::invalid_program);
   }
   const DatumPtr flags = state.memory.read(jump.condition, state.position, state.log);
-  const auto holds = flags->faithful.has_data() ? std::optional(all_true(flags->faithful)) : std::nullopt;
-  if (!flags->reference().has_data() || holds != all_true(flags->reference())) diverge(flags->taint);
-  return holds;
+  const std::optional<bool> faithful = all_true(flags->faithful);
+  const std::optional<bool> reference = all_true(flags->reference());
+  if (!reference || faithful != reference) diverge(flags->taint);
+  return state.follows_reference ? reference : faithful;
 }
 
 InstructionStatus Machine::execute(const JumpFalseCall& jump, std::size_t& next, const BranchChoice& choose) {
@@ -157,26 +159,20 @@ InstructionStatus Machine::execute(const JumpFalseCall& jump, std::size_t& next,
   const bool falls_through = condition ? *condition : is_loop || !choose || choose(jump.condition);
   if (falls_through) {
     iterations_.erase(state.position);
-  } else if (is_loop) {
-    std::size_t destination = jump.destination;
-    count_iteration(destination);
-    next = destination;
-  } else {
+  } else if (!is_loop || count_iteration()) {
     next = jump.destination;
   }
   return condition ? InstructionStatus::ok : InstructionStatus::unchecked;
 }
 
-void Machine::count_iteration(std::size_t& next) {
+bool Machine::count_iteration() {
   if (++iterations_[state.position] > most_iterations_ || steps_ > most_steps) {
     const bool is_limited = state.loaded->target.release >= Release{1, 3};
     refuse(is_limited ? "the loop does not end, and a call may take at most 10,000,000 instructions"
                       : "the loop does not end; this release would hang, where those from 1.3 stop with this error",
            ErrorCode::invalid_program);
   }
-  if (!state.with_data && steps_ > most_static_loop_steps + state.loaded->method.instructions.size()) {
-    next = state.position + 1;
-  }
+  return state.with_data || steps_ <= most_static_loop_steps + state.loaded->method.instructions.size();
 }
 
 void Machine::release_dead_values() {

@@ -26,7 +26,9 @@ struct MachineState {
   FaultLog log;
   Prober prober;
   std::size_t position = 0;
-  /// Set once the two runs have taken different branches, after which the reference run has no values.
+  /// Takes the branches that the reference run would. Its values are then true, and the faithful ones mean nothing.
+  bool follows_reference = false;
+  /// Set once the two runs would take different branches. Reference values from then on are of the wrong branch.
   Taint control_taint = Taint::none;
   /// Set once a run has had to guess a branch, after which it has no values.
   bool has_guessed = false;
@@ -62,7 +64,8 @@ class Machine {
   InstructionStatus execute(const MoveCall& move);
   InstructionStatus execute(const JumpFalseCall& jump, std::size_t& next, const BranchChoice& choose);
   std::optional<bool> evaluate_condition(const JumpFalseCall& jump);
-  void count_iteration(std::size_t& next);
+  /// Whether to go round again. Refuses a loop that does not end.
+  bool count_iteration();
   void release_dead_values();
   void follow_to_result(const Datum& datum, const std::string& name);
 

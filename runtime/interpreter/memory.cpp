@@ -198,10 +198,13 @@ DatumPtr Memory::read_as_view(ValueIndex value, const Datum& base, std::size_t i
   if (!is_contiguous_order(view.dim_order)) datum.layout_origin = base.layout_origin;
   if (!is_true_view(base.faithful, view)) {
     Datum alone = viewed_as({.faithful = base.faithful}, view);
+    const auto describe = [&] { return view_finding(loaded_->method, base, value, alone, instruction); };
     if (may_differ(alone)) {
-      const Taint fault = log.report(fmt::format("view {}", value), {}, FaultLog::Effect::spoils,
-                                     [&] { return view_finding(loaded_->method, base, value, alone, instruction); });
+      const Taint fault = log.report(fmt::format("view {}", value), {}, FaultLog::Effect::spoils, describe);
       datum.taint = log.merge(datum.taint, fault);
+    } else if (!base.is_weight) {
+      log.report(fmt::format("hidden view {}", value), {}, FaultLog::Effect::none,
+                 [&] { return hidden_by_inputs(describe()); });
     }
   }
   return std::make_shared<const Datum>(std::move(datum));

@@ -64,6 +64,21 @@ void trace_non_finite(const Machine& start, const std::vector<DatumPtr>& outputs
   log.report(finding->message, {}, FaultLog::Effect::none, [&] { return *finding; });
 }
 
+void follow_reference_branches(const Machine& start, std::vector<DatumPtr>& outputs) {
+  Machine machine = start;
+  machine.state.follows_reference = true;
+  while (!machine.is_at_end()) machine.step();
+  const std::vector<DatumPtr> references = machine.collect_outputs();
+  // If an earlier call parted too, the mutable buffers hold nothing that PyTorch would have.
+  const bool is_known = start.state.control_taint == Taint::none;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i]) continue;
+    Datum datum = *outputs[i];
+    datum.other_reference = is_known && references[i] ? references[i]->reference() : Tensor{};
+    outputs[i] = std::make_shared<const Datum>(std::move(datum));
+  }
+}
+
 void compare_with_expected(const std::vector<DatumPtr>& outputs, const std::vector<Array>& expected, FaultLog& log) {
   // Mutated inputs come first among the outputs, and a bundle may leave them out.
   const std::size_t count = std::min(outputs.size(), expected.size());

@@ -79,6 +79,12 @@ std::vector<std::string> describe_difference(std::string_view name, const Tensor
   return lines;
 }
 
+Finding hidden_by_inputs(Finding finding) {
+  finding.severity = Severity::warning;
+  finding.message = "on other inputs than these, " + finding.message;
+  return finding;
+}
+
 Finding unchecked_finding(std::string_view what, std::string_view reason) {
   return {.kind = FindingKind::unchecked,
           .severity = Severity::warning,

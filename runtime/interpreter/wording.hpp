@@ -30,6 +30,9 @@ Operand at_fault(Operand operand, std::string remark = {});
 /// How the two runs differ, and the order that misplaced values are really in. Empty unless both have values.
 std::vector<std::string> describe_difference(std::string_view name, const Tensor& faithful, const Tensor& reference);
 
+/// The same fault as a warning, where these inputs give the right values all the same.
+Finding hidden_by_inputs(Finding finding);
+
 Finding unchecked_finding(std::string_view what, std::string_view reason);
 Finding view_finding(const Method& method, const Datum& base, ValueIndex view, const Datum& seen, std::size_t reader);
 Finding overlap_finding(const Method& method, const Datum& victim, const Arenas::Piece& intruder, std::uint32_t arena,

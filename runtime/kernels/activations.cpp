@@ -1,10 +1,10 @@
-#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <limits>
 #include <numbers>
 
 #include "runtime/kernels/families.hpp"
+#include "runtime/kernels/operands.hpp"
 #include "runtime/kernels/pointwise.hpp"
 
 namespace dimscope {
@@ -104,14 +104,6 @@ void run_masked_fill(const Call& call, DType common) {
   select(call.out(), common, call.tensor("mask"), scalar_tensor(common, call.scalar("value")), call.tensor("self"));
 }
 
-Guard fit_out_dtype(Names numbers) {
-  const std::string rule = fmt::format("{} can be held in out's dtype", listed({numbers.begin(), numbers.end()}));
-  return guard(rule, [numbers](const Call& call) {
-    return std::ranges::all_of(
-        numbers, [&](auto name) { return !call.has(name) || fits_in(call.scalar(name), call.out().dtype); });
-  });
-}
-
 }  // namespace
 
 Kernels activation_kernels() {
@@ -133,7 +125,7 @@ Kernels activation_kernels() {
        .signature = self_alone(),
        .run = run_leaky_relu,
        .takes = dtypes::floathbf16,
-       .guards = {keeps_dtype, fit_out_dtype({"negative_slope"})}},
+       .guards = {keeps_dtype, fits_out_dtype("negative_slope")}},
       {.name = "aten::elu.out",
        .signature = self_alone(),
        .run = run_elu,
@@ -150,11 +142,11 @@ Kernels activation_kernels() {
        .signature = self_alone(),
        .run = run_clamp,
        .takes = dtypes::realhbf16,
-       .guards = {keeps_dtype, fit_out_dtype({"min_val", "max_val"})}},
+       .guards = {keeps_dtype, fits_out_dtype("min_val"), fits_out_dtype("max_val")}},
       {.name = "aten::clamp.out",
        .signature = number_bounds,
        .run = run_clamp,
-       .guards = {has_a_bound, out_has_common_dtype(number_bounds), fit_out_dtype({"min", "max"})}},
+       .guards = {has_a_bound, out_has_common_dtype(number_bounds), fits_out_dtype("min"), fits_out_dtype("max")}},
       {.name = "aten::clamp.Tensor_out",
        .signature = {{"self", "min", "max"}},
        .run = run_clamp,

@@ -5,13 +5,10 @@
 #include <utility>
 
 namespace dimscope {
-namespace {
 
 DimsView without_leading_ones(DimsView sizes) {
   return {std::ranges::find_if(sizes, [](std::int64_t size) { return size != 1; }), sizes.end()};
 }
-
-}  // namespace
 
 DType out_dtype_or(const Call& call, DType other) { return call.has("out") ? call.tensor("out").dtype : other; }
 
@@ -78,8 +75,9 @@ Tensor split_dim(const Tensor& tensor, std::int64_t dim, std::int64_t inner) {
 }
 
 Guard fits_out_dtype(std::string_view scalar) {
-  return guard(fmt::format("{} fits out's dtype", scalar),
-               [scalar](const Call& call) { return fits_in(call.scalar(scalar), call.out().dtype); });
+  return guard(fmt::format("{} fits out's dtype", scalar), [scalar](const Call& call) {
+    return !call.has(scalar) || fits_in(call.scalar(scalar), call.out().dtype);
+  });
 }
 
 Assumption flat_unless_broadcasting(Names inputs, std::string_view out) {

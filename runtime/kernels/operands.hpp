@@ -42,6 +42,7 @@ Tensor split_dim(const Tensor& tensor, std::int64_t dim, std::int64_t inner);
 /// The real kernel casts this Scalar argument to the out tensor's dtype, and checks the range.
 Guard fits_out_dtype(std::string_view scalar);
 
+DimsView without_leading_ones(DimsView sizes);
 /// The portable elementwise loop: flat where all sizes match but for leading 1s. Otherwise it reads the inputs by their
 /// strides, and still writes in the default order.
 Assumption flat_unless_broadcasting(Names inputs, std::string_view out);

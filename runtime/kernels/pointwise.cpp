@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "runtime/kernels/operands.hpp"
 #include "runtime/rows.hpp"
 
 namespace dimscope {
@@ -66,10 +67,6 @@ Shapes infer_pointwise(const Call& call, const Signature& signature, ResultType 
     sizes = broadcast_sizes(sizes, tensor.sizes);
   });
   return shapes;
-}
-
-DimsView without_leading_ones(DimsView sizes) {
-  return {std::ranges::find_if(sizes, [](std::int64_t size) { return size != 1; }), sizes.end()};
 }
 
 /// The optimized library's get_broadcast_dim finds one: exactly one inner dim has a size of 1 on either side.

@@ -37,11 +37,21 @@ def judge_raw_input(case):
     np.testing.assert_allclose(outputs["reference0"], arrays["eager0"], atol=1e-5)
 
 
+def crashed_out_of_bounds(case):
+    """Going out of bounds may or may not kill the real process, and dimscope says so."""
+    expected = expected_of(case)
+    if expected["verdict"] != "abort":
+        return False
+    program = (case / "model.pte", "--executorch", expected["executorch"])
+    findings = Dimscope().json("run", *program, "--inputs", case / "io.npz")["findings"]
+    return any("out of bounds" in finding["message"] for finding in findings)
+
+
 def miss(case):
     try:
         if is_fed_another_order(case):
             judge_raw_input(case)
-        else:
+        elif not crashed_out_of_bounds(case):
             score.judge(Dimscope.path, case)
     except ValueError as reason:
         return f"{case.name}: {reason}"

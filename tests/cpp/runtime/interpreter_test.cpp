@@ -183,6 +183,40 @@ TEST_CASE("the static check looks down both sides of a branch") {
   CHECK(builder.check().instruction == 2);
 }
 
+TEST_CASE("where a wrong value picks another branch, each run has the result of its own") {
+  MethodBuilder builder;
+  const ValueIndex x = builder.input({1}, 0);
+  const ValueIndex sign = builder.call("aten::sign.out", {builder.input({}, 64), builder.tensor({}, 128)});
+  const ValueIndex is_nan = builder.call("aten::isnan.out", {sign, builder.tensor({}, 192, {}, DType::boolean)});
+  auto& instructions = builder.method().instructions;
+  const ValueIndex negated = builder.tensor({1}, 256);
+  const ValueIndex result = builder.add(TensorValue{DType::float32, {1}, {0}});
+  instructions.emplace_back(MoveCall{x, result});
+  instructions.emplace_back(JumpFalseCall{is_nan, 6});
+  builder.call("aten::neg.out", {x, negated});
+  instructions.emplace_back(MoveCall{negated, result});
+  builder.output(result);
+
+  const Run run = builder.run(logical_inputs({floats({1}, {5}), floats({}, {NAN})}));
+  CHECK(run.diagnosis().verdict == Verdict::wrong);
+  CHECK(run.diagnosis().instruction == 0);
+  CHECK(elements(run.outputs().at(0).faithful) == Floats{-5});
+  CHECK(elements(run.outputs().at(0).reference) == Floats{5});
+}
+
+TEST_CASE("a layout fault that the inputs hide is a warning") {
+  MethodBuilder builder;
+  const auto integers = [&](Dims sizes, std::uint64_t at) {
+    return builder.tensor(sizes, at, channels_last, DType::int32);
+  };
+  builder.method().inputs = {integers({1, 2, 3, 4}, 0), integers({1, 2, 1, 1}, 256)};
+  builder.output(builder.call("aten::maximum.out", {0, 1, integers({1, 2, 3, 4}, 512)}));
+  CHECK(builder.check().verdict == Verdict::wrong);
+  const Diagnosis on_zeros = builder.run().diagnosis();
+  CHECK(on_zeros.verdict == Verdict::ok);
+  CHECK(on_zeros.findings.at(0).kind == FindingKind::silently_wrong);
+}
+
 TEST_CASE("a custom operator is unchecked, and the check goes on past it") {
   MethodBuilder builder;
   const ValueIndex x = builder.input({1, 2, 3, 4}, 0);

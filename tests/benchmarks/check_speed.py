@@ -22,7 +22,9 @@ def program_of(folder: Path, count: int) -> Path:
     path = folder / f"long{count}.pte"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        subprocess.run([sys.executable, CORPUS / "make_long_program.py", str(count), path], check=True, stdout=sys.stderr)
+        subprocess.run(
+            [sys.executable, CORPUS / "make_long_program.py", str(count), path], check=True, stdout=sys.stderr
+        )
     return path
 
 

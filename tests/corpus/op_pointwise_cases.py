@@ -60,7 +60,9 @@ def zero_divisor_rows() -> Iterator[Row]:
     for op in ("floor_divide.default", "remainder.Tensor", "fmod.Tensor"):
         yield Row(op, lambda g: (g.coarse(), g.coarse()), "f32", "by-zero")
     for mode in ("floor", "trunc"):
-        yield Row("div.Tensor_mode", lambda g: (g.coarse(), g.coarse()), "f32", f"{mode}-by-zero", {"rounding_mode": mode})
+        yield Row(
+            "div.Tensor_mode", lambda g: (g.coarse(), g.coarse()), "f32", f"{mode}-by-zero", {"rounding_mode": mode}
+        )
 
 
 def pointwise_rows() -> Iterator[Row]:

@@ -168,7 +168,7 @@ Kernels join_kernels() {
                   dtype_in({"tensors", "out"}, dtypes::realhbbf16 | dtypes::complexh),
                   same_dtype({"tensors", "out"}).when("out is complex", is_complex_out)},
        .assumes = {as_if_contiguous({"tensors", "out"}).until({1, 5})},
-       .quirks = {copies_bits.until({1, 5})}},
+       .quirks = {copies_bits.until({1, 4})}},
       {.name = "aten::stack.out",
        .infer = infer_stack,
        .run = run_stack,

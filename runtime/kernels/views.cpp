@@ -156,7 +156,7 @@ std::vector<Guard> narrow_guards() {
     return call.integer("start") >= 0 || call.integer("length") == 0;
   };
   const auto dim_from_front = [](const Call& call) { return call.integer("dim") >= 0; };
-  return {same_dtype({"self", "out"}), guard("dim is not negative", dim_from_front).aborting().until({1, 4}),
+  return {same_dtype({"self", "out"}), guard("dim is not negative", dim_from_front).aborting().until({1, 5}),
           guard("start is not negative", starts_from_front)};
 }
 
@@ -183,8 +183,8 @@ Kernels view_kernels() {
       view_copy<view_diagonal>("aten::diagonal_copy.out", default_only),
       view_copy<view_unfold>(
           "aten::unfold_copy.out",
-          {default_dim_order({"self", "out"}).since({1, 6}), dtype_in({"self", "out"}, dtypes::realhbbf16)},
-          {ignores_strides.until({1, 5})}),
+          {default_dim_order({"self", "out"}).since({1, 5}), dtype_in({"self", "out"}, dtypes::realhbbf16)},
+          {ignores_strides.until({1, 4})}),
       view_copy<view_as_real>("aten::view_as_real_copy.out",
                               {same_dim_order({"self", "out"}), dtype_in({"out"}, dtypes::floath)}, {ignores_strides}),
       {.name = "aten::view_copy.out", .infer = infer_reshape, .view = view_reshape, .guards = default_only},

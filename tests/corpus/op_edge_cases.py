@@ -40,7 +40,14 @@ def layout_rows() -> Iterator[Row]:
     }.items():
         yield Row(name, build, "cl cl-hw1", "outermost")
     yield Row("_softmax.default", one(0, False), "cl", "relabelled-outermost", relabel=True)
-    yield Row("_softmax.default", one(2, False), "cl", "relabelled-rows", relabel=True)
+    for name in ("var.correction", "var_mean.correction"):
+        yield Row(name, one([-1]), "cl", "relabelled-last", {"keepdim": True}, relabel=True)
+    yield Row("argmax.default", one(None, True), "cl", "relabelled-all", relabel=True)
+    yield Row("view_as_real_copy.default", one(), "c64-cl", "relabelled", relabel=True)
+    yield Row("scatter_add.default", lambda g: (g.x(), 1, g.index(g.shape, g.c), g.x()), "swap", "other-order")
+    yield Row("select_copy.int", one(2, 1), "cl-5d", "relabelled", relabel=True)
+    yield Row("select_scatter.default", lambda g: (g.x(), g.x((1, g.c, g.h, g.w)), 2, 1), "cl-5d", "relabelled",
+              relabel=True)
     yield Row("roll.default", one([1], [0]), "cl", "relabelled-outermost", relabel=True)
     yield Row("flip.default", one([0, 1, 2, 3]), "cl", "all")
     yield Row("flip.default", one([2, 3]), "cl cl-hw1", "spatial")

@@ -1,0 +1,38 @@
+"""dimscope against what real ExecuTorch did with one-operator programs."""
+
+import json
+import tarfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import score
+from support import FIXTURES, ROOT, Dimscope
+
+# tests/corpus/record_ops.py made each: with --seed 1, with --seed 2, and with --edges.
+ARCHIVES = ("ops", "ops-seed2", "ops-edges")
+
+
+def miss(case):
+    try:
+        score.judge(Dimscope.path, case)
+    except ValueError as reason:
+        return f"{case.name}: {reason}"
+    return None
+
+
+@pytest.mark.parametrize("name", ARCHIVES)
+def test_every_recording_is_predicted(name, tmp_path):
+    with tarfile.open(FIXTURES / f"{name}.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    cases = sorted(path.parent for path in tmp_path.glob("**/expected.json"))
+    assert len(cases) > 200
+    with ThreadPoolExecutor() as pool:
+        assert list(filter(None, pool.map(miss, cases))) == []
+
+
+def test_the_operator_page_lists_all_that_the_newest_runtime_registers():
+    with tarfile.open(FIXTURES / "ops.tar.gz") as archive:
+        index = json.load(archive.extractfile("ops/index.json"))
+    page = (ROOT / "docs/operators.md").read_text()
+    registered = [*index["kernel_library"], *index["operators_without_cases"]]
+    assert [name for name in registered if f"`{name.removeprefix('aten::')}`" not in page] == []

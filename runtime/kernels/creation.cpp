@@ -148,7 +148,7 @@ Kernels creation_kernels() {
   const Guard numeric_out = dtype_in({"out"}, dtypes::realhbf16);
   const Guard one_layout = same_dim_order({"self", "out"});
   const std::vector<Guard> fill_guards{same_dtype({"self", "out"}), one_layout, real_out};
-  const std::vector<Quirk> range_quirks{steps_before_truncating, steps_in_float64.until({1, 5})};
+  const std::vector<Quirk> range_quirks{steps_before_truncating, steps_in_float64};
   return {
       {.name = "aten::empty.out", .infer = infer_sized, .run = fill_with(0)},
       {.name = "dim_order_ops::_empty_dim_order.out", .infer = infer_sized, .run = fill_with(0)},

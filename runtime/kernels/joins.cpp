@@ -147,7 +147,7 @@ Kernel replacing(std::string name, Tensor (*part_of)(const Tensor&, const Call&)
           .run = run,
           .guards = std::move(layout_guards) + default_dim_order({"self"}).since({1, 6}) + same_dtype({"self", "out"}) +
                     dtype_in({"self", "src"}, dtypes::realhbbf16),
-          .assumes = {as_if_contiguous({"self", "src", "out"}).until({1, 5})}};
+          .assumes = {slabs_as_if_contiguous({"self", "src", "out"}).until({1, 5})}};
 }
 
 }  // namespace
@@ -159,7 +159,7 @@ Kernels join_kernels() {
   });
   const auto is_complex_out = [](const Call& call) { return is_complex(call.out().dtype); };
   const Guard default_pieces = default_dim_order({"out"}).since({1, 6});
-  const Assumption split_ignores_strides = as_if_contiguous({"self", "out"}).until({1, 5});
+  const Assumption split_ignores_strides = slabs_as_if_contiguous({"self", "out"}).until({1, 5});
   return {
       {.name = "aten::cat.out",
        .infer = infer_cat,
@@ -167,7 +167,7 @@ Kernels join_kernels() {
        .guards = {casts_to_out, same_dim_order({"tensors", "out"}), default_dim_order({"out"}).since({1, 6}),
                   dtype_in({"tensors", "out"}, dtypes::realhbbf16 | dtypes::complexh),
                   same_dtype({"tensors", "out"}).when("out is complex", is_complex_out)},
-       .assumes = {as_if_contiguous({"tensors", "out"}).until({1, 5})},
+       .assumes = {slabs_as_if_contiguous({"tensors", "out"}).until({1, 5})},
        .quirks = {copies_bits.until({1, 4})}},
       {.name = "aten::stack.out",
        .infer = infer_stack,

@@ -10,6 +10,18 @@ DimsView without_leading_ones(DimsView sizes) {
   return {std::ranges::find_if(sizes, [](std::int64_t size) { return size != 1; }), sizes.end()};
 }
 
+namespace {
+
+bool works_on_outermost_slabs(const Call& call) {
+  const DimOrder& order = call.out().dim_order;
+  bool share_order = true;
+  call.for_each_tensor([&](const Tensor& tensor, std::size_t, int) { share_order &= tensor.dim_order == order; });
+  const Dims dims = call.has("dims") ? call.ints("dims") : dim_or_dims(call);
+  return share_order && !order.empty() && order[0] == 0 && distinct_dims(dims, std::ssize(order)) == Dims{0};
+}
+
+}  // namespace
+
 DType out_dtype_or(const Call& call, DType other) { return call.has("out") ? call.tensor("out").dtype : other; }
 
 std::int64_t checked_size(std::int64_t size) {
@@ -92,6 +104,10 @@ Assumption flat_unless_broadcasting(Names inputs, std::string_view out) {
     if (!is_flat) return;
     for (const std::string_view name : inputs) call.address_as_contiguous(name);
   });
+}
+
+Assumption slabs_as_if_contiguous(Names operands) {
+  return as_if_contiguous(std::move(operands)).unless("it works along dim 0 of one layout", works_on_outermost_slabs);
 }
 
 std::vector<Guard> operator+(std::vector<Guard> guards, Guard last) {

@@ -47,6 +47,10 @@ DimsView without_leading_ones(DimsView sizes);
 /// strides, and still writes in the default order.
 Assumption flat_unless_broadcasting(Names inputs, std::string_view out);
 
+/// as_if_contiguous for a kernel that works along `dim` or `dims`. Whole slabs of the outermost dim move alike in any
+/// order that the operands share, which the static check then need not try, however large they are.
+Assumption slabs_as_if_contiguous(Names operands);
+
 /// The guards of most kernels that know only the default order.
 inline std::vector<Guard> default_order_copy_guards() {
   return {same_dtype({"self", "out"}), same_dim_order({"self", "out"}), default_dim_order({"self"})};

@@ -142,7 +142,7 @@ Kernels rearrangement_kernels() {
        .run = run_roll,
        .guards = {guard("dims is not empty", [](const Call& call) { return !call.ints("dims").empty(); }),
                   same_dtype({"self", "out"}), same_dim_order({"self", "out"}), real_types},
-       .assumes = {as_if_contiguous({"self", "out"})}},
+       .assumes = {slabs_as_if_contiguous({"self", "out"})}},
       {.name = "aten::tril.out",
        .infer = infer_tril,
        .run = run_tril,

@@ -116,7 +116,7 @@ Kernels scan_kernels() {
        .run = run_cumsum,
        .guards = {self_has_a_dim(), out_has_dtype_asked_for(), same_dim_order({"self", "out"}),
                   default_dim_order({"self"}).since({1, 6}), dtype_in({"self", "out"}, dtypes::realhbbf16)},
-       .assumes = {as_if_contiguous({"self", "out"}).until({1, 5})},
+       .assumes = {slabs_as_if_contiguous({"self", "out"}).until({1, 5})},
        .quirks = {narrow_total.until({1, 5})}},
       {.name = "aten::cummin.out",
        .infer = infer_cummin,

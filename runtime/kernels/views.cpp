@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/operands.hpp"
+#include "runtime/view.hpp"
 
 namespace dimscope {
 namespace {
@@ -66,16 +67,7 @@ Tensor view_expand(const Call& call) {
 
 Shapes infer_reshape(const Call& call) {
   const Tensor& self = call.tensor("self");
-  Dims sizes = call.ints("size");
-  if (const auto open = std::ranges::find(sizes, -1); open != sizes.end()) {
-    *open = 1;
-    const std::int64_t known = element_count(checked_sizes(sizes));
-    *open = known == 0 ? 0 : self.numel() / known;
-  }
-  if (element_count(checked_sizes(sizes)) != self.numel()) {
-    refuse(fmt::format("{} cannot be viewed as {}", format_sizes(self.sizes), format_sizes(call.ints("size"))));
-  }
-  return {{self.dtype, std::move(sizes)}};
+  return {{self.dtype, resolve_view_sizes(call.ints("size"), self.numel())}};
 }
 
 Tensor view_reshape(const Call& call) { return call.tensor("self").reshaped(infer_reshape(call)[0].sizes); }
@@ -167,15 +159,16 @@ Kernels view_kernels() {
   const std::vector<Guard> one_layout{one_dtype, same_dim_order({"self", "out"})};
   const std::vector<Guard> default_only = default_order_copy_guards();
   const Assumption ignores_strides = as_if_contiguous({"self", "out"});
+  const Assumption moves_slabs = slabs_as_if_contiguous({"self", "out"});
   const Guard is_explicit = guard("implicit is false", [](const Call& call) { return !call.boolean("implicit"); });
   return {
       view_copy<view_permute>("aten::permute_copy.out", one_layout, {ignores_strides}),
       view_copy<view_transpose>("aten::transpose_copy.int_out", one_layout, {as_if_contiguous({"out"})}),
       view_copy<view_t>("aten::t_copy.out", default_only),
-      view_copy<view_slice>("aten::slice_copy.Tensor_out", one_layout, {ignores_strides}),
+      view_copy<view_slice>("aten::slice_copy.Tensor_out", one_layout, {moves_slabs}),
       view_copy<view_select>("aten::select_copy.int_out", one_layout, {ignores_strides}),
-      view_copy<view_narrow>("aten::narrow_copy.out", narrow_guards(), {ignores_strides}),
-      view_copy<view_flip>("aten::flip.out", one_layout + dtype_in({"self"}, dtypes::realhbbf16), {ignores_strides}),
+      view_copy<view_narrow>("aten::narrow_copy.out", narrow_guards(), {moves_slabs}),
+      view_copy<view_flip>("aten::flip.out", one_layout + dtype_in({"self"}, dtypes::realhbbf16), {moves_slabs}),
       view_copy<view_unsqueeze>("aten::unsqueeze_copy.out", {one_dtype}, {ignores_strides}),
       view_copy<view_squeeze>("aten::squeeze_copy.dim_out", default_only),
       view_copy<view_squeeze>("aten::squeeze_copy.dims_out", default_only),

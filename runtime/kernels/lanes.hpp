@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <type_traits>
 
 #include "runtime/kernel.hpp"
 #include "runtime/parallel.hpp"
@@ -65,7 +66,7 @@ Guard out_has_dtype_asked_for();
 Assumption lanes_by_stride(Names outs);
 
 inline constexpr Quirk narrow_total =
-    quirk("narrow-total", "keeps its running total in float16 or bfloat16, where a long one stops growing");
+    quirk("narrow-total", "keeps a running total in float16 or bfloat16, so a long one drifts or stops growing");
 
 /// The dtype that a running total of `length` elements is rounded to at each step: `dtype` if the call follows
 /// narrow_total, and otherwise float64.
@@ -73,6 +74,11 @@ DType dtype_of_totals(const Call& call, DType dtype, std::int64_t length);
 
 /// As a floating dtype would hold it.
 double rounded_to(DType dtype, double value);
+inline std::uint64_t rounded_to(DType, std::uint64_t value) { return value; }
+
+/// Unsigned for integers, so that an overflow wraps.
+template <class T>
+using RunningTotal = std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>;
 
 /// The sum, with each partial sum rounded to `totals`.
 template <class T>

@@ -1,7 +1,7 @@
 // Batch, group and layer normalisation.
 
+#include <algorithm>
 #include <cmath>
-#include <optional>
 #include <utility>
 
 #include "runtime/kernels/families.hpp"
@@ -29,29 +29,49 @@ struct Statistics {
   [[nodiscard]] double inverse_deviation(double epsilon) const { return 1 / std::sqrt(variance + epsilon); }
 };
 
-/// Group norm divides its float32 totals in float64, and the others in float32.
-template <class T>
-Statistics one_pass_statistics(std::span<const T> lane, DType quotients) {
-  float total = 0;
-  float squares = 0;
-  for (const T value : lane) {
-    total += static_cast<float>(value);
-    squares += static_cast<float>(value) * static_cast<float>(value);
+/// How a real kernel that makes one pass rounds. It adds up each run in float32, and the runs in `totals`.
+struct OnePass {
+  std::size_t run_length = 0;
+  DType totals = DType::float32;
+  DType quotients = DType::float32;
+
+  template <class T>
+  [[nodiscard]] Statistics statistics_of(std::span<const T> lane) const {
+    double total = 0;
+    double squares = 0;
+    for (std::size_t start = 0; start < lane.size(); start += run_length) {
+      float run_total = 0;
+      float run_squares = 0;
+      for (const T value : lane.subspan(start, run_length)) {
+        run_total += static_cast<float>(value);
+        run_squares += static_cast<float>(value) * static_cast<float>(value);
+      }
+      total = rounded_to(totals, total + rounded_to(totals, run_total));
+      squares = rounded_to(totals, squares + rounded_to(totals, run_squares));
+    }
+    const auto rounded = [&](double value) { return rounded_to(quotients, value); };
+    const double count = rounded(static_cast<double>(lane.size()));
+    const double mean = rounded(total / count);
+    return {mean, rounded(rounded(squares / count) - rounded(mean * mean))};
   }
-  const auto count = static_cast<double>(lane.size());
-  const double mean = rounded_to(quotients, total / count);
-  return {mean, rounded_to(quotients, squares / count) - rounded_to(quotients, mean * mean)};
+};
+
+/// The dtype of a one-pass kernel's totals, which is narrow if the call follows narrow_total.
+DType one_pass_totals(const Call& call, std::int64_t length) {
+  const DType totals = dtype_of_totals(call, call.tensor("input").dtype, length);
+  return totals == DType::float64 ? DType::float32 : totals;
 }
 
 template <class T>
-Statistics statistics_of(std::span<const T> lane, const Call& call, double epsilon, DType quotients = DType::float32) {
+Statistics statistics_of(std::span<const T> lane, const Call& call, double epsilon, const OnePass& one_pass) {
   if (lane.empty()) return {0, std::nan("")};
+  if (one_pass.totals != DType::float32) return one_pass.statistics_of(lane);
   const Moments moments = moments_of(lane);
   const Statistics exact{moments.mean, moments.squares / static_cast<double>(lane.size())};
   if (!(exact.mean * exact.mean > harmless_offset * (exact.variance + epsilon))) return exact;
   const bool is_short = lane.size() < shortest_two_pass_lane;
   const bool cancels = call.follows(one_pass_variance) || (is_short && call.follows(one_pass_variance_if_short));
-  return cancels ? one_pass_statistics(lane, quotients) : exact;
+  return cancels ? one_pass.statistics_of(lane) : exact;
 }
 
 /// An optional weight or bias.
@@ -182,9 +202,12 @@ std::vector<Statistics> batch_statistics(const Call& call) {
   const Tensor by_channel = call.tensor("input").transposed(0, 1);
   const double epsilon = call.real("eps");
   const Lanes<T> lanes(by_channel, dims_from(1, by_channel));
+  const DType totals = one_pass_totals(call, lanes.length());
+  const OnePass one_pass{static_cast<std::size_t>(lane_length(by_channel, dims_from(2, by_channel))), totals, totals};
   std::vector<Statistics> all(by_channel.sizes[0]);
-  lanes.for_each(
-      [&](std::int64_t channel, std::span<const T> lane) { all[channel] = statistics_of(lane, call, epsilon); });
+  lanes.for_each([&](std::int64_t channel, std::span<const T> lane) {
+    all[channel] = statistics_of(lane, call, epsilon, one_pass);
+  });
   if (writes_running_statistics(call)) update_running_statistics(call, all, static_cast<double>(lanes.length()));
   return all;
 }
@@ -215,8 +238,9 @@ void run_group_norm(const Call& call) {
   visit_floating(input.dtype, [&]<class T>() {
     std::vector<Statistics> all(count);
     const Lanes<T> lanes(input.reshaped({count, input.numel() / count}), Dims{1});
+    const DType totals = one_pass_totals(call, lanes.length());
     lanes.for_each([&](std::int64_t group, std::span<const T> lane) {
-      all[group] = statistics_of(lane, call, epsilon, DType::float64);
+      all[group] = statistics_of(lane, call, epsilon, {lane.size(), totals, DType::float64});
     });
     normalise_planes<T>(call, all, input.sizes[1] / groups);
   });
@@ -251,7 +275,7 @@ void run_layer_norm(const Call& call) {
     const Results<T> out(result(call, 0));
     std::vector<Statistics> all(result(call, 1).numel());
     lanes.for_each([&](std::int64_t number, std::span<const T> lane) {
-      const Statistics statistics = all[number] = statistics_of(lane, call, epsilon);
+      const Statistics statistics = all[number] = statistics_of(lane, call, epsilon, {lane.size()});
       normalise_lane(lane.data(), out.data() + number * length, length, static_cast<T>(statistics.mean),
                      static_cast<T>(statistics.inverse_deviation(epsilon)), weight.data(), bias.data());
     });
@@ -294,12 +318,12 @@ Kernels normalization_kernels() {
        .infer = infer_batch_norm,
        .run = run_batch_norm,
        .guards = default_order_guards(affine, saved),
-       .quirks = {one_pass_variance.until({1, 5})}},
+       .quirks = {one_pass_variance.until({1, 5}), narrow_total.until({1, 5})}},
       {.name = "aten::native_group_norm.out",
        .infer = infer_group_norm,
        .run = run_group_norm,
        .guards = default_order_guards(affine, numbered),
-       .quirks = {one_pass_variance}},
+       .quirks = {one_pass_variance, narrow_total.until({1, 1})}},
       {.name = "aten::native_layer_norm.out",
        .infer = infer_layer_norm,
        .run = run_layer_norm,

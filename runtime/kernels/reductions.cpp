@@ -101,12 +101,13 @@ void run_mean(const Call& call) { add_floats(call, lane_length(call.tensor("self
 void run_prod(const Call& call) {
   const DType dtype = call.out().dtype;
   if (is_complex(dtype)) cannot_tell("dimscope does not multiply complex numbers along a dim");
+  const Tensor& self = call.tensor("self");
+  const Dims dims = reduced_dims(call);
+  const DType totals = dtype_of_totals(call, dtype, lane_length(self, dims));
   visit_real(dtype, [&]<class T>() {
-    // Unsigned, so that an overflow wraps.
-    using Product = std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>;
-    reduce_lanes<T>(call.tensor("self"), reduced_dims(call), call.out(), [](std::span<const T> lane) {
-      Product product = 1;
-      for (const T value : lane) product *= static_cast<Product>(value);
+    reduce_lanes<T>(self, dims, call.out(), [&](std::span<const T> lane) {
+      RunningTotal<T> product = 1;
+      for (const T value : lane) product = rounded_to(totals, product * value);
       return static_cast<T>(product);
     });
   });
@@ -188,6 +189,13 @@ void run_extreme(const Call& call, Extreme extreme, Wanted wanted) {
   });
 }
 
+/// Each lane's result goes to a place of its own, so other strides always misplace some.
+Assumption writes_in_default_order(Names outs) {
+  Assumption assumption = as_if_contiguous(std::move(outs));
+  assumption.is_exact = true;
+  return assumption;
+}
+
 Kernel finding(std::string name, Extreme extreme, Wanted wanted, std::vector<Guard> guards,
                std::vector<Assumption> assumes = {}) {
   return {.name = std::move(name),
@@ -200,7 +208,7 @@ Kernel finding(std::string name, Extreme extreme, Wanted wanted, std::vector<Gua
 Kernels extreme_kernels() {
   const Guard one_layout = same_dim_order({"self", "out"});
   const Guard real_types = dtype_in({"self"}, dtypes::realhbbf16);
-  const Assumption writes_flat = as_if_contiguous({"out"});
+  const Assumption writes_flat = writes_in_default_order({"out"});
   const Assumption indexes_flat =
       as_if_contiguous({"self"}).unless("dim is given", [](const Call& call) { return call.has("dim"); });
   const std::vector<Guard> value_guards{same_dtype({"self", "out"}), one_layout, real_types};
@@ -253,7 +261,7 @@ Kernel variance(std::string name, const Names& outs, std::vector<Guard> guards, 
 }  // namespace
 
 Kernels reduction_kernels() {
-  const Assumption writes_flat = as_if_contiguous({"out"});
+  const Assumption writes_flat = writes_in_default_order({"out"});
   const auto reduces_nothing = [](const Call& call) { return reduced_dims(call).empty(); };
   Kernels kernels{
       {.name = "aten::sum.IntList_out",
@@ -273,20 +281,22 @@ Kernels reduction_kernels() {
       {.name = "aten::prod.out",
        .infer = infer_total,
        .run = run_prod,
-       .guards = {out_has_dtype_asked_for(), dtype_in({"self", "out"}, dtypes::realhbbf16)}},
+       .guards = {out_has_dtype_asked_for(), dtype_in({"self", "out"}, dtypes::realhbbf16)},
+       .quirks = {narrow_total}},
       {.name = "aten::prod.int_out",
        .infer = infer_total,
        .run = run_prod,
        .guards = {out_has_dtype_asked_for(), default_or_channels_last({"self", "out"}),
                   dtype_in({"self", "out"}, dtypes::realhbbf16)},
-       .assumes = {writes_flat}},
+       .assumes = {writes_flat},
+       .quirks = {narrow_total}},
       any("aten::any.all_out", {}),
       any("aten::any.out", {writes_flat}),
       any("aten::any.dims_out", {writes_flat.unless("dim is empty", reduces_nothing)}),
       variance("aten::var.out", {"out"}, {same_dim_order({"self", "out"}), default_dim_order({"self"})}, {}),
       variance("aten::var.correction_out", {"out"}, {default_or_channels_last({"self", "out"})}, {writes_flat}),
       variance("aten::var_mean.correction_out", {"out0", "out1"}, {default_or_channels_last({"self", "out0", "out1"})},
-               {as_if_contiguous({"out0", "out1"})}),
+               {writes_in_default_order({"out0", "out1"})}),
   };
   std::ranges::move(extreme_kernels(), std::back_inserter(kernels));
   return kernels;

@@ -24,11 +24,9 @@ void run_cumsum(const Call& call) {
   const DType totals = dtype_of_totals(call, dtype, lane_length(call.out(), dim));
   visit_real(dtype, [&]<class T>() {
     map_lanes<T>(call.tensor("self"), dim, call.out(), [&](std::span<const T> lane, T* out) {
-      // Unsigned, so that an overflow wraps.
-      std::conditional_t<std::is_integral_v<T>, std::uint64_t, double> total = 0;
+      RunningTotal<T> total = 0;
       for (const T value : lane) {
-        total += value;
-        if constexpr (std::is_floating_point_v<T>) total = rounded_to(totals, total);
+        total = rounded_to(totals, total + value);
         *out++ = static_cast<T>(total);
       }
     });

@@ -117,7 +117,8 @@ std::string registration(const Kernel& kernel) {
   const std::string wheel = since(KernelLibrary::wheel);
   const std::string portable = since(KernelLibrary::portable);
   if (wheel == portable) return wheel == "never" ? "only where its own library is linked in" : wheel;
-  return fmt::format("wheel: {}; portable: {}", wheel.empty() ? "always" : wheel, portable.empty() ? "always" : portable);
+  return fmt::format("wheel: {}; portable: {}", wheel.empty() ? "always" : wheel,
+                     portable.empty() ? "always" : portable);
 }
 
 /// One row for all the operators that have the same cells. None for those that have no text.

@@ -196,6 +196,22 @@ Assumption writes_in_default_order(Names outs) {
   return assumption;
 }
 
+/// At the end of a reduced dim the walk steps back by the stride of the dim before it, which is the distance covered
+/// only in the default order. The error adds to the stride of the next reduced dim.
+Assumption rewinds_as_if_contiguous() {
+  const auto address = [](Call& call) {
+    if (dim_or_dims(call).size() < 2) return;
+    const Dims dims = reduced_dims(call);
+    Tensor& self = call.addressed("self");
+    const Dims strides = self.strides;
+    for (std::size_t i = dims.size(); i-- > 1;) {
+      const std::int64_t inner = dims[i];
+      self.strides[dims[i - 1]] += self.sizes[inner] * self.strides[inner] - strides[inner - 1];
+    }
+  };
+  return addressing("steps from one reduced dim to the next as if self were contiguous", address).until({1, 4});
+}
+
 Kernel finding(std::string name, Extreme extreme, Wanted wanted, std::vector<Guard> guards,
                std::vector<Assumption> assumes = {}) {
   return {.name = std::move(name),
@@ -219,8 +235,9 @@ Kernels extreme_kernels() {
             default_dim_order({"self", indices}), real_types};
   };
   return {
-      finding("aten::amax.out", Extreme::greatest, Wanted::value, value_guards, {writes_flat}),
-      finding("aten::amin.out", Extreme::least, Wanted::value, value_guards, {writes_flat}),
+      finding("aten::amax.out", Extreme::greatest, Wanted::value, value_guards,
+              {writes_flat, rewinds_as_if_contiguous()}),
+      finding("aten::amin.out", Extreme::least, Wanted::value, value_guards, {writes_flat, rewinds_as_if_contiguous()}),
       finding("aten::argmax.out", Extreme::greatest, Wanted::index, index_guards, {writes_flat, indexes_flat}),
       finding("aten::argmin.out", Extreme::least, Wanted::index, index_guards, {writes_flat, indexes_flat}),
       finding("aten::max.unary_out", Extreme::greatest, Wanted::value, {one_layout, real_types}),
@@ -292,11 +309,12 @@ Kernels reduction_kernels() {
        .quirks = {narrow_total}},
       any("aten::any.all_out", {}),
       any("aten::any.out", {writes_flat}),
-      any("aten::any.dims_out", {writes_flat.unless("dim is empty", reduces_nothing)}),
+      any("aten::any.dims_out", {writes_flat.unless("dim is empty", reduces_nothing), rewinds_as_if_contiguous()}),
       variance("aten::var.out", {"out"}, {same_dim_order({"self", "out"}), default_dim_order({"self"})}, {}),
-      variance("aten::var.correction_out", {"out"}, {default_or_channels_last({"self", "out"})}, {writes_flat}),
+      variance("aten::var.correction_out", {"out"}, {default_or_channels_last({"self", "out"})},
+               {writes_flat, rewinds_as_if_contiguous()}),
       variance("aten::var_mean.correction_out", {"out0", "out1"}, {default_or_channels_last({"self", "out0", "out1"})},
-               {writes_in_default_order({"out0", "out1"})}),
+               {writes_in_default_order({"out0", "out1"}), rewinds_as_if_contiguous()}),
   };
   std::ranges::move(extreme_kernels(), std::back_inserter(kernels));
   return kernels;

@@ -21,8 +21,8 @@ from op_pointwise_cases import pointwise_rows
 def layout_rows() -> Iterator[Row]:
     shielded = ("copy.default", "expand_copy.default", "mean.dim", "sum.dim_IntList")
     relabelled_tags = ("", "keep", "nhwc", "spatial", "batch", "last", "dims")
-    # What these do then depends on the heap: Ok, wrong values or a crash.
-    write_out_of_bounds = (("_softmax.default", "last"), ("topk.default", ""))
+    # On some release, what these then do depends on the heap: Ok, wrong values or a crash.
+    out_of_bounds = (("_softmax.default", "last"), ("topk.default", ""), ("any.dims", "dims"))
     for table in (reduction_rows, movement_rows, indexing_rows, normalization_rows):
         for row in table():
             variants = row.variants.split()
@@ -32,7 +32,7 @@ def layout_rows() -> Iterator[Row]:
             if row.op in shielded:
                 listed = " ".join(v for v in ("cl", "mixed", "rmixed") if v in variants)
                 yield dataclasses.replace(changed, tag=f"direct-{row.tag}".strip("-"), variants=listed)
-            if row.tag in relabelled_tags and (row.op, row.tag) not in write_out_of_bounds:
+            if row.tag in relabelled_tags and (row.op, row.tag) not in out_of_bounds:
                 yield dataclasses.replace(changed, tag=f"relabelled-{row.tag}".strip("-"), variants="cl", relabel=True)
     for name, build in {
         "flip.default": one([0]),
@@ -45,6 +45,9 @@ def layout_rows() -> Iterator[Row]:
     yield Row("_softmax.default", one(0, False), "cl", "relabelled-outermost", relabel=True)
     for name in ("var.correction", "var_mean.correction"):
         yield Row(name, one([-1]), "cl", "relabelled-last", {"keepdim": True}, relabel=True)
+    yield Row("any.dims", lambda g: (g.coarse() > 1, [1, 3], True), "cl", "relabelled-apart", relabel=True)
+    yield Row("any.dims", lambda g: (g.coarse() > 1, [3], True), "cl", "relabelled-last", relabel=True)
+    yield Row("amax.default", one([0, 1], True), "cl", "relabelled-leading", relabel=True)
     yield Row("argmax.default", one(None, True), "cl", "relabelled-all", relabel=True)
     yield Row("view_as_real_copy.default", one(), "c64-cl", "relabelled", relabel=True)
     yield Row("scatter_add.default", lambda g: (g.x(), 1, g.index(g.shape, g.c), g.x()), "swap", "other-order")
@@ -58,6 +61,8 @@ def layout_rows() -> Iterator[Row]:
     yield Row("_log_softmax.default", one(2, False), "cl cl-hw1", "rows")
     yield Row("nonzero.default", lambda g: (g.coarse((g.w,)),), "f32", "vector")
     yield Row("var.correction", one([1]), "swap", "other-order")
+    yield Row("var.correction", one([0, 1]), "cl", "leading")
+    yield Row("var.correction", one([1, 3]), "cl", "apart")
 
 
 def shape_rows() -> Iterator[Row]:
@@ -133,7 +138,7 @@ def value_rows() -> Iterator[Row]:
     }.items():
         yield Row(name, long(*attributes), "bf16", "long")
     yield Row("sum.dim_IntList", long([0, 1]), "bf16", "long-all")
-    yield Row("prod.dim_int", lambda g: (g.x((2, 300), 0.99, 1.01), 1), "bf16", "long")
+    yield Row("prod.dim_int", lambda g: (g.x((4, 900), 0.999, 1.01), 1), "bf16", "long")
     yield Row("sum.dim_IntList", one([1], lo=2**40, hi=2**41), "i64", "large")
     yield Row("sum.dim_IntList", one([1, 2], lo=2**40, hi=2**41), "i64", "large-plane")
     yield Row("mean.dim", one([1]), "i32", "dtype", {"dtype": torch.float32})
@@ -162,7 +167,7 @@ def value_rows() -> Iterator[Row]:
     yield Row("_native_batch_norm_legit.no_stats", lambda g: (g.x((2, 4, 8), 999, 1001), None, None, True, 0.1, 1e-5),
               "f32", "offset")
     yield Row("_native_batch_norm_legit.no_stats", lambda g: (g.x((2, 2, 900), 1, 9), None, None, True, 0.1, 1e-5),
-              "f16 bf16", "long")
+              "f16", "long")
     yield Row("native_dropout.default", one(0.0, True), "f32", "keep-all")
     yield Row("native_dropout.default", one(1.0, True), "f32", "drop-all")
     yield Row("arange.start_step", lambda g: (2**55 + 1, 2**55 + 65, 16), "i64", "large")

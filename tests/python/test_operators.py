@@ -8,7 +8,8 @@ import pytest
 import score
 from support import FIXTURES, ROOT, Dimscope
 
-# tests/corpus/record_ops.py made each: with --seed 1, with --seed 2, and with --edges.
+# tests/corpus/record_ops.py made each: with --seed 1, with --seed 2, and with --edges on 1.6.0 and 1.1.0.
+# The last also holds the programs that end otherwise when rerun_ops.py gives them to 1.5.1.
 ARCHIVES = ("ops", "ops-seed2", "ops-edges")
 
 

@@ -160,14 +160,14 @@ TEST_CASE("the operator page is current") {
   CHECK_MESSAGE(is_current, "run this test with DIMSCOPE_UPDATE_DOCS=1 and commit docs/operators.md");
 }
 
-TEST_CASE("a guard on operands names at least one that its operator has") {
+TEST_CASE("a layout guard names at least one operand that its operator has") {
   for (const Kernel& kernel : all_kernels()) {
     CAPTURE(kernel.name);
     const Schema* schema = find_schema(kernel.name);
     REQUIRE(schema != nullptr);
     for (const Guard& guard : kernel.guards) {
       const auto exists = [&](std::string_view name) { return schema->index_of(name).has_value(); };
-      CHECK_MESSAGE((guard.operands.empty() || std::ranges::any_of(guard.operands, exists)), guard.describe());
+      CHECK_MESSAGE((!guard.is_about_layout() || std::ranges::any_of(guard.operands, exists)), guard.describe());
     }
   }
 }

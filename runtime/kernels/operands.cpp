@@ -94,7 +94,7 @@ Guard fits_out_dtype(std::string_view scalar) {
 
 Assumption flat_unless_broadcasting(Names inputs, std::string_view out) {
   const std::string names = listed({inputs.begin(), inputs.end()});
-  std::string text = fmt::format("addresses {} as if contiguous, and {} too where nothing is broadcast", out, names);
+  std::string text = fmt::format("addresses {} as if contiguous (and {} too, where nothing is broadcast)", out, names);
   return addressing(std::move(text), [inputs = std::move(inputs), out](Call& call) {
     const DimsView sizes = without_leading_ones(call.tensor(out).sizes);
     const bool is_flat = std::ranges::all_of(inputs, [&](std::string_view name) {

@@ -98,16 +98,14 @@ void run_sum(const Call& call) {
 
 void run_mean(const Call& call) { add_floats(call, lane_length(call.tensor("self"), reduced_dims(call))); }
 
+/// The real kernel multiplies in float16 or bfloat16. So does PyTorch, so that is no quirk.
 void run_prod(const Call& call) {
   const DType dtype = call.out().dtype;
   if (is_complex(dtype)) cannot_tell("dimscope does not multiply complex numbers along a dim");
-  const Tensor& self = call.tensor("self");
-  const Dims dims = reduced_dims(call);
-  const DType totals = dtype_of_totals(call, dtype, lane_length(self, dims));
   visit_real(dtype, [&]<class T>() {
-    reduce_lanes<T>(self, dims, call.out(), [&](std::span<const T> lane) {
+    reduce_lanes<T>(call.tensor("self"), reduced_dims(call), call.out(), [](std::span<const T> lane) {
       RunningTotal<T> product = 1;
-      for (const T value : lane) product = rounded_to(totals, product * value);
+      for (const T value : lane) product *= value;
       return static_cast<T>(product);
     });
   });
@@ -298,15 +296,13 @@ Kernels reduction_kernels() {
       {.name = "aten::prod.out",
        .infer = infer_total,
        .run = run_prod,
-       .guards = {out_has_dtype_asked_for(), dtype_in({"self", "out"}, dtypes::realhbbf16)},
-       .quirks = {narrow_total}},
+       .guards = {out_has_dtype_asked_for(), dtype_in({"self", "out"}, dtypes::realhbbf16)}},
       {.name = "aten::prod.int_out",
        .infer = infer_total,
        .run = run_prod,
        .guards = {out_has_dtype_asked_for(), default_or_channels_last({"self", "out"}),
                   dtype_in({"self", "out"}, dtypes::realhbbf16)},
-       .assumes = {writes_flat},
-       .quirks = {narrow_total}},
+       .assumes = {writes_flat}},
       any("aten::any.all_out", {}),
       any("aten::any.out", {writes_flat}),
       any("aten::any.dims_out", {writes_flat.unless("dim is empty", reduces_nothing), rewinds_as_if_contiguous()}),

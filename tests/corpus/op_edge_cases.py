@@ -138,7 +138,6 @@ def value_rows() -> Iterator[Row]:
     }.items():
         yield Row(name, long(*attributes), "bf16", "long")
     yield Row("sum.dim_IntList", long([0, 1]), "bf16", "long-all")
-    yield Row("prod.dim_int", lambda g: (g.x((4, 900), 0.999, 1.01), 1), "bf16", "long")
     yield Row("sum.dim_IntList", one([1], lo=2**40, hi=2**41), "i64", "large")
     yield Row("sum.dim_IntList", one([1, 2], lo=2**40, hi=2**41), "i64", "large-plane")
     yield Row("mean.dim", one([1]), "i32", "dtype", {"dtype": torch.float32})

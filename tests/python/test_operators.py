@@ -21,6 +21,7 @@ def miss(case):
     return None
 
 
+@pytest.mark.recorded
 @pytest.mark.parametrize("name", ARCHIVES)
 def test_every_recording_is_predicted(name, tmp_path):
     with tarfile.open(FIXTURES / f"{name}.tar.gz") as archive:

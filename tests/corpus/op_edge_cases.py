@@ -52,8 +52,9 @@ def layout_rows() -> Iterator[Row]:
     yield Row("view_as_real_copy.default", one(), "c64-cl", "relabelled", relabel=True)
     yield Row("scatter_add.default", lambda g: (g.x(), 1, g.index(g.shape, g.c), g.x()), "swap", "other-order")
     yield Row("select_copy.int", one(2, 1), "cl-5d", "relabelled", relabel=True)
-    yield Row("select_scatter.default", lambda g: (g.x(), g.x((1, g.c, g.h, g.w)), 2, 1), "cl-5d", "relabelled",
-              relabel=True)
+    yield Row(
+        "select_scatter.default", lambda g: (g.x(), g.x((1, g.c, g.h, g.w)), 2, 1), "cl-5d", "relabelled", relabel=True
+    )
     yield Row("roll.default", one([1], [0]), "cl", "relabelled-outermost", relabel=True)
     yield Row("flip.default", one([0, 1, 2, 3]), "cl", "all")
     yield Row("flip.default", one([2, 3]), "cl cl-hw1", "spatial")
@@ -116,7 +117,12 @@ def indexing_edge_rows() -> Iterator[Row]:
         ("two", lambda g: (g.x(), [g.order(2), g.order(2)], g.x((2, g.h, g.w))), False),
     ):
         yield Row(
-            "index_put_", build, "f32", tag, expect="aten::index_put_", reinplace=True,
+            "index_put_",
+            build,
+            "f32",
+            tag,
+            expect="aten::index_put_",
+            reinplace=True,
             fn=lambda x, at, values, add=accumulate: torch.ops.aten.index_put(-x, at, values, add),
         )
     yield Row("gather.default", lambda g: (g.x(), 0, g.index((), 1)), "0d", "scalar")
@@ -133,8 +139,12 @@ def value_rows() -> Iterator[Row]:
         return lambda g: (g.x((2, 3000), 0.5, 1.5), *attributes)
 
     for name, attributes in {
-        "sum.dim_IntList": ([1],), "mean.dim": ([1],), "var.correction": ([1],), "var_mean.correction": ([1],),
-        "cumsum.default": (1,), "_log_softmax.default": (1, False),
+        "sum.dim_IntList": ([1],),
+        "mean.dim": ([1],),
+        "var.correction": ([1],),
+        "var_mean.correction": ([1],),
+        "cumsum.default": (1,),
+        "_log_softmax.default": (1, False),
     }.items():
         yield Row(name, long(*attributes), "bf16", "long")
     yield Row("sum.dim_IntList", long([0, 1]), "bf16", "long-all")
@@ -158,15 +168,31 @@ def value_rows() -> Iterator[Row]:
         yield Row(name, one(-1, False), "nan 0d", "special")
         yield Row(name, lambda g: (torch.full((2, 3), -math.inf), 1, False), "f32", "masked")
     for width in (32, 300):
-        yield Row("native_layer_norm.default", lambda g, w=width: (g.x((3, w), 99, 101), [w], None, None, 1e-5),
-                  "f32", f"offset{width}")
+        yield Row(
+            "native_layer_norm.default",
+            lambda g, w=width: (g.x((3, w), 99, 101), [w], None, None, 1e-5),
+            "f32",
+            f"offset{width}",
+        )
     yield Row("native_layer_norm.default", lambda g: (g.x(), [g.w], g.y((g.w,)), None, 1e-5), "f64 f16_f32", "weight")
-    yield Row("native_group_norm.default", lambda g: (g.x((2, 4, 8), 999, 1001), None, None, 2, 4, 8, 2, 1e-5),
-              "f32", "offset")
-    yield Row("_native_batch_norm_legit.no_stats", lambda g: (g.x((2, 4, 8), 999, 1001), None, None, True, 0.1, 1e-5),
-              "f32", "offset")
-    yield Row("_native_batch_norm_legit.no_stats", lambda g: (g.x((2, 2, 900), 1, 9), None, None, True, 0.1, 1e-5),
-              "f16", "long")
+    yield Row(
+        "native_group_norm.default",
+        lambda g: (g.x((2, 4, 8), 999, 1001), None, None, 2, 4, 8, 2, 1e-5),
+        "f32",
+        "offset",
+    )
+    yield Row(
+        "_native_batch_norm_legit.no_stats",
+        lambda g: (g.x((2, 4, 8), 999, 1001), None, None, True, 0.1, 1e-5),
+        "f32",
+        "offset",
+    )
+    yield Row(
+        "_native_batch_norm_legit.no_stats",
+        lambda g: (g.x((2, 2, 900), 1, 9), None, None, True, 0.1, 1e-5),
+        "f16",
+        "long",
+    )
     yield Row("native_dropout.default", one(0.0, True), "f32", "keep-all")
     yield Row("native_dropout.default", one(1.0, True), "f32", "drop-all")
     yield Row("arange.start_step", lambda g: (2**55 + 1, 2**55 + 65, 16), "i64", "large")

@@ -10,6 +10,7 @@ from support import FIXTURES, ROOT, Dimscope
 
 # tests/corpus/record_ops.py made each: with --seed 1, with --seed 2, and with --edges on 1.6.0 and 1.1.0.
 # The last also holds the programs that end otherwise when rerun_ops.py gives them to 1.5.1.
+# The second lacks gelu.nan, where eager PyTorch on the recording processor took gelu(inf) to be NaN.
 ARCHIVES = ("ops", "ops-seed2", "ops-edges")
 
 

@@ -88,6 +88,14 @@ std::vector<std::size_t> partitions_of(const Trace& trace, std::size_t lane) {
   return lanes;
 }
 
+/// An unseeded model has other weights in every run, which should not hide what the compiler did.
+void play_down_data(GraphDiff& diff) {
+  for (NodeChange& change : diff.changes) {
+    for (FieldChange& field : change.fields) field.incidental = field.incidental || field.field == "data";
+    std::ranges::stable_partition(change.fields, [](const FieldChange& field) { return !field.incidental; });
+  }
+}
+
 /// Finds the first pass after which two compiles differ, in the method itself or inside a backend.
 class PartingSearch {
  public:
@@ -111,7 +119,10 @@ class PartingSearch {
 
   /// `end` is how the two compiles end.
   void report(StageDiff end, Comparison& comparison) const {
-    if (other_weights_) comparison.remarks.emplace_back("The two models have other weights from the start.");
+    if (other_weights_) {
+      comparison.remarks.emplace_back("The two models have other weights from the start.");
+      play_down_data(end.diff);
+    }
     const auto emitter = std::ranges::find(second_.steps, StepKind::emitter, &Step::kind);
     if (!lasts_ && matters(end.diff) && emitter != second_.steps.end()) {
       comparison.parts_at = end.pass = emitter->name;
@@ -137,17 +148,16 @@ class PartingSearch {
   [[nodiscard]] StageDiff diff_at(const Moment& moment) const {
     StageDiff stage = diff_stages("After " + moment.pass, snapshot_stage(first_, moment.first),
                                   snapshot_stage(second_, moment.second), Lineage::separate);
+    if (other_weights_) play_down_data(stage.diff);
     stage.pass = moment.pass;
     stage.step_before = moment.step_first;
     stage.step_after = moment.step_second;
     return stage;
   }
 
-  /// An unseeded model has other weights in every run, and each release has meta keys of its own. Neither should hide
-  /// the pass that treats the two differently.
+  /// Each release has meta keys of its own, which are no sign of a parting.
   [[nodiscard]] bool matters(const GraphDiff& diff) const {
     const auto field_matters = [this](const FieldChange& change) {
-      if (change.field == "data") return !other_weights_;
       const bool one_sided_key = change.field.starts_with("extras.") && !(change.before.text && change.after.text);
       return !change.incidental && !(one_sided_key && first_.release != second_.release);
     };

@@ -27,7 +27,9 @@ bool is_untouched(const NodePtr& before, const NodePtr& after, const MatchOption
   return before == after && options.lineage == Lineage::shared;
 }
 
-void add_change(GraphDiff& diff, NodeChange change) {
+void add_change(GraphDiff& diff, NodeChange change, const DiffContext& context) {
+  // A program has no getitem. Its graph has one for every result, used or not, which would be no news.
+  if (context.across_levels && change.kind != ChangeKind::changed && change.node().target == targets::getitem) return;
   if (change.before) diff.change_of_before[change.before->id] = diff.changes.size();
   if (change.after) diff.change_of_after[change.after->id] = diff.changes.size();
   diff.changes.push_back(std::move(change));
@@ -38,20 +40,21 @@ void add_own_changes(GraphDiff& diff, const DiffContext& context) {
   std::size_t passed = 0;
   const auto add_removed_up_to = [&](std::size_t end) {
     for (; passed < end; ++passed) {
-      if (!diff.matching.after_of(earlier[passed]->id)) add_change(diff, {ChangeKind::removed, earlier[passed]});
+      if (!diff.matching.after_of(earlier[passed]->id))
+        add_change(diff, {ChangeKind::removed, earlier[passed]}, context);
     }
   };
   for (const NodePtr& node : context.after.nodes()) {
     const auto partner = diff.matching.before_of(node->id);
     if (!partner) {
-      add_change(diff, {ChangeKind::added, nullptr, node});
+      add_change(diff, {ChangeKind::added, nullptr, node}, context);
       continue;
     }
     const std::size_t index = *context.before.index_of(*partner);
     add_removed_up_to(index);
     if (is_untouched(earlier[index], node, context.options)) continue;
     std::vector<FieldChange> fields = field_changes(*earlier[index], *node, context);
-    if (!fields.empty()) add_change(diff, {ChangeKind::changed, earlier[index], node, std::move(fields)});
+    if (!fields.empty()) add_change(diff, {ChangeKind::changed, earlier[index], node, std::move(fields)}, context);
   }
   add_removed_up_to(earlier.size());
 }

@@ -113,7 +113,9 @@ class NodeDiffer {
 
   template <class Before, class After>
   void compare_layout(const std::string& prefix, const Before& before, const After& after) {
-    if (compare_part(prefix, "dim_order", before.dim_order, after.dim_order, order_value)) {
+    const bool only_the_rank =
+        is_contiguous_order(before.dim_order) && is_contiguous_order(after.dim_order) && before.sizes != after.sizes;
+    if (compare_part(prefix, "dim_order", before.dim_order, after.dim_order, order_value, only_the_rank)) {
       const auto fits = [&](const DimOrder& order) {
         return order.size() == before.sizes.size() && is_permutation(order);
       };
@@ -178,7 +180,8 @@ class NodeDiffer {
       // Debug handles number the nodes, so they mean nothing across files.
       const bool is_index = key == "debug_handle";
       if (is_index && context_.options.lineage == Lineage::separate) continue;
-      compare(fmt::format("extras.{}", key), values.first, values.second, is_index);
+      const bool is_renumbered = key == "delegation_tag" && values.first.text && values.second.text;
+      compare(fmt::format("extras.{}", key), values.first, values.second, is_index || is_renumbered);
     }
   }
 

@@ -67,7 +67,8 @@ struct Side {
     std::unordered_map<std::string_view, Hash> families;
     for (const NodePtr& node : graph.nodes()) {
       keys[family].push_back(family_of(*node, families));
-      keys[sizes].push_back(mix(sizes_of(*node), node->kind == NodeKind::call ? 0 : keys[family].back()));
+      const bool is_operator = node->kind == NodeKind::call && node->target != targets::delegate;
+      keys[sizes].push_back(mix(sizes_of(*node), is_operator ? 0 : keys[family].back()));
       keys[family_and_sizes].push_back(mix(keys[family].back(), keys[sizes].back()));
       Hash all = mix(keys[family_and_sizes].back(), contents_of(*node, data));
       for (const NamedArgument& argument : node->args) all = mix(all, hash_of(argument.value));

@@ -82,10 +82,12 @@ void add_mark(Marks& marks, NodeId node, Mark mark) {
 
 void add_marks(Marks& marks, const Finding& finding) {
   constexpr MarkKind kinds[] = {MarkKind::error, MarkKind::warning, MarkKind::note};
-  if (finding.node_id) {
-    add_mark(marks, *finding.node_id,
-             {kinds[std::to_underlying(finding.severity)], std::string(name_of(finding.kind))});
-  }
+  const MarkKind kind = kinds[std::to_underlying(finding.severity)];
+  // The finding's node may be where the fault began, and not where it shows.
+  const bool is_cause = finding.path.size() > 1 && finding.node_id == finding.path.front();
+  const std::string symptom(name_of(finding.kind));
+  if (finding.node_id) add_mark(marks, *finding.node_id, {kind, is_cause ? "cause" : symptom});
+  if (is_cause) add_mark(marks, finding.path.back(), {kind, symptom});
   if (finding.severity != Severity::error) return;
   for (const Operand& operand : finding.operands) {
     if (operand.at_fault && operand.node) add_mark(marks, *operand.node, {MarkKind::operand, operand.name});

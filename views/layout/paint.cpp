@@ -266,10 +266,10 @@ void paint_mark(Painter& painter, const Picture& picture, const PlacedMark& plac
   if (zoom >= full_zoom && !is_line && !mark->label.empty()) text += " " + mark->label;
   const TextStyle style{picture.palette.background, 11 * std::max(zoom, 1.0), true};
   const double width = std::min(painter.width_of(text, style), style.size * 13);
-  const Point size{width + 10, style.size + 4};
+  const Point size{width + 12, style.size + 4};
   const bool beside = is_line || zoom < full_zoom;
   const Point corner = beside ? Point{rect.right - 2, rect.centre().y - size.y / 2}
-                              : Point{rect.right - size.x + 6, rect.top - size.y + 4};
+                              : Point{rect.right - size.x + 6, rect.top - size.y / 2};
   painter.rectangle(Rect::at(corner, size), color, {}, size.y / 2);
   paint_fitted(painter, corner + Point{5, size.y / 2}, text, style, width);
 }

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cctype>
+#include <span>
 #include <string_view>
 
 #include "model/text.hpp"
@@ -11,6 +13,8 @@ namespace {
 
 /// Beyond this, Mermaid's own layout is no help to a reader.
 constexpr std::size_t most_cards = 40;
+/// A table that HTML would fold away is cut short, so that the report fits in a comment.
+constexpr std::size_t most_collapsed_rows = 40;
 
 std::string emphasised(const std::string& markdown, Tone tone) {
   return tone == Tone::plain || markdown.empty() ? markdown : "**" + markdown + "**";
@@ -42,11 +46,14 @@ std::string markdown_of(const Table& table) {
     rule += "---|";
   }
   text += "\n" + rule + "\n";
-  for (const std::vector<Cell>& row : table.rows) {
+  const std::size_t shown = table.collapsed ? std::min(table.rows.size(), most_collapsed_rows) : table.rows.size();
+  for (const std::vector<Cell>& row : std::span(table.rows).first(shown)) {
     text += "|";
     for (const Cell& cell : row) text += " " + markdown_of(cell) + " |";
     text += "\n";
   }
+  if (shown < table.rows.size())
+    text += fmt::format("\nThe HTML report has {}.\n", counted(table.rows.size() - shown, "more row"));
   return text;
 }
 

@@ -134,6 +134,7 @@ page::Table layouts_table(std::string caption, const Diagram& diagram, const Gra
     const Node* later = specs_to_come ? last->find(node.id) : nullptr;
     const Spec& spec = later ? later->spec : node.spec;
     const bool differ = node.val.at(0) && spec.at(0) && node.val.at(0)->dim_order != spec.at(0)->dim_order;
+    if (node.target == targets::alloc && !differ) continue;  // It repeats the row of its operator.
     const Tone tone = differ ? Tone::warning : Tone::plain;
     const auto result = result_of(node);
     table.rows.push_back({{node.name},
@@ -214,7 +215,7 @@ void add_last_graph(page::Page& page, Graphs& graphs, bool with_drawing) {
   if (with_drawing && drawing.diagram->cards.size() <= most_drawn_whole)
     page.blocks.emplace_back(page::Figure{drawing});
   page::Table table = layouts_table("Layouts", *drawing.diagram, nullptr);
-  table.collapsed = table.rows.size() > most_drawn_whole;
+  table.collapsed = !with_drawing || table.rows.size() > most_drawn_whole;
   page.blocks.emplace_back(std::move(table));
 }
 

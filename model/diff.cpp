@@ -40,8 +40,8 @@ void add_own_changes(GraphDiff& diff, const DiffContext& context) {
   std::size_t passed = 0;
   const auto add_removed_up_to = [&](std::size_t end) {
     for (; passed < end; ++passed) {
-      if (!diff.matching.after_of(earlier[passed]->id))
-        add_change(diff, {ChangeKind::removed, earlier[passed]}, context);
+      if (diff.matching.after_of(earlier[passed]->id)) continue;
+      add_change(diff, {ChangeKind::removed, earlier[passed]}, context);
     }
   };
   for (const NodePtr& node : context.after.nodes()) {

@@ -5,6 +5,7 @@
 #include "app/cli/output.hpp"
 #include "model/comparison.hpp"
 #include "model/error.hpp"
+#include "passes/replay/replay.hpp"
 #include "views/reports/comparison_report.hpp"
 
 namespace dimscope {
@@ -48,11 +49,13 @@ Comparison compare_range(const Document& first, const Document& second, const Op
 }
 
 Comparison compare(const Options& options) {
-  const DocumentPtr first = open_document(options.files.at(0), options.open_options());
   if (options.files.size() == 1) {
-    if (options.pass.empty()) return compare_range(*first, *first, options);
-    return compare_pass(*first, find_step(*first, options.pass, options.method));
+    // An exported graph has passes only once it is replayed. Against another file, it stands for itself.
+    const DocumentPtr document = open_and_replay(options.files[0], options.open_options());
+    if (options.pass.empty()) return compare_range(*document, *document, options);
+    return compare_pass(*document, find_step(*document, options.pass, options.method));
   }
+  const DocumentPtr first = open_document(options.files.at(0), options.open_options());
   const DocumentPtr second = open_document(options.files[1], options.open_options());
   const bool names_a_stage = !options.pass.empty() || !options.from.empty() || !options.to.empty();
   return names_a_stage ? compare_range(*first, *second, options) : compare_documents(*first, *second, options.method);

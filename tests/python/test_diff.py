@@ -90,6 +90,12 @@ def test_an_exported_graph_and_its_program(dimscope):
     ]
 
 
+def test_an_exported_graph_alone_is_replayed(dimscope):
+    graph = MODELS / "conv_clone_add.et1.1.0/model.pt2"
+    reply = dimscope.json("diff", graph, "--executorch", "1.1.0", "--pass", "MemoryFormatOpsPass")
+    assert orders(reply, "val.dim_order") == [(CHANNELS_LAST, CONTIGUOUS)]
+
+
 def test_no_file_differs_from_itself(dimscope):
     programs = [
         MODELS / f"{name}.et1.6.0/model.pte" for name in ("llama", "vit_xnnpack", "cond", "map", "llm_kv_cache")

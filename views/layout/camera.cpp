@@ -7,7 +7,7 @@ namespace dimscope {
 namespace {
 
 constexpr double closest_zoom = 3;
-constexpr double legible_zoom = 0.7;
+constexpr double legible_zoom = 0.85;
 
 double fitting_zoom(const Diagram& diagram, Point viewport) {
   const Point size = diagram.layout.size;

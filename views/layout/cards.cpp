@@ -109,21 +109,30 @@ class Dealer {
     modules_[members.back()] = module;
   }
 
+  /// A module above the folded depth has code of its own, such as a model's making of its mask. A long run of that is
+  /// folded too.
+  [[nodiscard]] std::string_view module_to_fold(const std::string& module) const {
+    const std::string_view folded = folded_module(module, options_);
+    return folded.empty() && options_.fold_depth > 0 && !options_.unfolded.contains(module) ? std::string_view(module)
+                                                                                            : folded;
+  }
+
   /// Only a run of consecutive calls is folded, since no path can leave such a run and come back. A module that is
   /// called twice gives two cards. Nodes that a pass made without a module join the run that surrounds them.
   void fold_modules() {
+    constexpr std::size_t long_run = 8;
     std::vector<Index> run;
     std::size_t certain = 0;
     std::string_view module;
     const auto close = [&] {
       run.resize(certain);
-      fold(run, module);
+      if (run.size() >= long_run || !folded_module(module, options_).empty()) fold(run, module);
       run.clear();
     };
     for (Index index = 0; index < nodes_.size(); ++index) {
       const Node& node = *nodes_[index];
       if (!shown_[index] || node.kind != NodeKind::call || is_leaf(node)) continue;
-      const std::string_view folded = node.module.empty() ? module : folded_module(node.module, options_);
+      const std::string_view folded = node.module.empty() ? module : module_to_fold(node.module);
       if (folded != module) close();
       module = folded;
       const bool unpacks_the_last = node.target == targets::getitem && certain == run.size();

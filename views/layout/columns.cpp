@@ -18,40 +18,6 @@ constexpr double trunk_gap = 14;
 constexpr int relaxation_rounds = 2;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// The chains of vertices in consecutive rows.
-struct Chains {
-  explicit Chains(const Grid& grid) : above(grid.items()), below(grid.items()), previous(grid.items(), none) {
-    std::vector<double> off_centre(grid.items());
-    for (const std::vector<Index>& row : grid.rows) {
-      const double middle = static_cast<double>(row.size() - 1) / 2;
-      for (Index i = 0; i < row.size(); ++i) off_centre[row[i]] = std::abs(i - middle);
-    }
-    std::vector<double> detour(grid.items());
-    for (const std::vector<Join>& joins : grid.joins) {
-      for (const auto& [upper, lower, operand] : joins) {
-        if (grid.is_trunk(upper) || grid.is_trunk(lower) || above[upper] + 1 < above[lower]) continue;
-        if (above[upper] + 1 == above[lower] && detour[upper] + off_centre[upper] >= detour[lower]) continue;
-        above[lower] = above[upper] + 1;
-        detour[lower] = detour[upper] + off_centre[upper];
-        previous[lower] = upper;
-      }
-    }
-    for (auto joins = grid.joins.rbegin(); joins != grid.joins.rend(); ++joins) {
-      for (const auto& [upper, lower, operand] : *joins) {
-        if (!grid.is_trunk(upper) && !grid.is_trunk(lower)) below[upper] = std::max(below[upper], below[lower] + 1);
-      }
-    }
-    on_spine.resize(grid.items());
-    const auto end = static_cast<Index>(std::ranges::max_element(above) - above.begin());
-    for (Index vertex = end; vertex != none; vertex = previous[vertex]) on_spine[vertex] = true;
-  }
-
-  std::vector<Index> above;     ///< The length of the longest chain that ends at each item.
-  std::vector<Index> below;     ///< Likewise for one that starts there.
-  std::vector<Index> previous;  ///< On that chain. Among chains of one length, on the most central.
-  std::vector<bool> on_spine;   ///< The longest chain of all.
-};
-
 /// Adds a pair of places to those that are aligned, unless it shares an end with one or crosses one.
 bool align(std::map<Index, Index>& aligned, Index upper, Index lower) {
   const auto next = aligned.lower_bound(upper);
@@ -63,11 +29,10 @@ bool align(std::map<Index, Index>& aligned, Index upper, Index lower) {
 
 /// The topmost item of each item's block.
 std::vector<Index> find_blocks(const Grid& grid) {
-  const Chains chains(grid);
-  const auto priority = [&](const Join& join) {
+  const auto priority = [&](const Join& join, std::size_t row) {
     const bool between_vertices = !grid.is_trunk(join.upper) && !grid.is_trunk(join.lower);
-    return std::tuple(join.upper == join.lower, chains.on_spine[join.upper] && chains.on_spine[join.lower],
-                      between_vertices, chains.above[join.upper] + chains.below[join.lower]);
+    return std::tuple(join.upper == join.lower, grid.is_on_spine(join, row), between_vertices,
+                      grid.chain_above[join.upper] + grid.chain_below[join.lower]);
   };
   std::vector<Index> block(grid.items());
   std::ranges::iota(block, Index{0});
@@ -78,7 +43,7 @@ std::vector<Index> find_blocks(const Grid& grid) {
     grid.note_places(row, place);
     grid.note_places(row + 1, place_below);
     joins = grid.joins[row];
-    std::ranges::stable_sort(joins, std::greater{}, priority);
+    std::ranges::stable_sort(joins, std::greater{}, [&](const Join& join) { return priority(join, row); });
     std::map<Index, Index> aligned;
     for (const Join& join : joins) {
       if (align(aligned, place[join.upper], place_below[join.lower])) block[join.lower] = block[join.upper];

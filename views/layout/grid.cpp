@@ -47,6 +47,42 @@ std::vector<Index> find_parts(const Topology& topology, const Ranking& ranking) 
   return first;
 }
 
+void measure_chains(Grid& grid) {
+  const auto joins_vertices = [&](const Join& join) {
+    return !grid.is_trunk(join.upper) && !grid.is_trunk(join.lower);
+  };
+  std::vector<Index>& above = grid.chain_above;
+  std::vector<Index>& below = grid.chain_below;
+  above.resize(grid.items());
+  below.resize(grid.items());
+  for (std::size_t row = 0; row < grid.joins.size(); ++row) {
+    for (const Join& join : grid.joins[row]) {
+      if (joins_vertices(join)) above[join.lower] = std::max(above[join.lower], above[join.upper] + 1);
+    }
+    for (const Join& join : grid.joins[grid.joins.size() - 1 - row]) {
+      if (joins_vertices(join)) below[join.upper] = std::max(below[join.upper], below[join.lower] + 1);
+    }
+  }
+}
+
+/// Walks up from the end of the longest chain. Of branches that are equally long it takes the middle one.
+void find_spine(Grid& grid, const Ranking& ranking) {
+  const std::vector<Index>& above = grid.chain_above;
+  grid.spine.assign(grid.rows.size(), none);
+  // Of several ends, the last is the graph's output.
+  auto vertex = static_cast<Index>(above.rend() - std::max_element(above.rend() - grid.vertices, above.rend()) - 1);
+  for (Index row = ranking.rank[vertex];; --row) {
+    grid.spine[row] = vertex;
+    if (above[vertex] == 0) return;
+    std::vector<Index> branches;
+    for (const Join& join : grid.joins[row - 1]) {
+      const bool leads_here = join.lower == vertex && !grid.is_trunk(join.upper);
+      if (leads_here && above[join.upper] + 1 == above[vertex]) branches.push_back(join.upper);
+    }
+    vertex = branches[branches.size() / 2];
+  }
+}
+
 }  // namespace
 
 Grid make_grid(const Topology& topology, const Ranking& ranking) {
@@ -69,6 +105,8 @@ Grid make_grid(const Topology& topology, const Ranking& ranking) {
     const Index above = ranking.rank[edge.to] - 1;
     grid.joins[above].push_back({ranking.rank[edge.from] == above ? edge.from : trunk_of[edge.from], edge.to, operand});
   }
+  measure_chains(grid);
+  find_spine(grid, ranking);
   return grid;
 }
 

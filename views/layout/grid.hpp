@@ -26,12 +26,20 @@ struct Grid {
   std::vector<std::vector<Join>> joins;  ///< From each row to the next.
   /// For each vertex. Parts that no drawn edge joins stand side by side in this order, the largest first.
   std::vector<Index> part;
+  std::vector<Index>
+      chain_above;  ///< For each item, the longest chain of vertices in consecutive rows that ends there.
+  std::vector<Index> chain_below;  ///< Likewise for one that starts there.
+  /// For each row, its vertex on the longest chain of all, or `none`. No trunk crosses this, so it can be straight.
+  std::vector<Index> spine;
 
   [[nodiscard]] std::size_t items() const { return vertices + trunks.size(); }
   [[nodiscard]] bool is_trunk(Index item) const { return item >= vertices; }
   /// The vertex whose value the item is or carries.
   [[nodiscard]] Index source_of(Index item) const { return is_trunk(item) ? trunks[item - vertices].source : item; }
   [[nodiscard]] Index part_of(Index item) const { return part[source_of(item)]; }
+  [[nodiscard]] bool is_on_spine(const Join& join, std::size_t row) const {
+    return join.upper == spine[row] && join.lower == spine[row + 1];
+  }
   /// Writes each item's place in the row to `place`, which has an entry for every item.
   void note_places(std::size_t row, std::vector<Index>& place) const {
     for (Index i = 0; i < rows[row].size(); ++i) place[rows[row][i]] = i;

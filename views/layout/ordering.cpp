@@ -62,7 +62,7 @@ class Orderer {
     const std::size_t hinted = crossings(section);
     // After a small edit, keeping still is worth a few crossings.
     const std::size_t allowance = hinted_share >= 0.75 ? 2 + fresh / 2 : 0;
-    if (hinted_share > 0 && hinted <= fresh + allowance) return hinted;
+    if (hinted_share > 0 && hinted <= fresh + allowance && !trunk_crosses_spine(section)) return hinted;
     restore(section, std::move(fresh_rows));
     return fresh;
   }
@@ -89,6 +89,22 @@ class Orderer {
     return total;
   }
 
+  [[nodiscard]] bool spine_goes_on(Index row) const { return grid_.spine[row] != none && grid_.spine[row + 1] != none; }
+
+  bool trunk_crosses_spine(Section section) {
+    for (Index row = section.first; row < section.last; ++row) {
+      if (!spine_goes_on(row)) continue;
+      grid_.note_places(row, place_);
+      grid_.note_places(row + 1, place_below_);
+      const auto crosses = [&](const Join& join) {
+        return join.upper == join.lower && (place_[join.upper] < place_[grid_.spine[row]]) !=
+                                               (place_below_[join.lower] < place_below_[grid_.spine[row + 1]]);
+      };
+      if (std::ranges::any_of(grid_.joins[row], crosses)) return true;
+    }
+    return false;
+  }
+
   /// Sorts the items that have a mean among the places that they hold. The others stay where they are.
   void sort_by_mean(std::vector<Index>& row) {
     movable_.clear();
@@ -106,11 +122,12 @@ class Orderer {
     for (Index row = section.first; row < section.last; ++row) {
       grid_.note_places(row, place_);
       for (const Join& join : grid_.joins[row]) mean_[join.lower].add(place_[join.upper]);
+      if (spine_goes_on(row)) mean_[grid_.spine[row + 1]] = {static_cast<double>(place_[grid_.spine[row]]), 1};
       sort_by_mean(grid_.rows[row + 1]);
     }
   }
 
-  /// A trunk that goes on follows only itself, which is what keeps trunks from crossing.
+  /// A trunk that goes on follows only itself, and so does the spine, which is what keeps them from crossing.
   void sweep_up(Section section, double operand_weight) {
     for (Index row = section.last; row-- > section.first;) {
       grid_.note_places(row + 1, place_);
@@ -119,6 +136,7 @@ class Orderer {
                                   grid_.trunks[join.upper - grid_.vertices].last_rank > row;
         if (!branches_off) mean_[join.upper].add(place_[join.lower] + join.operand * operand_weight);
       }
+      if (spine_goes_on(row)) mean_[grid_.spine[row]] = {static_cast<double>(place_[grid_.spine[row + 1]]), 1};
       sort_by_mean(grid_.rows[row]);
     }
   }

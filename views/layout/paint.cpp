@@ -17,7 +17,7 @@ using layered::none;
 
 constexpr double full_zoom = 0.66;
 constexpr double title_zoom = 0.3;
-constexpr double box_zoom = 0.05;
+constexpr double box_zoom = 0.02;
 /// A screen of more boxes than this reads no better than bands, and is slower.
 constexpr std::size_t most_boxes = 3000;
 /// Up to this many links between two rows are drawn wherever they pass; beyond it, only if an end is in view.

@@ -48,6 +48,19 @@ std::string subtitle_of(const Node& node) {
   return node.role == InputRole::parameter ? "parameter" : node.role == InputRole::buffer ? "buffer" : "constant";
 }
 
+/// Where as many of the last parts of a module's path begin as fit in a title. They tell it from its neighbours.
+std::size_t last_parts(std::string_view module) {
+  constexpr std::size_t room = 26;
+  if (module.size() <= room) return 0;
+  const std::size_t dot = module.find('.', module.size() - room - 1);
+  return (dot == std::string_view::npos ? module.rfind('.') : dot) + 1;
+}
+
+std::string subtitle_of(const Card& folded) {
+  const std::size_t start = last_parts(folded.module);
+  return counted(folded.members.size(), "node") + (start == 0 ? "" : " in " + folded.module.substr(0, start - 1));
+}
+
 /// What a line calls its node: "weight" says more than a numbered constant's name.
 std::string line_name(const Node& user, const Node& operand, CardLine::Kind kind) {
   if (kind == CardLine::Kind::remote) return "\u2190 " + operand.name;
@@ -109,7 +122,9 @@ class CardPainter {
   [[nodiscard]] double left() const { return box_.left + card_size::padding; }
   [[nodiscard]] double right() const { return box_.right - card_size::padding; }
   [[nodiscard]] double room() const { return right() - left(); }
-  [[nodiscard]] std::string title() const { return card_.module.empty() ? title_of(node_) : card_.module; }
+  [[nodiscard]] std::string title() const {
+    return card_.module.empty() ? title_of(node_) : card_.module.substr(last_parts(card_.module));
+  }
   [[nodiscard]] Color tinted(Color color, const Shade* shade) const {
     return shade ? blend(color, shade->color, shade->strength * tint) : color;
   }
@@ -154,7 +169,7 @@ class CardPainter {
       return;
     }
     taken = write(right(), box_.top + 29, shade_label, overlaid, room() / 2);
-    const std::string subtitle = card_.module.empty() ? subtitle_of(node_) : counted(card_.members.size(), "node");
+    const std::string subtitle = card_.module.empty() ? subtitle_of(node_) : subtitle_of(card_);
     write(left(), box_.top + 29, subtitle, {palette_.muted_text, small_size}, room() - taken);
   }
 

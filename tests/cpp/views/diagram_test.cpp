@@ -79,6 +79,15 @@ TEST_CASE("a pass that changes only metadata moves nothing") {
   CHECK(make_diagram(sketch.graph(), {}, {.previous = before.get()})->layout.boxes == before->layout.boxes);
 }
 
+TEST_CASE("the main path stays straight whatever the previous diagram suggests") {
+  const GraphPtr graph = transformer_graph(300);
+  Diagram previous = *make_diagram(graph);
+  for (std::size_t card = 0; card < previous.cards.size(); card += 7) {
+    previous.layout.boxes[card] = previous.layout.boxes[card].moved({card % 2 == 0 ? 900.0 : -900.0, 0}).grown(1);
+  }
+  CHECK(straightness(*make_diagram(graph, {}, {.previous = &previous})) == 1);
+}
+
 TEST_CASE("branches stay on their sides when a pass swaps operands") {
   Sketch sketch;
   const NodeId x = sketch.input();

@@ -143,7 +143,7 @@ TEST_CASE("survivors keep their order when a vertex is added, unless that tangle
     }
   });
   CHECK(compared > 300);
-  // The exception: a fresh order that has a third fewer crossings, and at least three fewer.
+  // The exceptions: a fresh order has far fewer crossings, or the new vertex moves the longest chain.
   CHECK(reordered <= compared / 50);
 }
 

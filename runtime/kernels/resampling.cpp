@@ -25,6 +25,10 @@ constexpr Quirk keeps_four_taps =
     quirk("keeps-four-taps", "averages only the first 4 pixels along a dim, so it is wrong when it shrinks by over 2",
           loses_taps);
 
+constexpr Quirk keeps_fractional_scale =
+    quirk("keeps-fractional-scale",
+          "steps by the scale factor even where a size stays or doubles, where PyTorch copies or repeats each pixel");
+
 /// The weights of consecutive input indices.
 struct Taps {
   std::int64_t first = 0;
@@ -187,12 +191,22 @@ bool loses_taps(const Call& call) {
   return false;
 }
 
+/// PyTorch's nearest kernel for small images ignores the scale factor along a dim that keeps or doubles its size.
+Scaling with_shortcut(const Call& call, const Scaling& scaling) {
+  constexpr std::int64_t largest_half_perimeter = 128;
+  const Scaling whole = scaling_of(scaling.input, scaling.output, false);
+  const bool applies = (whole.step == 1 || whole.step == 0.5F) && whole.step != scaling.step &&
+                       call.out().size(2) + call.out().size(3) <= largest_half_perimeter;
+  return applies && !call.follows(keeps_fractional_scale) ? whole : scaling;
+}
+
 template <Mode mode>
 void run_upsample(const Call& call) {
   const Tensor& input = call.tensor(0);
   const Tensor& out = call.out();
   const auto taps = [&](std::size_t axis) {
-    return all_taps(mode, scaling_along(call, axis, out.sizes[2 + axis]), &call);
+    const Scaling scaling = scaling_along(call, axis, out.sizes[2 + axis]);
+    return all_taps(mode, mode == nearest ? with_shortcut(call, scaling) : scaling, &call);
   };
   resample(taps(0), taps(1), input, out, is_integer(out.dtype) && !call.follows(truncates));
 }
@@ -224,7 +238,8 @@ Kernels resampling_kernels() {
       {.name = "aten::upsample_nearest2d.vec_out",
        .infer = infer_upsample,
        .run = run_upsample<nearest>,
-       .guards = upsample_guards("input")},
+       .guards = upsample_guards("input"),
+       .quirks = {keeps_fractional_scale}},
       {.name = "aten::upsample_bilinear2d.vec_out",
        .infer = infer_upsample,
        .run = run_upsample<bilinear>,

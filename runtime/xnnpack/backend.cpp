@@ -4,6 +4,7 @@
 #include "runtime/xnnpack/backend.hpp"
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <utility>
 
@@ -172,6 +173,33 @@ std::vector<Guard> boundary_guards(const std::shared_ptr<const Backend>& backend
           when_misread(fits_nodes, survives).since({1, 3}).until({1, 4})};
 }
 
+/// XNNPACK will not define a node that only moves or picks elements if it would also have to quantize them.
+void check_datatypes(const Blob& blob) {
+  constexpr std::array keep_datatype{Kind::pad,   Kind::transpose, Kind::reshape,
+                                     Kind::slice, Kind::copy,      Kind::max_pool};
+  for (const Operation& operation : blob.operations) {
+    if (!std::ranges::contains(keep_datatype, operation.kind)) continue;
+    const Datatype from = blob.values[operation.inputs[0]].datatype;
+    const Datatype to = blob.values[operation.outputs[0]].datatype;
+    if (is_floating(dtype_of(from)) == is_floating(dtype_of(to))) continue;
+    refuse(fmt::format("its node {} takes {} and gives {}", node_name(blob, operation), name_of(from), name_of(to)),
+           ErrorCode::internal);
+  }
+}
+
+/// The backend frees a filter once it has packed it, though another node may still point at it.
+void check_filters(const Blob& blob) {
+  std::vector<bool> is_freed(blob.values.size());
+  for (const Operation& operation : blob.operations) {
+    if (has_filter(operation.kind)) is_freed[operation.inputs[1]] = !blob.values[operation.inputs[1]].key.empty();
+  }
+  for (const Operation& operation : blob.operations) {
+    if (operation.kind != Kind::transpose || !is_freed[operation.inputs[0]]) continue;
+    abort_process(fmt::format("its node {} reads a weight that is also a filter, and so was freed after packing",
+                              node_name(blob, operation)));
+  }
+}
+
 Blob read_runnable(const Program& program, const Delegate& delegate) {
   if (!delegate.blob) cannot_tell("the file does not hold its blob");
   Blob blob;
@@ -181,6 +209,8 @@ Blob read_runnable(const Program& program, const Delegate& delegate) {
     cannot_tell(fmt::format("its blob cannot be read: {}", error.what()));
   }
   require_runnable(blob);
+  check_datatypes(blob);
+  check_filters(blob);
   std::size_t position = 0;
   for (const auto* ports : {&blob.inputs, &blob.outputs}) {
     for (const Port& port : *ports) {

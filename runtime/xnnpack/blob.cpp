@@ -325,6 +325,15 @@ Blob read_blob(const Bytes& bytes, const Program& program) {
   return Reader(*wire::GetBlob(graph.data()), constants, program).read();
 }
 
+std::string node_name(const Blob& blob, const Operation& operation) {
+  return fmt::format("{}_{}", name_of(operation.kind), &operation - blob.operations.data());
+}
+
+bool has_filter(Kind kind) {
+  return kind == Kind::fully_connected || kind == Kind::convolution || kind == Kind::depthwise_convolution ||
+         kind == Kind::transposed_convolution;
+}
+
 std::string_view name_of(Kind kind) {
   return kind == Kind::unknown ? "unknown" : wire::EnumNameOperation(static_cast<wire::Operation>(kind));
 }

@@ -142,6 +142,12 @@ struct Blob {
 /// Finds weights in `program`, but reads none. Fails on a damaged blob.
 Blob read_blob(const Bytes& bytes, const Program& program);
 
+/// "convolution_3": the name of an operation's node in the blob's graph.
+std::string node_name(const Blob& blob, const Operation& operation);
+
+/// Whether its inputs are an activation, a filter and perhaps a bias.
+bool has_filter(Kind kind);
+
 std::string_view name_of(Kind kind);
 std::string_view name_of(Datatype datatype);
 /// The nearest dtype: that of the codes for a quantized type, and uint8 for pairs of 4-bit codes.

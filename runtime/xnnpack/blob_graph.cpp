@@ -40,15 +40,8 @@ std::string describe_quantization(const Value& value) {
 }
 
 std::string input_name(const Operation& operation, std::size_t index) {
-  switch (operation.kind) {
-    case Kind::fully_connected:
-    case Kind::convolution:
-    case Kind::depthwise_convolution:
-    case Kind::transposed_convolution:
-      return index == 0 ? "input" : index == 1 ? "filter" : "bias";
-    default:
-      return operation.inputs.size() == 1 ? "input" : fmt::format("input{}", index + 1);
-  }
+  if (has_filter(operation.kind)) return index == 0 ? "input" : index == 1 ? "filter" : "bias";
+  return operation.inputs.size() == 1 ? "input" : fmt::format("input{}", index + 1);
 }
 
 class Builder {
@@ -65,7 +58,7 @@ class Builder {
       const std::string name = fmt::format("constant_{}", id);
       add({.kind = NodeKind::placeholder, .name = name, .target = name, .role = InputRole::constant}, id);
     }
-    for (std::size_t index = 0; index < blob_.operations.size(); ++index) add_operation(index);
+    for (const Operation& operation : blob_.operations) add_operation(operation);
 
     Argument::List results;
     for (const Port& port : blob_.outputs) results.push_back(producers_[port.value]);
@@ -107,9 +100,8 @@ class Builder {
     return args;
   }
 
-  void add_operation(std::size_t index) {
-    const Operation& operation = blob_.operations[index];
-    const std::string name = fmt::format("{}_{}", name_of(operation.kind), index);
+  void add_operation(const Operation& operation) {
+    const std::string name = node_name(blob_, operation);
     Node node{.name = name,
               .target = fmt::format("xnnpack::{}", name_of(operation.kind)),
               .dialect = Dialect::backend,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <string>
 #include <utility>
 #include <vector>
@@ -142,11 +143,6 @@ Tensor compute(const Operation& operation, const Tensors& inputs, const Dims& di
   }
 }
 
-bool has_filter(Kind kind) {
-  return kind == Kind::fully_connected || kind == Kind::convolution || kind == Kind::depthwise_convolution ||
-         kind == Kind::transposed_convolution;
-}
-
 /// Whether the filter has one scale, or one for each output channel, which can then be applied to the sums.
 bool scales_sums(const Operation& operation, const Tensor& scale, std::int64_t channels) {
   if (!scale.has_data() || scale.numel() == 1) return scale.has_data();
@@ -176,7 +172,28 @@ Scaled apply_filter(const Operation& operation, const std::vector<Scaled>& input
   return result;
 }
 
-Scaled run_operation(const Operation& operation, const std::vector<Scaled>& inputs, const Dims& dims) {
+/// XNNPACK adds int8 in fixed point, with 20-bit factors, and rounds halves up. In a deep network the difference from
+/// floating point grows to many codes.
+Scaled add_codes(const Scaled& a, const Scaled& b, float sign, const Value& output, const Dims& dims) {
+  constexpr int factor_bits = 20;
+  const float scale = output.quantization.scale;
+  const float a_ratio = first_element(a.scale).to<float>() / scale;
+  const float b_ratio = first_element(b.scale).to<float>() / scale;
+  const double one = std::exp2(factor_bits - std::logb(std::max(a_ratio, b_ratio)));
+  const double a_factor = std::nearbyint(a_ratio * one) / one;
+  const double b_factor = std::nearbyint(b_ratio * one) / one * sign;
+  const Tensor sum = empty_tensor(DType::float32, dims);
+  const auto add = [=](float x, float y) { return static_cast<float>(std::floor(x * a_factor + y * b_factor + 0.5)); };
+  map_elements<float>(sum, add, a.units, b.units);
+  return {sum, scalar_tensor(DType::float32, double{scale})};
+}
+
+Scaled run_operation(const Operation& operation, const std::vector<Scaled>& inputs, const Value& output,
+                     const Dims& dims) {
+  const bool adds = operation.kind == Kind::add || operation.kind == Kind::subtract;
+  if (adds && output.datatype == Datatype::qint8 && inputs[0].scale.has_data() && inputs[1].scale.has_data()) {
+    return add_codes(inputs[0], inputs[1], operation.kind == Kind::add ? 1 : -1, output, dims);
+  }
   if (has_filter(operation.kind)) return apply_filter(operation, inputs, dims);
   Tensors reals;
   for (const Scaled& input : inputs) reals.push_back(input.real());
@@ -223,7 +240,8 @@ void execute(const Blob& blob, const Tensors& inputs, const Tensors& outputs) {
     std::vector<Scaled> operands;
     for (const ValueId id : operation.inputs) operands.push_back(take(id));
     const ValueId output = operation.outputs[0];
-    values[output] = finish(operation, blob.values[output], run_operation(operation, operands, dims[output]));
+    values[output] =
+        finish(operation, blob.values[output], run_operation(operation, operands, blob.values[output], dims[output]));
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const ValueId id = blob.outputs[i].value;

@@ -149,8 +149,8 @@ std::vector<Dims> propagate_shapes(const Blob& blob, const std::vector<Dims>& in
     try {
       dims[operation.outputs[0]] = result_dims(blob, operation, operands, checking);
     } catch (const Refusal& refusal) {
-      refuse(fmt::format("its node {}_{} gets {}: {}", name_of(operation.kind), &operation - blob.operations.data(),
-                         format_sizes(operands[0].sizes), refusal.what()),
+      refuse(fmt::format("its node {} gets {}: {}", node_name(blob, operation), format_sizes(operands[0].sizes),
+                         refusal.what()),
              ErrorCode::internal);
     }
   }

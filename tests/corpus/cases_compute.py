@@ -104,6 +104,18 @@ def int4(granularity):
     return delegated(model, torch.randn(2, 3, 64), tolerance=0.05)
 
 
+def tied_weight(layers, x):
+    return layers[0](x), layers[0].weight.t() + x[0, 0]
+
+
+def padded_after_int8(layers, x):
+    return F.avg_pool2d(F.pad(layers[0](x), (1, 1)), 2)
+
+
+def barely_larger(_, x):
+    return F.interpolate(x, scale_factor=1.1), F.interpolate(x, scale_factor=2.1)
+
+
 def wide_convolutions():
     layers = (
         nn.Conv2d(12, 16, 3, padding=1),
@@ -181,6 +193,14 @@ CASES = {
     ),
     "xnnpack_mixed_layouts": lambda: delegated(Apply(lambda _, x, y: x + y), channels_last(image()), image()),
     "xnnpack_linear_channels_last": lambda: delegated(nn.Linear(11, 3), channels_last(image())),
+    "xnnpack_transposed_input": lambda: delegated(nn.Linear(5, 3), image(2, 5, 4).transpose(1, 2)),
+    "xnnpack_one_pixel_channels_last": lambda: delegated(nn.Conv2d(4, 3, 1), channels_last(image(2, 4, 1, 1))),
+    "xnnpack_tied_weight": lambda: delegated(Apply(tied_weight, nn.Linear(5, 6)), image(2, 5)),
+    "xnnpack_int8_padded": lambda: int8(Apply(padded_after_int8, nn.Conv2d(4, 4, 3)), image()),
+    "nearest_barely_larger": lambda: portable(Apply(barely_larger), image(1, 2, 4, 5)),
+    "product_without_terms": lambda: portable(
+        Apply(lambda _, x, y, z: z.exp().sum() + x @ y), image(3, 0), image(0, 4), image(3, 4)
+    ),
     "wide_convolutions": lambda: portable(wide_convolutions(), image(1, 12, 20, 18)),
     "wide_convolutions_channels_last": lambda: portable(wide_convolutions(), channels_last(image(1, 12, 20, 18))),
     "wide_products": lambda: portable(

@@ -1,23 +1,22 @@
 """XNNPACK, the LLM operators and Cadence's convolution, against what the real ones computed."""
 
 import shutil
-import sys
 
 import numpy as np
 import pytest
-from support import FIXTURES, MODELS, ROOT, run_python
-
-sys.path.insert(0, str(ROOT / "tests/corpus"))
 import score
+from support import FIXTURES, MODELS, ROOT, run_python
 
 RECORDINGS = sorted((FIXTURES / "compute").iterdir())
 
 
+@pytest.mark.recorded
 @pytest.mark.parametrize("case", RECORDINGS, ids=lambda case: case.name)
 def test_matches_the_real_runtime(dimscope, case):
     score.judge(dimscope.path, case)
 
 
+@pytest.mark.recorded
 @pytest.mark.parametrize("name", ["llm_kv_cache", "llm_int8_4bit_xnnpack"])
 def test_a_second_call_sees_the_cache_of_the_first(dimscope, tmp_path, name):
     case = MODELS / f"{name}.et1.6.0"

@@ -32,6 +32,10 @@ dimscope_test(runtime dimscope_runtime)
 dimscope_test(passes dimscope_passes)
 dimscope_test(views dimscope_views rapidcheck)
 
+add_executable(benchmark_fix_time)
+dimscope_sources(benchmark_fix_time FOLDERS benchmarks/fix_time)
+target_link_libraries(benchmark_fix_time PRIVATE dimscope_passes)
+
 if(DIMSCOPE_WINDOW)
   dimscope_test(canvas dimscope_panels)
 

@@ -19,12 +19,13 @@ class Block {
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
 
-  /// Where the tenants that live during `lifetime` end. Absent if there are none.
-  [[nodiscard]] std::optional<std::uint64_t> top_during(Lifetime lifetime) const {
+  /// Where the tenants that live during `lifetime` end. Absent if there are none. Stops at the first to reach `enough`.
+  [[nodiscard]] std::optional<std::uint64_t> top_during(Lifetime lifetime, std::uint64_t enough) const {
     std::optional<std::uint64_t> top;
     for (auto at = std::prev(tops_.upper_bound(lifetime.first)); at != tops_.end() && at->first <= lifetime.last;
          ++at) {
       top = std::max(top, at->second);
+      if (top >= enough) break;
     }
     return top;
   }
@@ -52,7 +53,9 @@ struct Place {
 Place choose_place(const std::vector<Block>& blocks, std::uint64_t bytes, Lifetime lifetime) {
   std::optional<Place> stacked;
   for (std::size_t i = 0; i < blocks.size(); ++i) {
-    const std::optional<std::uint64_t> top = blocks[i].top_during(lifetime);
+    // Once there is a place to stack on, only an empty block can beat it.
+    const std::uint64_t too_high = stacked ? 0 : blocks[i].size() - bytes + 1;
+    const std::optional<std::uint64_t> top = blocks[i].top_during(lifetime, too_high);
     if (!top) return {.block = i};
     if (!stacked && *top > 0 && *top + bytes <= blocks[i].size()) stacked = {.block = i, .offset = *top};
   }

@@ -33,7 +33,18 @@ class Display:
 def virtual_display(width=1280, height=720):
     """Starts an X server on a free display."""
     reader, writer = os.pipe()
-    command = ["Xvfb", "-displayfd", str(writer), "-screen", "0", f"{width}x{height}x24", "-nolisten", "tcp", "-noreset", "-nocursor"]
+    command = [
+        "Xvfb",
+        "-displayfd",
+        str(writer),
+        "-screen",
+        "0",
+        f"{width}x{height}x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+        "-nocursor",
+    ]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen([*command, "-fbdir", folder], pass_fds=[writer], stderr=subprocess.DEVNULL) as server,
@@ -52,7 +63,12 @@ def environment_for(display, folder, **settings):
     if settings:
         (config / "dimscope").mkdir(parents=True, exist_ok=True)
         (config / "dimscope/settings.json").write_text(json.dumps({"version": 1} | settings))
-    ours = {"DISPLAY": display.name, "WAYLAND_DISPLAY": "", "XDG_CONFIG_HOME": str(config), "LIBGL_ALWAYS_SOFTWARE": "1"}
+    ours = {
+        "DISPLAY": display.name,
+        "WAYLAND_DISPLAY": "",
+        "XDG_CONFIG_HOME": str(config),
+        "LIBGL_ALWAYS_SOFTWARE": "1",
+    }
     return os.environ | ours
 
 

@@ -190,7 +190,7 @@ void draw_source(const Frame& frame, const Node& node) {
   const auto& history = frame.state.history;
   const Node& traced = node.source.known() || history.empty() ? node : *history.back().node;
   if (traced.source.known()) source_link(frame, traced.source);
-  if (!traced.module.empty()) elided("in " + traced.module, palette().muted);
+  if (!traced.module.empty()) elided("in module " + traced.module, palette().muted);
 }
 
 void draw_node(const Frame& frame, const Located& selected) {

@@ -119,7 +119,7 @@ class ArenaPlot {
     const bool collides = block.collides_with != no_value;
     const ImU32 colour =
         collides ? palette().error : colour_of_order(frame_.subject().method->tensor(block.value)->dim_order);
-    canvas_.AddRectFilled(low, high, with_alpha(colour, collides ? 0.35F : 0.42F));
+    canvas_.AddRectFilled(low, high, with_alpha(colour, collides ? 0.17F : 0.38F));
     if (selected || collides) canvas_.AddRect(low, high, selected ? palette().accent : colour, 0.0F, em(0.14F));
     if (high.x - low.x < em(3) || high.y - low.y < em(1.1F)) return;
     const std::string label = (collides ? "✖ " : "") + name_of_value(frame_.subject(), block.value) +

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
+#include <memory>
+#include <optional>
+#include <vector>
 
 #include "views/layout/camera.hpp"
 #include "views/state/actions.hpp"
@@ -38,6 +40,12 @@ struct TensorViewport {
   std::size_t leader = 0;  ///< The pane whose scrolling the others follow.
 };
 
+struct ProgramViewport {
+  /// The instructions as the user sorted them, and the run that they were sorted for. Empty in the program's order.
+  std::vector<std::size_t> order;
+  std::weak_ptr<const RunView> sorted_for;
+};
+
 struct MemoryViewport {
   std::size_t tab = 0;  ///< An arena, or one past them for the file's parts.
   /// The part of the run that is in view, from 0 to 1.
@@ -50,7 +58,7 @@ void draw_passes(const Frame& frame);
 void draw_graph(const Frame& frame, GraphViewport& viewport);
 void draw_comparison(const Frame& frame, GraphViewport& viewport);
 void draw_nodes(const Frame& frame);
-void draw_program(const Frame& frame);
+void draw_program(const Frame& frame, ProgramViewport& viewport);
 void draw_memory(const Frame& frame, MemoryViewport& viewport);
 void draw_inspector(const Frame& frame);
 void draw_findings(const Frame& frame);

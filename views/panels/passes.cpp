@@ -80,6 +80,7 @@ void draw_name(const Frame& frame, const PassRow& pass, std::optional<Severity> 
   if (step != nullptr && step->parent && subject.step(*step->parent)->lane != step->lane) {
     name = fmt::format("{} · {}", name, subject.document->trace->lanes[step->lane].name);
   }
+  if (step != nullptr && step->failure && !step->recovered) severity = Severity::error;
   if (severity) {
     colour = colour_of(*severity);
     name = fmt::format("{} {}", symbol_of(*severity), name);

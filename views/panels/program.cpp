@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "model/text.hpp"
 #include "views/panels/controls.hpp"
@@ -20,12 +23,15 @@ const Finding* finding_at(const AppState& state, std::size_t instruction) {
   return found == findings.end() || found->severity == Severity::note ? nullptr : &*found;
 }
 
+InstructionRecord record_of(const AppState& state, std::size_t instruction) {
+  return state.run && instruction < state.run->records.size() ? state.run->records[instruction] : InstructionRecord{};
+}
+
 Status status_of(const AppState& state, std::size_t instruction, const Finding* finding) {
   const RunView* run = state.run.get();
   if (run != nullptr && run->state == Run::State::paused && run->position == instruction)
     return {"▶ next", palette().accent};
-  const bool has_record = run != nullptr && instruction < run->records.size();
-  switch (has_record ? run->records[instruction].status : InstructionStatus::not_run) {
+  switch (record_of(state, instruction).status) {
     case InstructionStatus::ok:
       return {"✔ ok", palette().good};
     case InstructionStatus::refused:
@@ -83,6 +89,8 @@ bool draw_row(const Frame& frame, std::size_t instruction, bool selected) {
   const Status status = status_of(frame.state, instruction, finding);
   ImGui::TableNextColumn();
   if (status.is_fault) ImGui::TableSetBgColor(ImGuiTableBgTarget_RowBg1, with_alpha(palette().error, 0.16F));
+  const auto highlight =
+      Scoped::colour(ImGuiCol_Header, with_alpha(status.is_fault ? palette().error : palette().accent, 0.2F));
   const bool right_clicked = node_row(frame, *subject.node_of_instruction(instruction), selected);
   landmark(status.is_fault ? "fault" : "instruction", std::to_string(instruction));
   draw_number(frame, instruction);
@@ -92,7 +100,9 @@ bool draw_row(const Frame& frame, std::size_t instruction, bool selected) {
   ImGui::TableNextColumn();
   const auto* jump = std::get_if<JumpFalseCall>(&subject.method->instructions[instruction]);
   const std::string_view label = subject.method->label_of(instruction);
-  elided(jump != nullptr ? fmt::format("{} to {}", label, jump->destination) : std::string(label));
+  const bool drops_namespace = label.contains("::") && width_of(label) > ImGui::GetContentRegionAvail().x;
+  const std::string_view shown = drops_namespace ? label.substr(label.find("::") + 2) : label;
+  elided(jump != nullptr ? fmt::format("{} to {}", label, jump->destination) : std::string(shown));
 
   const Access& access = subject.flow.access[instruction];
   ImGui::TableNextColumn();
@@ -102,9 +112,7 @@ bool draw_row(const Frame& frame, std::size_t instruction, bool selected) {
   const TensorValue* result = access.writes.empty() ? nullptr : subject.method->tensor(access.writes.front());
   if (ImGui::TableNextColumn() && result != nullptr) mono(format_sizes(result->sizes));
 
-  const RunView* run = frame.state.run.get();
-  const InstructionRecord record =
-      run != nullptr && instruction < run->records.size() ? run->records[instruction] : InstructionRecord{};
+  const InstructionRecord record = record_of(frame.state, instruction);
   if (ImGui::TableNextColumn() && record.largest_error != 0) muted(fmt::format("{:.2g}", record.largest_error));
   if (ImGui::TableNextColumn() && record.seconds > 0) muted(format_seconds(record.seconds));
   return right_clicked;
@@ -127,9 +135,53 @@ void draw_toolbar(const Frame& frame) {
   }
 }
 
+bool begin_instruction_table(std::size_t count, bool has_run) {
+  const bool is_narrow = ImGui::GetContentRegionAvail().x < em(62);
+  const ImGuiTableColumnFlags if_room = is_narrow ? ImGuiTableColumnFlags_Disabled : 0;
+  const ImGuiTableColumnFlags of_run =
+      has_run ? ImGuiTableColumnFlags_PreferSortDescending : ImGuiTableColumnFlags_Disabled;
+  constexpr ImGuiTableColumnFlags unsorted = ImGuiTableColumnFlags_NoSort;
+  const float number_width = 1.6F + 0.55F * static_cast<float>(std::to_string(count).size());
+  return begin_table("program",
+                     {{"#", number_width, unsorted | ImGuiTableColumnFlags_NoHide},
+                      {"Status", 5.6F, unsorted},
+                      {"Operator", -1},
+                      {"Reads", is_narrow ? 12.5F : -1.2F, unsorted},
+                      {"Writes", 6.3F, unsorted},
+                      {"Sizes", 8.5F, unsorted | if_room},
+                      {"Error", 3.8F, of_run | if_room},
+                      {"Time", 3.8F, of_run}},
+                     ImGuiTableFlags_Sortable | ImGuiTableFlags_SortTristate);
+}
+
+void follow_sorting(const Frame& frame, ProgramViewport& viewport) {
+  const Method& method = *frame.subject().method;
+  const RunViewPtr& run = frame.state.run;
+  ImGuiTableSortSpecs* specs = ImGui::TableGetSortSpecs();
+  if (specs == nullptr || specs->SpecsCount == 0) {
+    viewport.order.clear();
+    return;
+  }
+  if (!std::exchange(specs->SpecsDirty, false) && !viewport.order.empty() && viewport.sorted_for.lock() == run) return;
+  viewport.sorted_for = run;
+  viewport.order.resize(method.instructions.size());
+  std::iota(viewport.order.begin(), viewport.order.end(), 0);
+  const std::string_view column = ImGui::TableGetColumnName(specs->Specs->ColumnIndex);
+  if (column == "Operator") {
+    std::ranges::stable_sort(viewport.order, {}, [&](std::size_t instruction) { return method.label_of(instruction); });
+  } else {
+    const auto figure = column == "Time" ? &InstructionRecord::seconds : &InstructionRecord::largest_error;
+    std::ranges::stable_sort(viewport.order, {}, [&](std::size_t instruction) {
+      const double amount = record_of(frame.state, instruction).*figure;
+      return std::isnan(amount) ? HUGE_VAL : amount;
+    });
+  }
+  if (specs->Specs->SortDirection == ImGuiSortDirection_Descending) std::ranges::reverse(viewport.order);
+}
+
 }  // namespace
 
-void draw_program(const Frame& frame) {
+void draw_program(const Frame& frame, ProgramViewport& viewport) {
   if (!require_program(frame)) return;
   const std::size_t count = frame.subject().method->instructions.size();
   if (count == 0) {
@@ -137,22 +189,15 @@ void draw_program(const Frame& frame) {
     return;
   }
   draw_toolbar(frame);
-  const bool is_narrow = ImGui::GetContentRegionAvail().x < em(62);
-  const ImGuiTableColumnFlags of_run = frame.state.run ? 0 : ImGuiTableColumnFlags_Disabled;
-  if (!begin_table("program", {{"#", 4, ImGuiTableColumnFlags_NoHide},
-                               {"Status", 5.6F},
-                               {"Operator", -1},
-                               {"Reads", -1.2F},
-                               {"Writes", 6.3F},
-                               {"Sizes", 8.5F, is_narrow && frame.state.run ? ImGuiTableColumnFlags_Disabled : 0},
-                               {"Error", 3.4F, of_run},
-                               {"Time", 3.6F, of_run}})) {
-    return;
-  }
-  const auto current = frame.state.selected_instruction();
+  if (!begin_instruction_table(count, frame.state.run != nullptr)) return;
+  follow_sorting(frame, viewport);
+  const auto& order = viewport.order;
+  const auto selected = frame.state.selected_instruction();
   bool open_menu = false;
-  visible_rows(count, current,
-               [&](std::size_t instruction) { open_menu |= draw_row(frame, instruction, instruction == current); });
+  visible_rows(count, selected && !order.empty() ? place_of(order, *selected) : selected, [&](std::size_t place) {
+    const std::size_t instruction = order.empty() ? place : order[place];
+    open_menu |= draw_row(frame, instruction, instruction == selected);
+  });
   ImGui::EndTable();
   node_menu(frame, open_menu);
 }

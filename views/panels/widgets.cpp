@@ -135,7 +135,8 @@ void tooltip(std::string_view words) {
 bool link(std::string_view words, ImU32 colour) {
   if (colour == 0) colour = palette().accent;
   wrapped(words, colour);
-  if (!ImGui::IsItemHovered()) return false;
+  // A row behind the link takes the same click.
+  if (!ImGui::IsItemHovered(ImGuiHoveredFlags_AllowWhenBlockedByActiveItem)) return false;
   ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
   const ImVec2 end = ImGui::GetItemRectMax();
   ImGui::GetWindowDrawList()->AddLine({ImGui::GetItemRectMin().x, end.y}, end, colour);

@@ -317,7 +317,7 @@ void add_input_commands(Table& table) {
   table.group("Run/Inputs");
   table.choice("inputs.own", "The file's own, else random", "", has_program, source, InputSource::own);
   table.choice("inputs.random", "Random", "", has_program, source, InputSource::random);
-  table.choice("inputs.ramp", "Ramp: 0, 1, 2…", "", has_program, source, InputSource::ramp);
+  table.choice("inputs.ramp", "Ramp: 0, 1, 2 and so on", "", has_program, source, InputSource::ramp);
   table.add("inputs.file", "From a .npz or .npy…", "", has_program, asks_for(FileUse::inputs),
             [](State state) { return state.inputs.source == InputSource::file; });
   table.group("Run/Inputs");

@@ -42,6 +42,7 @@ class Marker {
     const auto symptom = symptom_of(subject_, finding);
     mark(symptom, kind, symptom_word(finding.kind));
     mark(node_of(subject_, finding), kind, symptom && !finding.pass.empty() ? "cause" : symptom_word(finding.kind));
+    if (finding.kind == FindingKind::missing_val && finding.step == scene_.stage()) mark_nodes_without_val(kind);
     if (finding.severity != Severity::error) return;
     for (const Operand& operand : finding.operands) {
       if (operand.at_fault) mark(node_of(subject_, finding, operand), MarkKind::operand, operand.name);
@@ -62,6 +63,16 @@ class Marker {
   Marks marks;
 
  private:
+  /// One finding stands for all the nodes that a pass left so, and names only the first.
+  void mark_nodes_without_val(MarkKind kind) {
+    if (subject_.step(scene_.stage()) == nullptr) return;
+    for (const NodePtr& node : scene_.graph->nodes()) {
+      const NodeChange* change = scene_.change_of(node->id);
+      if (change == nullptr || node->kind != NodeKind::call || node->val.present) continue;
+      add_mark(marks, node->id, {kind, symptom_word(FindingKind::missing_val)});
+    }
+  }
+
   /// Whether the stage in view is a call that `step` ran inside, and so shows what that step did.
   [[nodiscard]] bool holds(Stage step) const {
     std::optional<Stage> ancestor = step;

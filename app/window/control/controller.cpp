@@ -167,9 +167,10 @@ void Controller::perform(const action::UseFile& file) {
   } else {
     if (file.use == FileUse::fix || file.use == FileUse::reduce) require_unchanged_file();
     const Export write = prepare_export(state_, file.use, file.path);
-    workers_[writing]->append("Writing " + file.path.filename().string(), [this, write](const Worker::Progress&) {
-      return [this, outcome = write()] { take_export(outcome); };
-    });
+    workers_[writing]->append("Writing " + file.path.filename().string(),
+                              [this, write](const Worker::Progress& progress) {
+                                return [this, outcome = write(progress.stop)] { take_export(outcome); };
+                              });
   }
 }
 
@@ -190,7 +191,7 @@ void Controller::perform(const action::Cancel&) {
     workers_[running]->interrupt();
     return;
   }
-  for (const Job job : {loading, checking, reading, counting}) workers_[job]->cancel();
+  for (const Job job : {loading, writing, checking, reading, counting}) workers_[job]->cancel();
   if (!workers_[laying_out]->activity()) return;
   workers_[laying_out]->cancel();
   // Go back to the choices that gave what is on screen.
@@ -252,7 +253,11 @@ void Controller::install(const OpenRequest& request, Loaded loaded, Arrival arri
     const Release release = state_.subject->document->default_release();
     if (earlier.target.release == earlier.subject->document->default_release()) state_.target.release = release;
     const Located selected = earlier.selection ? earlier.subject->follow(*earlier.selection, earlier.stage) : Located{};
-    find_place(earlier.subject->label(earlier.stage), selected ? selected.node->name : "", arrival);
+    // A replay names its nodes afresh, but keeps their ids.
+    const bool same_ids = selected && (!request.variants.empty() || !earlier.variants.empty()) &&
+                          earlier.subject->step(earlier.stage) != nullptr;
+    find_place(earlier.subject->label(earlier.stage), selected && !same_ids ? selected.node->name : "", arrival);
+    if (same_ids) show_node(state_, {state_.stage, selected.node->id});
   }
   if (state_.baseline && arrival != Arrival::in_place) state_.main_tab = MainTab::compare;
 }

@@ -31,7 +31,7 @@ Inputs logical_inputs_for(const Subject& subject, const InputChoice& choice) {
     case InputSource::file:
       return read_inputs(choice.file);
     default:
-      return default_inputs(*subject.document->program, *subject.method);
+      return own_inputs(*subject.document, subject.method_name);
   }
 }
 

@@ -80,11 +80,12 @@ Render renderer_for(const AppState& state, FileUse use, const std::filesystem::p
 
 Export repair(const AppState& state, FileUse use, const std::filesystem::path& path) {
   if (!state.has_program()) fail("{} holds no program", state.subject->title);
-  return [subject = state.subject, target = state.target, use, path]() -> Exported {
+  return [subject = state.subject, target = state.target, use, path](const std::stop_token& stop) -> Exported {
     const auto make = use == FileUse::fix ? fix_program : reduce_program;
     const Repair made =
         within(subject->title, [&] { return make(*subject->document->program, subject->method_name, target); });
     const std::string remarks = fmt::format("{}", fmt::join(made.remarks | std::views::take(most_remarks_shown), "; "));
+    if (stop.stop_requested()) return {};
     if (made.pte.empty()) return {"Wrote nothing: " + remarks, true, made.remarks};
     write_file_atomically(path, made.pte);
     std::vector<std::string> files{path};
@@ -109,8 +110,9 @@ Export prepare_export(const AppState& state, FileUse use, const std::filesystem:
   protect(state.subject, path);
   if (state.baseline) protect(state.baseline->subject, path);
   if (use == FileUse::fix || use == FileUse::reduce) return repair(state, use, path);
-  return [path, render = renderer_for(state, use, path)] {
-    write_file_atomically(path, render());
+  return [path, render = renderer_for(state, use, path)](const std::stop_token& stop) {
+    const std::string contents = render();
+    if (!stop.stop_requested()) write_file_atomically(path, contents);
     return Exported{"Wrote " + path.string()};
   };
 }

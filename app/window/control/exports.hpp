@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -17,8 +18,8 @@ struct Exported {
   std::optional<OpenRequest> opens;  ///< A program that was made, beside its original.
 };
 
-/// Makes and writes a file. It holds all that it needs, so a worker can call it.
-using Export = std::function<Exported()>;
+/// Makes a file, and writes it unless stopped by then. It holds all that it needs, so a worker can call it.
+using Export = std::function<Exported(const std::stop_token&)>;
 
 /// Fails at once if the path is that of an open file, or there is nothing of that kind to write.
 Export prepare_export(const AppState& state, FileUse use, const std::filesystem::path& path);

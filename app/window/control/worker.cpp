@@ -26,6 +26,7 @@ void Worker::append(std::string label, Job job) {
 
 void Worker::interrupt() {
   const std::scoped_lock lock(mutex_);
+  requests_.clear();
   stop_.request_stop();
 }
 

@@ -33,7 +33,7 @@ class Worker {
   void replace(std::string label, Job job);
   /// Runs after every earlier job.
   void append(std::string label, Job job);
-  /// Asks the running job to stop, and keeps what it returns.
+  /// Asks the running job to stop and keeps what it returns, but drops the jobs that wait.
   void interrupt();
   /// Asks the running job to stop, and drops it and all others with their results.
   void cancel();

@@ -66,7 +66,7 @@ ExitStatus run_window(Controller& controller, DesktopWindow& window) {
   while (!state.quit && !window.should_close()) {
     // A tooltip comes a moment after the last input, a held key repeats, and a progress bar moves.
     const bool is_lively = state.activity || Clock::now() - last_input < 700ms || window.is_held();
-    const bool had_input = window.wait(frames_owed > 0 ? 0 : is_lively ? 0.05 : 1);
+    const bool had_input = window.wait(frames_owed > 0 ? 0 : is_lively ? 0.08 : 1);
     if (had_input) last_input = Clock::now();
     if (const auto files = window.take_dropped_files(); !files.empty())
       controller.apply(action::Open{request_for(files, {})});

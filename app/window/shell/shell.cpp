@@ -87,6 +87,7 @@ bool Shell::frame(float monitor_scale) {
   if (std::exchange(theme_, theme) != theme) apply_theme(theme.first, theme.second);
   if (subject_.lock() != state.subject) {
     subject_ = state.subject;
+    program_ = {};
     memory_ = {};
   }
 
@@ -174,7 +175,7 @@ void Shell::draw_main_tabs(const Frame& frame) {
     if (shown == MainTab::graph) draw_graph(frame, graph_);
     if (shown == MainTab::compare) draw_comparison(frame, comparison_);
     if (shown == MainTab::nodes) draw_nodes(frame);
-    if (shown == MainTab::program) draw_program(frame);
+    if (shown == MainTab::program) draw_program(frame, program_);
     if (shown == MainTab::memory) draw_memory(frame, memory_);
   }
   ImGui::EndChild();

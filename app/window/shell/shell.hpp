@@ -30,6 +30,7 @@ class Shell {
   GraphViewport graph_;
   GraphViewport comparison_;
   TensorViewport tensor_;
+  ProgramViewport program_;
   MemoryViewport memory_;
   std::weak_ptr<const Subject> subject_;
 };

@@ -59,7 +59,7 @@ TEST_CASE_FIXTURE(CloneFault, "the selection follows its node from the export to
   while (can("pass.next")) {
     run("pass.next");
     CHECK(selected().contains("clone"));
-    CHECK((stage() == "program" || state().subject->step(state().stage)->changed));
+    CHECK((stage().ends_with("program") || state().subject->step(state().stage)->changed));
   }
   CHECK(stage() == "program");
   CHECK(state().selected_instruction() == 1);
@@ -262,11 +262,22 @@ TEST_CASE("what cannot be fixed is refused with a reason") {
 TEST_CASE("focus and folding narrow the drawing") {
   App app;
   app.open(traced("cadence_w8a32.et1.1.0"));
+  CHECK(app.state().scene->marks.size() == 2);  // Both permutes.
   const auto cards = [&] { return app.state().scene->diagram->cards.size(); };
   const std::size_t whole = cards();
   app.run("focus.finding");
-  CHECK(cards() <= whole);
-  CHECK_FALSE(app.state().diagram.focus.empty());
+  CHECK(cards() < whole);
+  app.run("focus.clear");
+  CHECK(cards() == whole);
+
+  app.open(traced("vulkan_convnet.et1.6.0"));
+  app.go_to("export");
+  app.select("conv2d");
+  app.run("fold.module");
+  const auto is_module = [](const Card& card) { return !card.module.empty(); };
+  CHECK(app.state().diagram.folded.size() == 1);
+  app.run("fold.less");
+  CHECK(std::ranges::none_of(app.state().scene->diagram->cards, is_module));
 
   const ScratchFolder folder;
   write_chain(folder / "chain.pte", 20);

@@ -175,7 +175,9 @@ TEST_CASE_FIXTURE(CloneFaultUi, "the program shows the refused instruction and i
   click("button.run.run");
   CHECK(state().run->summary == "Paused before instruction 1: breakpoint");
   click("button.run.run");
-  CHECK(shows("fault.2"));
+  CHECK(position("fault.2").y > position("instruction.0").y);
+  click("column.Operator");
+  CHECK(position("fault.2").y < position("instruction.0").y);
   for (const Operand& operand : state().current_finding()->operands) {
     if (operand.at_fault) CHECK(shows("at_fault." + std::to_string(*operand.value)));
   }
@@ -246,7 +248,7 @@ TEST_CASE("a tensor is drawn in every mode and both orders") {
 TEST_CASE("a method can be chosen") {
   Ui ui;
   ui.open(recorded("two_methods.et1.6.0"));
-  const std::string other = ui.state().subject->method_names.back();
+  const std::string other = ui.state().subject->method_names.front();
   REQUIRE(other != ui.state().subject->method_name);
   ui.click("button.methods");
   ui.click("method." + other);

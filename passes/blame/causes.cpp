@@ -115,11 +115,19 @@ class CauseFinder {
         const NodeId id = operand.node.value_or(symptom.id);
         const Node* node = audit_->state(link + 1).find(id);
         if (node != nullptr && place_of(node) != place_of(audit_->state(link).find(id))) {
-          return Origin{.node = node, .link = link};
+          return Origin{.node = node, .link = sharer_of_spec(*node).value_or(link)};
         }
       }
     }
     return std::nullopt;
+  }
+
+  /// The planner gives two operators the same bytes and the same lifetime only if they have one spec between them.
+  [[nodiscard]] std::optional<std::size_t> sharer_of_spec(const Node& node) const {
+    const auto shares_it = [&](const NodePtr& other) {
+      return other->id != node.id && other->target.contains("::") && other->spec == node.spec;
+    };
+    return std::ranges::any_of(scene_.graph().nodes(), shares_it) ? audit_->users_pass_over_specs() : std::nullopt;
   }
 
   /// Of the operands' origins: the user's latest pass, else whatever took from one operand the order that the others

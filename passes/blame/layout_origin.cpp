@@ -50,7 +50,9 @@ class Tracer {
   Origin trace() && {
     while (state_ > 0 && !audit_.is_start(state_ - 1)) {
       const Node* earlier = counterpart();
-      if (earlier != nullptr && (same_order(*earlier, *now(operand_)) || order_of(*earlier) == nullptr)) {
+      if (const DimOrder* own = order_of(*now(operand_))) order_ = *own;
+      // A state in which the node has no val says nothing of its layout.
+      if (earlier != nullptr && (order_of(*earlier) == nullptr || *order_of(*earlier) == order_)) {
         operand_ = earlier->id;
         --state_;
       } else if (std::optional<Origin> origin = examine_change(earlier)) {
@@ -111,7 +113,7 @@ class Tracer {
     if (!audit_.is_users(link)) {
       if (std::optional<Origin> deeper = users_doing(*first, giver)) return deeper;
     }
-    Origin origin{.node = first, .order = *order_of(*first), .link = link};
+    Origin origin{.node = first, .order = order_of(*first) == nullptr ? order_ : *order_of(*first), .link = link};
     if (earlier != nullptr && same_rank(*earlier, *first)) origin.was = *order_of(*earlier);
     return origin;
   }
@@ -134,6 +136,7 @@ class Tracer {
   std::size_t state_;
   NodeId operand_;
   std::optional<NodeId> user_;
+  DimOrder order_;  ///< The operand's, when it last had one.
 };
 
 }  // namespace

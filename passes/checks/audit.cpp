@@ -30,7 +30,7 @@ class DefectTracker {
   std::vector<Defect> run() && {
     for (std::size_t link = 0; link < history_.link_count(); ++link) {
       if (!history_.is_idle(link)) follow(link);
-      if (history_.step(link).name == "SpecPropPass" && !history_.step(link).failure) dismiss_survivors(link);
+      if (history_.step(link).name == spec_prop_pass && !history_.step(link).failure) dismiss_survivors(link);
     }
     std::vector<Defect> kept;
     for (std::size_t i = 0; i < defects_.size(); ++i) {

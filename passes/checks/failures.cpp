@@ -48,11 +48,13 @@ class FailureInquiry {
     if (const Defect* defect = culprit_defect()) {
       Finding finding = defect_finding(audit_, *defect);
       finding.severity = Severity::error;
-      if (defect->flaw == Flaw::invalid_call) finding.kind = FindingKind::pass_failed;
+      if (defect->flaw == Flaw::invalid_call && finding.node_id == defect->node)
+        finding.kind = FindingKind::pass_failed;
       finding.consequences.insert(finding.consequences.begin(), "the compile stops: " + summary());
       return finding;
     }
     Finding finding{.kind = FindingKind::pass_failed, .severity = Severity::error, .message = summary()};
+    if (!raises_on_purpose() && blame_changed_operand(finding)) return finding;
     if (!is_users(step_) && (blame_named_node(finding) || blame_last_pass(finding))) return finding;
     blame_step(finding, audit_.trace(), index_);
     if (const Node* node = step_.failed_node ? step_.after->find(*step_.failed_node) : nullptr)
@@ -104,7 +106,10 @@ class FailureInquiry {
     // A backend's own passes leave flaws that do no harm, so only the user's are suspects there.
     const bool is_method = audit_.trace().lanes[audit_.lane()].kind == LaneKind::method;
     const auto is_suspect = [&](const Defect& defect) { return is_method || audit_.is_users(defect.opened); };
-    const bool cannot_retrace = audit_.retrace(state_).rejected.has_value();
+    const auto lacks_input = [](const Defect& defect, const Node& node) {
+      return defect.flaw == Flaw::missing_val && node.kind == NodeKind::placeholder;
+    };
+    const bool cannot_retrace = audit_.retrace(state_).rejected || open_defect(lacks_input) != nullptr;
     if (is_users(step_) && !cannot_retrace) return nullptr;
     const Defect* named = open_defect([&](const Defect& defect, const Node& node) {
       return is_suspect(defect) && (defect.flaw == Flaw::invalid_call || is_named(node));
@@ -127,12 +132,52 @@ class FailureInquiry {
     return false;
   }
 
+  /// The exception is about a node, and one of the user's passes had handed that node another kind of tensor.
+  bool blame_changed_operand(Finding& finding) const {
+    std::vector<NodeId> named;
+    for (const NodePtr& node : audit_.state(state_).nodes()) {
+      if (node->kind == NodeKind::call && is_named(*node)) named.push_back(node->id);
+    }
+    for (std::size_t link = state_; link-- > 0;) {
+      const Node* operand = nullptr;
+      for (const NodeId id : named) {
+        if (operand == nullptr && audit_.is_users(link)) operand = changed_operand(id, link);
+      }
+      if (operand == nullptr) continue;
+      const TensorVal& val = *operand->val.tensor();
+      audit_.blame(finding, link, operand->id);
+      finding.cause =
+          fmt::format("{} made the failing node read {}, which is {} {} {}", audit_.describe(link), operand->name,
+                      name_of(val.dtype), format_sizes(val.sizes), describe_order(val.dim_order));
+      finding.next = "make the pass convert the tensor back before it is used";
+      return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] const Node* changed_operand(NodeId id, std::size_t link) const {
+    const Node* before = audit_.state(link).find(id);
+    const Node* after = audit_.state(link + 1).find(id);
+    if (before == nullptr || after == nullptr) return nullptr;
+    const std::vector<NodeId> old_inputs = before->inputs();
+    for (const NodeId input : after->inputs()) {
+      const Node* operand = audit_.implied(input, link + 1);
+      const auto had_its_val = [&](NodeId old_input) {
+        const Node* old = audit_.implied(old_input, link);
+        return old != nullptr && old->val == operand->val;
+      };
+      if (operand != nullptr && operand->val.tensor() != nullptr && std::ranges::none_of(old_inputs, had_its_val))
+        return operand;
+    }
+    return nullptr;
+  }
+
   /// A stage verifies the program only when its passes are done. They rarely may change its inputs or outputs.
   bool blame_last_pass(Finding& finding) const {
     for (std::size_t link = state_; link-- > 0;) {
       if (!audit_.is_users(link) || count_of_ends(audit_.snapshot(link)) == count_of_ends(audit_.snapshot(link + 1)))
         continue;
-      if (step_.kind != StepKind::stage && !message_.contains("signature")) return false;
+      if (!is_within(audit_.trace(), audit_.step_index(link), index_) && !message_.contains("signature")) return false;
       audit_.blame(finding, link);
       finding.cause = fmt::format("{} changed the number of the graph's inputs or outputs", audit_.describe(link));
       finding.next = "keep the graph's inputs and outputs, or update the program's graph_signature to match";

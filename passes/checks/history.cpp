@@ -67,6 +67,15 @@ std::optional<std::size_t> History::users_last_edit(NodeId id, std::size_t from)
   return std::nullopt;
 }
 
+std::optional<std::size_t> History::users_pass_over_specs() const {
+  std::optional<std::size_t> found;
+  for (std::size_t link = link_count(); link-- > 0;) {
+    if (step(link).name == spec_prop_pass) return found;
+    if (is_users(link) && (!found || (is_idle(*found) && !is_idle(link)))) found = link;
+  }
+  return std::nullopt;
+}
+
 void History::blame(Finding& finding, std::size_t link, std::optional<NodeId> id) const {
   blame_step(finding, *trace_, step_index(link));
   const Node* node = id ? state(link + 1).find(*id) : nullptr;
@@ -107,7 +116,8 @@ void point_at(Finding& finding, const Node& node) {
   finding.node = node.name;
   finding.node_id = node.id;
   if (finding.op.empty() && node.kind == NodeKind::call) finding.op = node.target;
-  if (node.source.known()) finding.source = node.source;
+  // A strict export of a bare nn.Sequential leaves only frames of torch's own tracer.
+  if (node.source.known() && !node.source.file.starts_with("torch/_")) finding.source = node.source;
 }
 
 bool same_operation(const Node& a, const Node& b) {

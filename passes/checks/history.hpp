@@ -3,12 +3,16 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/finding.hpp"
 #include "model/trace.hpp"
 
 namespace dimscope {
+
+/// Retraces the whole graph, and makes the specs from the new vals.
+inline constexpr std::string_view spec_prop_pass = "SpecPropPass";
 
 /// One lane of a trace as a row of states. Link `i` leads from state `i` to state `i + 1`.
 class History {
@@ -36,6 +40,10 @@ class History {
   [[nodiscard]] std::string describe(std::size_t link) const;
   /// The last link before `state` in which the user's code made the node, or changed its operator or arguments.
   [[nodiscard]] std::optional<std::size_t> users_last_edit(NodeId id, std::size_t state) const;
+
+  /// The user's last pass that ran once there were specs, and best one that is seen to change something. A pass can
+  /// also make two nodes share one spec object, which no snapshot shows.
+  [[nodiscard]] std::optional<std::size_t> users_pass_over_specs() const;
 
   /// Points the finding at the link's step and, if given, at a node of the graph that the step left.
   void blame(Finding& finding, std::size_t link, std::optional<NodeId> node = {}) const;

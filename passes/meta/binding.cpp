@@ -103,6 +103,9 @@ Call bind_node(const Node& node, const ArgResolver& resolve) {
 const Kernel* kernel_for(std::string_view target) {
   if (const Kernel* kernel = find_kernel(target)) return kernel;
   if (const Kernel* kernel = find_kernel(functional_spelling(target))) return kernel;
+  if (target == "aten::item") return find_kernel("aten::_local_scalar_dense");
+  // A custom operator that mutates names no out variant, though it may have one.
+  if (target.contains("::") && !target.starts_with("aten::")) return find_kernel(fmt::format("{}.out", target));
   return arithmetic_kernel(target);
 }
 

@@ -48,6 +48,8 @@ class Inferrer {
     return infer_by_kernel(node, call);
   }
 
+  bool met_symbols = false;
+
  private:
   const Node& input(NodeId id) const {
     const Node* node = find_(id);
@@ -66,6 +68,7 @@ class Inferrer {
   }
 
   Arg resolve(const Node& node) {
+    met_symbols = met_symbols || node.val.tensor() == nullptr || !node.val.tensor()->symbolic_sizes.empty();
     if (const TensorVal* val = node.val.tensor()) {
       if (has_unbacked_size(*val)) cannot_tell(fmt::format("the sizes of {} depend on data", node.name));
       storage_extent(*val);
@@ -156,10 +159,12 @@ bool has_unbacked_size(const TensorVal& val) {
 }
 
 Inference infer_val(const Node& node, const NodeLookup& find, Release release) {
+  Inferrer inferrer(find, release);
   try {
-    return Inferrer(find, release).infer(node);
+    return inferrer.infer(node);
   } catch (const Refusal& refusal) {
-    const bool is_rejected = refusal.kind == Refusal::Kind::error;
+    // The example sizes of two symbolic tensors need not fit each other, once either has been taken at its bound.
+    const bool is_rejected = refusal.kind == Refusal::Kind::error && !inferrer.met_symbols;
     return {.status = is_rejected ? Inference::Status::invalid : Inference::Status::unknown, .reason = refusal.what()};
   } catch (const std::exception& error) {
     return {.reason = error.what()};

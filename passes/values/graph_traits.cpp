@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "model/error.hpp"
 #include "model/schema.hpp"
@@ -58,6 +60,27 @@ bool takes_argument(const Node& node) {
 bool is_random(const Graph& graph) {
   return std::ranges::any_of(graph.nodes(), draws_numbers) ||
          std::ranges::any_of(graph.subgraphs(), [](const auto& inner) { return is_random(*inner.second); });
+}
+
+bool is_observer(const Node& node) { return node.target.starts_with("module.") && node.target.ends_with("Observer"); }
+
+GraphPtr with_vals_from_data(const Graph& graph, const Trace& trace) {
+  std::vector<NodePtr> nodes = graph.nodes();
+  for (NodePtr& node : nodes) {
+    const auto data = trace.constants.find(node->constant);
+    if (!is_observer(*node) && (node->val.present || data == trace.constants.end())) continue;
+    Node changed = *node;
+    if (is_observer(*node)) {
+      changed.target = "aten::alias";
+      if (!changed.args.empty()) changed.args.front().name = "self";
+    } else {
+      const Array& array = data->second;
+      changed.val =
+          Val::of(make_val(array.dtype, array.sizes, strides_for(array.sizes, array.dim_order), trace.release));
+    }
+    node = std::make_shared<const Node>(std::move(changed));
+  }
+  return std::make_shared<const Graph>(std::move(nodes), graph.subgraphs());
 }
 
 Functionalized unwrap_functionalized(const Node& wrapper) {

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/graph.hpp"
+#include "model/trace.hpp"
 
 // What one needs to know of a graph to run it.
 
@@ -18,6 +18,12 @@ bool takes_argument(const Node& node);
 
 /// Whether the graph draws random numbers, so that no two runs can be compared.
 bool is_random(const Graph& graph);
+
+/// Whether the node is one of a quantizer's observers, which hand their input on.
+bool is_observer(const Node& node);
+
+/// The graph with the vals that a decomposition needs and a quantizer does not set: its weights' and its observers'.
+GraphPtr with_vals_from_data(const Graph& graph, const Trace& trace);
 
 /// The call inside an auto_functionalized node, which is how an Edge graph holds a custom operator that mutates.
 struct Functionalized {

@@ -66,8 +66,9 @@ Tensor stacked(const std::vector<Results>& rows, std::size_t column) {
 class Frame {
  public:
   Frame(const Graph& graph, const Trace& trace, const EvaluationHooks& hooks)
-      : lowered_(std::ranges::any_of(graph.nodes(), needs_decomposing) ? decompose_for_evaluation(graph, trace.release)
-                                                                       : nullptr),
+      : lowered_(std::ranges::any_of(graph.nodes(), needs_decomposing)
+                     ? decompose_for_evaluation(*with_vals_from_data(graph, trace), trace.release)
+                     : nullptr),
         graph_(lowered_ ? *lowered_ : graph),
         trace_(trace),
         hooks_(hooks),
@@ -183,7 +184,7 @@ class Frame {
     if (next_argument_ >= arguments_.size()) fail("there is no input for it");
     const Result& argument = arguments_[next_argument_++];
     // A number comes as an array of rank 0.
-    const bool is_number = node.val.present && node.val.items.empty() && argument.get<StorageView>() != nullptr;
+    const bool is_number = node.val.present && node.val.at(0) == nullptr && argument.get<StorageView>() != nullptr;
     return is_number ? Result{first_element(*argument.tensor())} : argument;
   }
 
@@ -224,7 +225,7 @@ class Frame {
       return map(arguments.at(0), arguments.at(1).as<Results>(), arguments.at(2).as<Results>());
     if (target.starts_with("higher_order::wrap_with_set_grad"))
       return call(arguments.at(1), {arguments.begin() + 2, arguments.end()});
-    if (target.starts_with("module.") && target.ends_with("Observer")) return arguments.at(0);
+    if (is_observer(node)) return arguments.at(0);
     fail("we do not know {}", target);
   }
 

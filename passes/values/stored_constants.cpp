@@ -76,7 +76,7 @@ std::vector<Finding> check_stored_constants(const Audit& audit, const Emitted& e
   const Array array = as_stored(first, *emitted.program.contents_of(*first.value));
   const std::optional<DimOrder> real = true_dim_order(to_tensor(array), to_tensor(*first.original));
   Finding finding = emitter_finding(audit, emitted, faulty);
-  finding.operands.push_back({.name = first.node->name,
+  finding.operands.push_back({.name = "weight",
                               .dtype = array.dtype,
                               .sizes = array.sizes,
                               .dim_order = array.dim_order,

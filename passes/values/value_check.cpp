@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <random>
+#include <stdexcept>
 #include <utility>
 
+#include "model/text.hpp"
 #include "passes/values/graph_traits.hpp"
 #include "passes/values/value_findings.hpp"
 #include "runtime/run.hpp"
@@ -205,7 +207,13 @@ class ValueCheck {
 
 ValueReport check_values(const TracedCompile& compile, const Target& target, const KnownRun& run,
                          const std::function<bool()>& may_go_on) {
-  return ValueCheck(compile, target, run, may_go_on).check();
+  try {
+    return ValueCheck(compile, target, run, may_go_on).check();
+  } catch (const std::runtime_error& error) {
+    // A tensor over our limits, or of a dtype that we cannot compare, must not cost the user the other findings.
+    return {.findings = {{.message = fmt::format("we cannot tell whether the passes keep the model's results: {}",
+                                                 error.what())}}};
+  }
 }
 
 std::optional<Inputs> example_inputs(const Trace& trace, std::size_t lane) {

@@ -10,6 +10,7 @@
 #include "model/text.hpp"
 #include "passes/checks/graph_findings.hpp"
 #include "passes/values/divergence.hpp"
+#include "passes/values/graph_traits.hpp"
 
 namespace dimscope {
 namespace {
@@ -42,16 +43,6 @@ const Defect* lasting_defect(const Audit& audit) {
     if (const Defect* defect = audit.delegated_defect(*node)) return defect;
   }
   return nullptr;
-}
-
-/// The user's last pass that ran once there were specs, and best one that is seen to change something. A pass can also
-/// make two nodes share one spec object, which no snapshot shows.
-std::optional<std::size_t> users_pass_over_specs(const Audit& audit) {
-  std::optional<std::size_t> found;
-  for (std::size_t link = audit.link_count(); link-- > 0 && audit.step(link).name != "SpecPropPass";) {
-    if (audit.is_users(link) && (!found || (audit.is_idle(*found) && !audit.is_idle(link)))) found = link;
-  }
-  return found;
 }
 
 class ChangeReport {
@@ -97,7 +88,7 @@ class ChangeReport {
       blame_defect(finding, audit_, *defect);
       return finding;
     }
-    if (const std::optional<std::size_t> link = users_pass_over_specs(audit_)) {
+    if (const std::optional<std::size_t> link = audit_.users_pass_over_specs()) {
       audit_.blame(finding, *link);
       finding.cause = fmt::format("most likely {}, which ran on the specs that the program is written from",
                                   audit_.describe(*link));
@@ -203,8 +194,8 @@ Finding quantization_note(Bisection& bisection, std::size_t link, std::size_t be
   for (const NodePtr& node : history.state(after).nodes()) {
     if (node->kind != NodeKind::call || !exact.contains(node->id) || !quantized.contains(node->id)) continue;
     const double decibels = sqnr(quantized.at(node->id), exact.at(node->id));
-    if (std::isfinite(decibels) && history.state(before).find(node->id) != nullptr)
-      errors.emplace_back(decibels, node.get());
+    const Node* old = history.state(before).find(node->id);
+    if (std::isfinite(decibels) && old != nullptr && !is_observer(*old)) errors.emplace_back(decibels, node.get());
   }
   Finding note{.kind = FindingKind::value_changed, .severity = Severity::note};
   note.message = fmt::format("{} quantizes the model", history.describe(link));
@@ -212,6 +203,8 @@ Finding quantization_note(Bisection& bisection, std::size_t link, std::size_t be
     note.message +=
         fmt::format(": SQNR {:.1f} dB at its last node, {}", errors.back().first, errors.back().second->name);
   std::ranges::stable_sort(errors, {}, [](const auto& error) { return error.first; });
+  if (errors.size() > 1)
+    note.message += fmt::format("; lowest {:.1f} dB at {}", errors.front().first, errors.front().second->name);
   history.blame(note, link, errors.empty() ? std::nullopt : std::optional(errors.front().second->id));
   for (std::size_t i = 0; i < std::min(errors.size(), most_listed); ++i) {
     note.consequences.push_back(fmt::format("{}: SQNR {:.1f} dB", errors[i].second->name, errors[i].first));
@@ -240,11 +233,13 @@ std::vector<Finding> quantization_notes(Bisection& bisection) {
   };
   std::vector<Finding> notes;
   for (std::size_t checkpoint = 1; checkpoint < checkpoints.size(); ++checkpoint) {
-    if (!checkpoints[checkpoint].follows_quantization || bisection.results(checkpoint).obstacle) continue;
+    if (!checkpoints[checkpoint].follows_quantization) continue;
+    std::size_t after = checkpoint;
+    while (after < checkpoints.size() && (!is_graph(after) || bisection.results(after).obstacle)) ++after;
     const std::optional<std::size_t> before = bisection.runnable(checkpoint - 1, 0);
-    if (!is_graph(before)) continue;
+    if (!is_graph(before) || after == checkpoints.size()) continue;
     notes.push_back(quantization_note(bisection, checkpoints[checkpoint].first_state - 1,
-                                      checkpoints[*before].last_state, checkpoints[checkpoint].first_state));
+                                      checkpoints[*before].last_state, checkpoints[after].first_state));
   }
   return notes;
 }

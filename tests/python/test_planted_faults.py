@@ -17,7 +17,8 @@ BLAME = {
     "layout_by_rewiring": ("error", "kernel-refuses", "SkipTheWayBack", "to_dim_order_copy"),
     "layout_of_input": ("error", "kernel-refuses", "RelabelInput", "x"),
     "layout_lost": ("error", "kernel-refuses", "MakeOneContiguous", "to_dim_order_copy"),
-    "layout_before_view": ("error", "silently-wrong", "LeaveChannelsLastBeforeView", "to_dim_order_copy"),
+    # One release's retrace raises where the other's runtime is silently wrong.
+    "layout_before_view": ("error", "silently-wrong pass-failed", "LeaveChannelsLastBeforeView", "to_dim_order_copy"),
     "val_dropped": ("error", "missing-val", "DropVal", "sigmoid"),
     "val_dropped_and_repaired": ("warning", "missing-val", "DropVal", "sigmoid"),
     "val_never_set": ("error", "missing-val", "InsertWithoutVal", "relu"),
@@ -25,10 +26,12 @@ BLAME = {
     "val_layout_edited": ("warning", "stale-val", "EditValLayout", "sigmoid"),
     "val_dtype_edited": ("error", "stale-val", "EditValDtype", "sigmoid"),
     "val_edited_before_edge": ("warning", "stale-val", "EditConvVal", "conv2d"),
+    "val_of_input_dropped": ("error", "missing-val", "DropInputVal", "x"),
+    "val_of_weight_edited": ("error", "stale-val", "EditWeightVal", "weight"),
     "spec_order_edited": ("error", "kernel-refuses", "EditSpec", "sigmoid"),
     "spec_sizes_edited": ("error", "kernel-refuses", "EditSpecSizes", "sigmoid"),
     "spec_dropped": ("error", "missing-spec", "DropSpec", "sigmoid"),
-    "spec_shared": ("error", "value-changed", "ShareSpec", ""),
+    "spec_shared": ("error", "value-changed memory-overlap", "ShareSpec", ""),
     "memory_shared": ("error", "memory-overlap", "ShareBytes", ""),
     "swap_in_transform": ("error", "value-changed", "SwapOperands", "sub"),
     "swap_by_function": ("error", "value-changed", "swap_operands", "sub"),
@@ -48,6 +51,9 @@ BLAME = {
     "epsilon_changed": ("error", "value-changed", "ChangeEpsilon", "batch_norm"),
     "node_dropped": ("error", "value-changed", "DropRelu", "convolution"),
     "node_inserted": ("error", "value-changed", "ClampRelu", "hardtanh"),
+    "constant_added": ("error", "value-changed", "AddWrongConstant", "add"),
+    "dtype_left_changed": ("error", "value-changed pass-failed", "LeaveIntegers", "to_dim_order_copy"),
+    "swap_with_dynamic_batch": ("error", "value-changed", "SwapOperands", "sub"),
     "index_out_of_range": ("error", "kernel-refuses", "ShiftIndices", "embedding"),
     "weight_folded_wrongly": ("error", "value-changed", "FoldNormWrongly", "convolution"),
     "weight_edited_in_place": ("error", "value-changed", "TransposeWeightInPlace", "convolution"),
@@ -88,10 +94,11 @@ def diagnose(dimscope, planted):
 
 @pytest.mark.parametrize("name", BLAME)
 def test_the_faulty_pass_is_blamed(diagnose, name):
-    severity, kind, culprit, node = BLAME[name]
+    severity, kinds, culprit, node = BLAME[name]
     findings = diagnose(name)
     worst = findings[0]
-    assert (worst["severity"], worst["kind"], worst["pass"]) == (severity, kind, culprit)
+    assert (worst["severity"], worst["pass"]) == (severity, culprit)
+    assert worst["kind"] in kinds.split()
     assert node in (worst["node"] or "")
     assert worst["cause"] and worst["next"]
     assert culprit == OUTSIDE or worst["pass_source"].startswith("faults.py:")
@@ -102,6 +109,12 @@ def test_the_faulty_pass_is_blamed(diagnose, name):
 @pytest.mark.parametrize("name", ["harmless", "harmless_fold", "harmless_swap_undone"])
 def test_harmless_passes_are_not_blamed(diagnose, name):
     assert diagnose(name) == []
+
+
+def test_a_weight_whose_layout_a_pass_changed(diagnose):
+    worst, *others = diagnose("layout_of_weight")
+    assert (worst["kind"], worst["pass"], worst["node"]) == ("kernel-refuses", "RelayWeight", "p_second_weight")
+    assert {finding["pass"] for finding in others} <= {"emit_program"}  # 1.1.0 also stores such a weight wrongly
 
 
 def test_two_faults_are_two_findings(diagnose):

@@ -73,6 +73,16 @@ class LeaveChannelsLastBeforeView(Edit):
         insert_after(find(module, "_softmax"), relayout, dim_order=CHANNELS_LAST)
 
 
+class RelayWeight(Edit):
+    def __init__(self, program):
+        self.state = program.state_dict
+
+    def edit(self, module):
+        self.state["second.weight"] = nn.Parameter(self.state["second.weight"].to(memory_format=torch.channels_last))
+        node = next(node for node in module.graph.nodes if node.name == "p_second_weight")
+        node.meta["val"] = node.meta["val"].to(memory_format=torch.channels_last)
+
+
 class Gated(nn.Module):
     def forward(self, x):
         return x.sigmoid() * x.tanh()
@@ -89,6 +99,17 @@ class DropVal(Edit):
 class InsertWithoutVal(Edit):
     def edit(self, module):
         insert_after(find(module, "relu"), edge.relu.default, val=None)
+
+
+class DropInputVal(Edit):
+    def edit(self, module):
+        del find(module, "convolution").args[0].meta["val"]
+
+
+class EditWeightVal(Edit):
+    def edit(self, module):
+        weight = find(module, "convolution").args[1]
+        weight.meta["val"] = weight.meta["val"].half()
 
 
 class CopyVal(Edit):
@@ -184,6 +205,16 @@ class ChangeOperator(ExportPass):
 class ChangeEpsilon(Edit):
     def edit(self, module):
         find(module, "_native_batch_norm_legit_no_training").update_arg(6, 0.1)
+
+
+class AddWrongConstant(Edit):
+    def edit(self, module):
+        node = find(module, "sigmoid")
+        module.register_buffer("offset", torch.arange(4.0))
+        with module.graph.inserting_before(node):
+            offset = module.graph.get_attr("offset")
+        offset.meta["val"] = node.meta["val"].fake_mode.from_tensor(module.offset, static_shapes=True)
+        insert_after(node, edge.add.Tensor, offset)
 
 
 class DropRelu(Edit):
@@ -313,6 +344,11 @@ def delegate_all(compile_):
     return compile_.edge().to_backend(partitioner).to_executorch()
 
 
+def with_dynamic_batch(compile_, *passes):
+    compile_.dynamic_shapes = ({0: torch.export.Dim("batch", max=8)},)
+    return compile_.in_transform(*passes)
+
+
 def after_quantization(compile_, *passes):
     compile_.model = quantized(compile_.model, compile_.inputs)
     return compile_.before_xnnpack(*passes)
@@ -337,6 +373,14 @@ class BreakShapes(Edit):
     def edit(self, module):
         node = find(module, "sigmoid")
         insert_after(node, edge.view_copy.default, [2, 4, 2, 8], val=node.meta["val"])
+
+
+class LeaveIntegers(ExportPass):
+    def call_operator(self, op, args, kwargs, meta):
+        result = super().call_operator(op, args, kwargs, meta)
+        if op != edge._softmax.default:
+            return result
+        return super().call_operator(relayout, (result,), {"dtype": torch.int32}, meta)
 
 
 class MoveBeforeItsInput(Edit):
@@ -408,6 +452,12 @@ CASES = {
     "spec_shared": lambda c: c.configured(sym_shape_eval_pass=ShareSpec()),
     "layout_before_view": lambda c: c.in_transform(LeaveChannelsLastBeforeView()),
     "fault_among_unknown_operators": lambda c: c.in_config(WrapInCustomOperator(), ChangeDim(), ExpandCustomOperator()),
+    "layout_of_weight": lambda c: c.with_weights(RelayWeight),
+    "val_of_input_dropped": lambda c: c.in_transform(DropInputVal()),
+    "val_of_weight_edited": lambda c: c.in_transform(EditWeightVal()),
+    "constant_added": lambda c: c.in_transform(AddWrongConstant()),
+    "dtype_left_changed": lambda c: c.in_transform(LeaveIntegers()),
+    "swap_with_dynamic_batch": lambda c: with_dynamic_batch(c, SwapOperands()),
     "two_faults": lambda c: c.in_transform(SwapOperands(), ChangeDim()),
     "fault_in_unknown_operator": lambda c: c.in_config(HideInCustomOperator(), ExpandCustomOperator()),
     "pass_raises": lambda c: c.in_transform(Raise()),

@@ -109,9 +109,10 @@ class Compile:
 
     def __init__(self, model=None, inputs=None):
         self.model, self.inputs = (model or Net()).eval(), inputs or image()
+        self.dynamic_shapes = None
 
     def export(self):
-        return torch.export.export(self.model, self.inputs)
+        return torch.export.export(self.model, self.inputs, dynamic_shapes=self.dynamic_shapes)
 
     def edge(self, **config):
         return to_edge(self.export(), compile_config=EdgeCompileConfig(**config))

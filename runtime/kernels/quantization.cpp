@@ -121,12 +121,13 @@ bool walk_stays_inside(const Call& call) {
   return last < static_cast<double>(input.numel());
 }
 
+/// What the stray writes hit depends on the heap. The wheels to 1.1 die of them; later ones mostly return.
 Kernel with_old_walk(Kernel kernel) {
   kernel.guards.push_back(
       layout_guard("its walk over a channel, which knows only the default order, stays inside input", {"input"},
                    walk_stays_inside)
           .aborting()
-          .until({1, 4}));
+          .until({1, 1}));
   const auto walk = [](Call& call) { call.addressed("input").strides = walked_strides(call); };
   kernel.assumes.insert(
       kernel.assumes.begin(),

@@ -161,7 +161,11 @@ class Analysis {
     const ValueIndex twin = facts_[index].earlier_twin;
     if (twin == no_value) return no_value;
     // Equal constants share their bytes too. Only a constant that nothing else reads was emitted for a view's sake.
-    const bool is_view = tensor.is_constant() ? !facts_[twin].is_touched : tensor.contents == Contents::none;
+    // A view of a mutable buffer repeats the buffer's initial value, if that has one.
+    const TensorValue& base = *method_.tensor(flow_.base_of(twin));
+    const bool repeats_contents = tensor.contents == base.contents && tensor.data_index == base.data_index;
+    const bool is_view =
+        tensor.is_constant() ? !facts_[twin].is_touched : tensor.contents == Contents::none || repeats_contents;
     return is_view ? flow_.base_of(twin) : no_value;
   }
 

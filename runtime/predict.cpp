@@ -91,8 +91,8 @@ Call with_own_results(Call call) {
   return call;
 }
 
-bool differs_on_a_sample(const Kernel& kernel, const Contract& contract, Call ideal, const Sampling& sampling,
-                         std::mt19937& random) {
+/// The same call on made-up values.
+Call sample_of(const Kernel& kernel, Call ideal, const Sampling& sampling, std::mt19937& random) {
   ideal.quirks = nullptr;
   ideal.for_each_tensor([&](Tensor& tensor, std::size_t parameter, int) {
     tensor = zeros_tensor(tensor.dtype, tensor.sizes, tensor.dim_order);
@@ -103,14 +103,12 @@ bool differs_on_a_sample(const Kernel& kernel, const Contract& contract, Call id
     require(tensor.numel() <= most_probed_elements, "too large to try");
     if (!tensor.has_data()) tensor = zeros_tensor(tensor.dtype, tensor.sizes, tensor.dim_order);
   });
+  return ideal;
+}
 
-  const Call labelled = with_own_results(ideal);
-  const auto real = misaddress(contract, labelled);
-  run_body(kernel, ideal);
-  if (!real) return false;
-  run_body(kernel, real->call);
-  for (std::size_t i = 0; i < ideal.out_count(); ++i) {
-    if (compare_values(labelled.out(i), ideal.out(i))) return true;
+bool results_differ(const Call& a, const Call& b) {
+  for (std::size_t i = 0; i < a.out_count(); ++i) {
+    if (compare_values(a.out(i), b.out(i))) return true;
   }
   return false;
 }
@@ -173,25 +171,45 @@ const Quirk* certain_quirk(const Contract& contract, const Call& call) {
 
 bool Prober::does_harm(const Kernel& kernel, const Contract& contract, const Call& call, const Assumption& broken,
                        bool if_untried) {
-  if (broken.is_exact) return true;
+  const Distortion as_addressed = [&](const Call& labelled) {
+    return misaddress(contract, labelled).transform([](const Misaddressing& real) { return real.call; });
+  };
+  return broken.is_exact || changes_results(kernel, call, as_addressed).value_or(if_untried);
+}
+
+bool Prober::absorbs(const Kernel& kernel, const Call& call, const Misplacement& misplacement) {
+  const Distortion with_misplaced_operand = [&](Call real) {
+    Tensor& operand = real.addressed(0);
+    const Tensor base = laid_out(operand.reshaped(misplacement.sizes), misplacement.order);
+    operand = base.strided(operand.sizes, operand.strides);
+    return real;
+  };
+  return changes_results(kernel, call, with_misplaced_operand) == false;
+}
+
+std::optional<bool> Prober::changes_results(const Kernel& kernel, const Call& call, const Distortion& distort) {
   std::int64_t elements = 0;
   for (const Tensor* tensor : tensors_of(call)) elements += std::min(tensor->numel(), most_probed_elements + 1);
-  if (elements > most_probed_elements) return if_untried;
+  if (elements > most_probed_elements) return std::nullopt;
 
   // Few elements may agree by chance, so small operands get more trials.
   const std::size_t trials = std::size(samplings) * (elements < 4096 ? 8 : 1);
   std::mt19937 random(1);
-  bool has_agreed = false;
-  for (std::size_t trial = 0; trial < trials && budget_ > 0; ++trial) {
+  std::optional<bool> changes;
+  for (std::size_t trial = 0; trial < trials && budget_ > 0 && changes != true; ++trial) {
     budget_ -= elements + 1024;
     try {
-      if (differs_on_a_sample(kernel, contract, call, samplings[trial % std::size(samplings)], random)) return true;
-      has_agreed = true;
+      const Call ideal = sample_of(kernel, call, samplings[trial % std::size(samplings)], random);
+      const Call labelled = with_own_results(ideal);
+      const std::optional<Call> real = distort(labelled);
+      run_body(kernel, ideal);
+      run_body(kernel, real.value_or(labelled));
+      changes = results_differ(labelled, ideal);
     } catch (const Refusal&) {
       continue;  // Our values are not valid for this kernel.
     }
   }
-  return !has_agreed && if_untried;
+  return changes;
 }
 
 Outcome predict(const Kernel& kernel, const Contract& contract, const Call& call, LayoutRule rule, Prober& prober) {

@@ -144,6 +144,17 @@ ValueIndex Binding::layout_origin() const {
   return no_value;
 }
 
+std::shared_ptr<const Misplacement> Binding::shared_misplacement() const {
+  std::shared_ptr<const Misplacement> shared;
+  for (const BoundTensor& tensor : tensors) {
+    const Datum* datum = tensor.datum.get();
+    if (datum == nullptr || (datum->taint == Taint::none && datum->faithful.numel() == 1)) continue;
+    if (!datum->misplacement || (shared && *shared != *datum->misplacement)) return nullptr;
+    shared = datum->misplacement;
+  }
+  return numbers == Certainty::unknown ? nullptr : shared;
+}
+
 void Binding::release() {
   tensors.clear();
   call.for_each_tensor([](Tensor& tensor, std::size_t, int) { tensor.owner = nullptr; });

@@ -31,6 +31,8 @@ class Binding {
   /// "self", "tensors[1]".
   [[nodiscard]] std::string name_of(const BoundTensor& tensor) const;
   [[nodiscard]] ValueIndex layout_origin() const;
+  /// The misplacement that every operand with more than one element has, if there is one and no other fault.
+  [[nodiscard]] std::shared_ptr<const Misplacement> shared_misplacement() const;
   /// Lets go of the operands' storage.
   void release();
 

@@ -6,6 +6,7 @@
 
 #include "model/dataflow.hpp"
 #include "runtime/interpreter/fault_log.hpp"
+#include "runtime/predict.hpp"
 #include "runtime/tensor.hpp"
 
 namespace dimscope {
@@ -22,6 +23,9 @@ struct Datum {
   /// If the order is not contiguous, the first tensor upstream of which that holds. Faults that share it are one.
   ValueIndex layout_origin = no_value;
   bool is_weight = false;  ///< A constant, or a view of one.
+
+  /// Without data: set if a view has misplaced the values, and nothing else is wrong with them.
+  std::shared_ptr<const Misplacement> misplacement;
 
   [[nodiscard]] const Tensor& reference() const { return other_reference ? *other_reference : faithful; }
 };

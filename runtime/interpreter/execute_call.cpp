@@ -252,7 +252,24 @@ class CallStep {
     for (Tensor& out : written_tensors(binding_.call)) {
       results.push_back({.faithful = out.has_data() ? without_data(out) : std::move(out)});
     }
+    if (taint_ != Taint::none && taint_ == binding_.taint && !results.empty()) follow_misplacement(results.front());
     return results;
+  }
+
+  /// Misplaced values stay so through an elementwise kernel, and a reduction may not care where they are.
+  void follow_misplacement(Datum& result) {
+    const auto misplacement = binding_.shared_misplacement();
+    if (!misplacement) return;
+    const std::int64_t count = element_count(misplacement->sizes);
+    const BoundTensor& first = binding_.tensors.front();
+    const bool has_one_operand = std::ranges::count(binding_.tensors, false, &BoundTensor::is_written) == 1;
+    if (callee_.kernel->is_pointwise) {
+      if (result.faithful.numel() == count && counts_as_contiguous(result.faithful)) result.misplacement = misplacement;
+    } else if (has_one_operand && first.datum && first.parameter == 0 && first.item < 0 &&
+               result.faithful.numel() < count &&
+               state_.prober.absorbs(*callee_.kernel, binding_.call, *misplacement)) {
+      taint_ = Taint::none;
+    }
   }
 
   void predict_faults() {

@@ -123,8 +123,27 @@ DatumPtr Memory::write(ValueIndex slot, Datum datum) {
 
 DatumPtr Memory::read(ValueIndex slot, std::size_t instruction, FaultLog& log) {
   const ValueIndex value = cells_[slot].tensor;
+  const ValueIndex base = loaded_->flow.values[value].view_of;
+  const bool base_has_moved = base != no_value && cells_[base].tensor != base && cells_[base].tensor != value;
+  if (base_has_moved && declared(base) != nullptr) return read_view_of_moved(value, instruction, log);
   DatumPtr datum = read_root(value, instruction, log);
   return datum->value == value ? datum : read_as_view(value, *datum, instruction, log);
+}
+
+/// The compiler gives a view of a branch's result the bytes that it planned for that result. But a move only points the
+/// slot at the branch's own tensor, so nothing ever writes those bytes.
+DatumPtr Memory::read_view_of_moved(ValueIndex value, std::size_t instruction, FaultLog& log) {
+  const ValueIndex slot = loaded_->flow.values[value].view_of;
+  const DatumPtr moved = read_root(cells_[slot].tensor, instruction, log);
+  if (allocation_of(slot) == allocation_of(value)) return read_as_view(value, *moved, instruction, log);
+
+  const Tensor view = meta_of(value);
+  Datum datum{.faithful = stale_bytes(value, view), .value = value};
+  if (with_data_) datum.other_reference = reshape(moved->reference(), view);
+  const Taint fault = log.report(fmt::format("moved base {}", value), {}, FaultLog::Effect::spoils,
+                                 [&] { return moved_base_finding(loaded_->method, *moved, datum, instruction); });
+  datum.taint = log.merge(moved->taint, fault);
+  return std::make_shared<const Datum>(std::move(datum));
 }
 
 DatumPtr Memory::read_root(ValueIndex value, std::size_t instruction, FaultLog& log) {
@@ -146,6 +165,7 @@ DatumPtr Memory::read_overwritten(ValueIndex value, const Datum& expected, std::
   const Allocation at = *loaded_->method.tensor(cells_[value].root)->allocation;
   Datum datum = expected;
   datum.is_weight = false;
+  datum.misplacement = nullptr;
   if (with_data_) {
     datum.faithful = arenas_.bytes_as(
         at, meta_tensor(expected.faithful.dtype, expected.faithful.sizes, expected.faithful.dim_order));
@@ -196,7 +216,12 @@ DatumPtr Memory::read_as_view(ValueIndex value, const Datum& base, std::size_t i
   Datum datum = viewed_as(base, view);
   datum.value = value;
   if (!is_contiguous_order(view.dim_order)) datum.layout_origin = base.layout_origin;
-  if (!is_true_view(base.faithful, view)) {
+  if (is_true_view(base.faithful, view)) {
+    if (counts_as_contiguous(view)) datum.misplacement = base.misplacement;
+  } else {
+    if (base.taint == Taint::none && counts_as_contiguous(view)) {
+      datum.misplacement = std::make_shared<const Misplacement>(base.faithful.sizes, base.faithful.dim_order);
+    }
     Datum alone = viewed_as({.faithful = base.faithful}, view);
     const auto describe = [&] { return view_finding(loaded_->method, base, value, alone, instruction); };
     if (may_differ(alone)) {

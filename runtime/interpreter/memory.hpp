@@ -61,6 +61,7 @@ class Memory {
   DatumPtr read_overwritten(ValueIndex value, const Datum& expected, std::size_t instruction, FaultLog& log) const;
   DatumPtr read_unwritten(ValueIndex value, std::size_t instruction, FaultLog& log);
   DatumPtr read_as_view(ValueIndex value, const Datum& base, std::size_t instruction, FaultLog& log) const;
+  DatumPtr read_view_of_moved(ValueIndex value, std::size_t instruction, FaultLog& log);
   [[nodiscard]] Tensor meta_of(ValueIndex slot) const;
 
   const LoadedMethod* loaded_;

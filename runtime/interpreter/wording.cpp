@@ -104,6 +104,19 @@ Finding view_finding(const Method& method, const Datum& base, ValueIndex view, c
   return finding;
 }
 
+Finding moved_base_finding(const Method& method, const Datum& base, const Datum& view, std::size_t reader) {
+  Finding finding{.kind = FindingKind::unwritten_read, .severity = Severity::error};
+  finding.message =
+      fmt::format("{} reads a view of a branch's result, whose bytes nothing has written", reader_name(method, reader));
+  finding.operands = {at_fault(operand_for("base", base.faithful, base.value), "stays where the branch wrote it"),
+                      at_fault(operand_for("view", view.faithful, view.value), "is planned elsewhere")};
+  finding.rule = "a static view has a fixed place in the arena, and a move renames a tensor without copying it there";
+  finding.next = "export with remove_view_copy=False, or take the view inside the branches";
+  finding.consequences = describe_difference("the view", view.faithful, view.reference());
+  place(finding, method, reader);
+  return finding;
+}
+
 Finding overlap_finding(const Method& method, const Datum& victim, const Arenas::Piece& intruder, std::uint32_t arena,
                         std::size_t reader) {
   Finding finding{.kind = FindingKind::memory_overlap, .severity = Severity::error};

@@ -35,6 +35,7 @@ Finding hidden_by_inputs(Finding finding);
 
 Finding unchecked_finding(std::string_view what, std::string_view reason);
 Finding view_finding(const Method& method, const Datum& base, ValueIndex view, const Datum& seen, std::size_t reader);
+Finding moved_base_finding(const Method& method, const Datum& base, const Datum& view, std::size_t reader);
 Finding overlap_finding(const Method& method, const Datum& victim, const Arenas::Piece& intruder, std::uint32_t arena,
                         std::size_t reader);
 /// `leftover` is the write whose bytes the reader sees, if any.

@@ -4,6 +4,10 @@
 record_models.py --out MODELS cases_layout.py cases_reported.py
 rerun_ops.py OPS_FOLDER --out OPS
 pack_release.py MODELS OPS VERSION.tar.xz
+
+Those two case files are in tests/fixtures/models for 1.1.0 and 1.6.0, so 1.1.0's archive holds operators alone, and
+1.6.0's holds cases_memory.py. From 1.2 to 1.5, only the operators that changed between 1.1 and 1.6 were run again,
+with their kin; on 1.0, those and a quarter of the rest.
 """
 
 import argparse

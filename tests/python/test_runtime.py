@@ -65,19 +65,29 @@ def assert_all_predicted(folder, at_least):
         assert list(filter(None, pool.map(miss, cases))) == []
 
 
+@pytest.mark.recorded
 def test_every_recorded_model_is_predicted():
     assert_all_predicted(MODELS, 157)
 
 
-def test_every_older_release_has_recordings():
-    assert [path.name[:3] for path in ARCHIVES] == ["1.0", "1.1", "1.2", "1.3", "1.4", "1.5"]
+def test_every_release_has_recordings():
+    assert [path.name[:3] for path in ARCHIVES] == ["1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6"]
 
 
+@pytest.mark.recorded
 @pytest.mark.parametrize("path", ARCHIVES, ids=lambda path: path.name)
-def test_every_recording_of_an_older_release_is_predicted(path, tmp_path):
+def test_every_recording_of_a_release_is_predicted(path, tmp_path):
     with tarfile.open(path) as archive:
         archive.extractall(tmp_path, filter="data")
-    assert_all_predicted(tmp_path, 50)
+    assert_all_predicted(tmp_path, 25)
+
+
+def test_check_alone_sees_each_recorded_fault_of_memory(dimscope, tmp_path):
+    with tarfile.open(FIXTURES / "releases/1.6.0.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    wrong = [case for case in tmp_path.iterdir() if expected_of(case)["verdict"] == "wrong"]
+    assert len(wrong) >= 5
+    assert {dimscope.json("check", case / "model.pte")["verdict"] for case in wrong} == {"wrong"}
 
 
 def test_a_missing_ptd_is_refused_by_run_and_unchecked_by_check(dimscope, tmp_path):

@@ -87,7 +87,7 @@ DimOrder compiler_dim_order(DimsView sizes, DimsView strides, Release release) {
   if (std::ranges::is_sorted(strides, std::greater{})) return order;
   std::ranges::stable_sort(order, [&](std::int64_t a, std::int64_t b) { return strides[a] > strides[b]; });
   // A tie between strides can hide channels-last, as with one channel. Later releases look for it.
-  if (release >= Release{1, 5} && has_channels_last(sizes.size())) {
+  if (release >= Release{1, 6} && has_channels_last(sizes.size())) {
     DimOrder channels_last = channels_last_order(sizes.size());
     if (std::ranges::equal(strides, strides_for(sizes, channels_last))) return channels_last;
   }

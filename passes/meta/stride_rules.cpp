@@ -59,6 +59,13 @@ Strides preserved(const Result& result) { return preserved_strides(result.self()
 
 Strides in_selfs_format(const Result& result) { return result.in_format(suggests_channels_last(result.self())); }
 
+/// Tensor.contiguous(format) leaves a contiguous tensor alone if size-1 dims let it pass for that format too.
+Strides made_contiguous_in_selfs_format(const Result& result) {
+  const Dims plain = contiguous_strides(result.sizes);
+  const bool passes = result.sizes.size() == 4 && is_dense_in(result.sizes, plain, channels_last_order(4));
+  return passes ? plain : in_selfs_format(result);
+}
+
 Strides in_selfs_format_2d(const Result& result) {
   return result.sizes.size() == 4 ? in_selfs_format(result) : always_contiguous(result);
 }
@@ -70,8 +77,11 @@ Strides gated(const Result& result) {
 }
 
 Strides convolution(const Result& result) {
-  if (result.operands.size() < 2 || result.sizes.size() == 5) return std::nullopt;
+  if (result.operands.size() < 2) return std::nullopt;
   TensorVal weight = result.operands[1];
+  if (result.sizes.size() == 5 && !suggests_channels_last(result.self()) && !suggests_channels_last(weight)) {
+    return always_contiguous(result);
+  }
   if (result.sizes.size() == 4) {
     return result.in_format(suggests_channels_last(result.self()) || suggests_channels_last(weight));
   }
@@ -136,7 +146,8 @@ constexpr Family families[] = {
     {preserved, "copy select_scatter slice_scatter"},
     {in_selfs_format,
      "_adaptive_avg_pool2d _upsample_bicubic2d_aa _upsample_bilinear2d_aa avg_pool2d constant_pad_nd "
-     "max_pool2d_with_indices native_group_norm upsample_bilinear2d upsample_nearest2d"},
+     "max_pool2d_with_indices native_group_norm"},
+    {made_contiguous_in_selfs_format, "upsample_bilinear2d upsample_nearest2d"},
     {in_selfs_format_2d, "pixel_shuffle pixel_unshuffle reflection_pad2d replication_pad2d"},
     {division, "div floor_divide"},
     {gated, "glu"},

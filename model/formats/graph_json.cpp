@@ -50,8 +50,9 @@ class GraphAssembler {
 
   GraphPtr assemble(const Json* signature, const std::string& constant_prefix) && {
     limits::nodes.enforce(items_of(graph_, "nodes").size());
+    constant_prefix_ = constant_prefix;
     const Json::array_t no_specs;
-    add_placeholders(signature != nullptr ? items_of(*signature, "input_specs") : no_specs, constant_prefix);
+    add_placeholders(signature != nullptr ? items_of(*signature, "input_specs") : no_specs);
     std::size_t index = 0;
     for (const Json& node : items_of(graph_, "nodes")) within("node", index++, [&] { add_call(node); });
     add_output(signature != nullptr ? items_of(*signature, "output_specs") : no_specs);
@@ -110,7 +111,9 @@ class GraphAssembler {
   /// ExecuTorch stores a delegated part as JSON inside a string.
   Argument lowered_module(const std::string& name, const Json& argument) {
     const Json module = parse_json(member(argument, "as_string").get_ref<const std::string&>());
-    Argument result = attribute(name, reader_.read(member(module, "original_module"), name + "/"));
+    // Each level is a string to the JSON parser, whose own limit on nesting therefore does not see it.
+    limits::json_depth.enforce(static_cast<std::uint64_t>(std::ranges::count(constant_prefix_, '/')));
+    Argument result = attribute(name, reader_.read(member(module, "original_module"), constant_prefix_ + name + "/"));
     nodes_.back().extras["backend"] = text_of(module, "backend_id");
     return result;
   }
@@ -139,7 +142,7 @@ class GraphAssembler {
     }
     if (tag == "as_graph") {
       GraphAssembler body(reader_, member(value, "graph"), writer_, nullptr);
-      return attribute(text_of(value, "name"), std::move(body).assemble(nullptr, ""));
+      return attribute(text_of(value, "name"), std::move(body).assemble(nullptr, constant_prefix_));
     }
     if (tag == "as_nested_tensors") return read_list("as_tensors", value);
     if (tag == "as_int_lists") return read_list("as_ints", value);
@@ -152,7 +155,7 @@ class GraphAssembler {
     return read_tagged(tag, value);
   }
 
-  static void apply_input_spec(const Json& spec, const std::string& constant_prefix, Node& node) {
+  void apply_input_spec(const Json& spec, Node& node) const {
     static const std::map<std::string_view, InputRole> weights{
         {"parameter", InputRole::parameter}, {"buffer", InputRole::buffer}, {"tensor_constant", InputRole::constant}};
     const auto [kind, details] = open_union(spec);
@@ -161,10 +164,10 @@ class GraphAssembler {
     if (!weights.contains(kind)) return;
     node.role = weights.at(kind);
     node.target = text_of(details, fmt::format("{}_name", kind));
-    node.constant = constant_prefix + node.target;
+    node.constant = constant_prefix_ + node.target;
   }
 
-  void add_placeholders(const Json::array_t& specs, const std::string& constant_prefix) {
+  void add_placeholders(const Json::array_t& specs) {
     const Json::array_t& inputs = items_of(graph_, "inputs");
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       Node node{.kind = NodeKind::placeholder, .name = value_name(inputs[i]), .role = InputRole::user_input};
@@ -175,7 +178,7 @@ class GraphAssembler {
         node.val = val_named(node.name);
       }
       node.target = node.name;
-      if (i < specs.size()) apply_input_spec(specs[i], constant_prefix, node);
+      if (i < specs.size()) apply_input_spec(specs[i], node);
       define(std::move(node));
     }
   }
@@ -276,6 +279,7 @@ class GraphAssembler {
   GraphJsonReader& reader_;
   const Json& graph_;
   GraphWriter writer_;
+  std::string constant_prefix_;
   std::unordered_map<std::string, NodeId> exported_;
   std::deque<Node> nodes_;
   Subgraphs subgraphs_;

@@ -13,10 +13,6 @@ namespace {
 
 using lowering::Tensor;
 
-bool has_symbolic_sizes(const Node& node) {
-  return std::ranges::any_of(node.val.items, [](const auto& item) { return item && !item->symbolic_sizes.empty(); });
-}
-
 /// Feeds a graph to the tracer node by node, and gives what it records its lineage.
 class GraphLowering {
  public:
@@ -27,19 +23,15 @@ class GraphLowering {
 
   GraphPtr lower() && {
     for (const NodePtr& node : graph_.nodes()) {
+      tracer_.work_on(node->id);
       within("node", node->name, [&] { node->kind == NodeKind::output ? lower_output(*node) : lower_node(*node); });
-      lineage_.resize(tracer_.nodes().size(), {.made_for = node.get()});
     }
     return assemble();
   }
 
  private:
-  struct Lineage {
-    const Node* made_for = nullptr;
-    const Node* stands_for = nullptr;  ///< The original node whose result this one gives.
-  };
-
   Node with_handles(Node node) {
+    node.origins.clear();
     map_inputs(node, [this](NodeId id) {
       const auto found = values_.find(id);
       if (found == values_.end()) fail("it uses a node that no earlier one defines");
@@ -56,7 +48,6 @@ class GraphLowering {
   }
 
   Tensor trace(const Node& node) {
-    if (!for_evaluation_ && has_symbolic_sizes(node)) fail("it has dynamic sizes, and we replay only static ones");
     if (node.kind != NodeKind::call || is_assertion(node.target)) return tracer_.record_as_it_is(node);
     try {
       return tracer_.dispatch(node);
@@ -68,11 +59,7 @@ class GraphLowering {
 
   /// Lets the tensor's node take the original's id, unless it has another's already.
   bool claim(const Tensor& tensor, const Node& original) {
-    const auto index = std::to_underlying(tracer_.node_of(tensor));
-    lineage_.resize(tracer_.nodes().size(), {.made_for = &original});
-    if (lineage_[index].stands_for != nullptr) return false;
-    lineage_[index].stands_for = &original;
-    return true;
+    return stands_for_.emplace(tracer_.last_node_of(tensor), &original).second;
   }
 
   void lower_node(const Node& node) {
@@ -101,12 +88,13 @@ class GraphLowering {
 
   void write_back(const Node& input) {
     const Tensor value = values_.at(input.id);
-    const auto original = std::ranges::find(lineage_, &input, &Lineage::stands_for) - lineage_.begin();
+    const NodeId original =
+        std::ranges::find(stands_for_, &input, [](const auto& entry) { return entry.second; })->first;
     const Tensor copy = tracer_.record_as_it_is({.target = "aten::copy_",
                                                  .dialect = Dialect::aten,
                                                  .args = {{"self", {}}, {"src", {value.handle()}}},
                                                  .val = input.val});
-    tracer_.nodes()[std::to_underlying(tracer_.node_of(copy))].args[0].value = {static_cast<NodeId>(original)};
+    tracer_.nodes()[std::to_underlying(tracer_.node_of(copy))].args[0].value = {original};
   }
 
   /// The new values of the inputs that were written to come first among the results.
@@ -131,13 +119,14 @@ class GraphLowering {
     std::vector<NodeId> ids;
     std::vector<NodePtr> nodes;
     for (Node& node : tracer_.nodes()) {
-      const auto [made_for, stands_for] = lineage_[ids.size()];
+      const Node* made_for = graph_.find(node.origins.at(0));
+      const Node* stands_for = stands_for_.contains(node.id) ? stands_for_.at(node.id) : nullptr;
+      if (stands_for == made_for) node.origins = made_for->origins;
       node.id = ids.emplace_back(stands_for != nullptr ? stands_for->id : namer_.fresh_id());
       map_inputs(node, [&](NodeId index) { return ids[std::to_underlying(index)]; });
       if (node.kind == NodeKind::call) {
         node.name =
             for_evaluation_ && stands_for != nullptr ? stands_for->name : namer_.name_for(node.target, Dialect::aten);
-        node.origins = stands_for == made_for ? made_for->origins : std::vector{made_for->id};
         node.source = made_for->source;
         node.module = made_for->module;
       }
@@ -151,7 +140,8 @@ class GraphLowering {
   lowering::Tracer tracer_;
   bool for_evaluation_;
   std::unordered_map<NodeId, Tensor> values_;
-  std::vector<Lineage> lineage_;  ///< One for each recorded node.
+  /// By recorded node: the original node whose result it gives.
+  std::unordered_map<NodeId, const Node*> stands_for_;
 };
 
 }  // namespace

@@ -116,7 +116,10 @@ NodePtr GraphEditor::retraced(NodePtr node) const {
     const Node& input = (*this)[id];
     return old == &input || (old != nullptr && old->val == input.val);
   });
-  return with_val(node, require_val(*node, lookup(), compile_.release, same_inputs ? &node->val : nullptr));
+  // Export turns oneDNN off and a retrace does not, so they can disagree on a 3-D convolution's layout.
+  const bool may_differ = node->target == "aten::convolution" && compile_.release >= Release{1, 6};
+  return with_val(node,
+                  require_val(*node, lookup(), compile_.release, same_inputs && !may_differ ? &node->val : nullptr));
 }
 
 void GraphEditor::visit(NodePtr node, const Visitor& visitor) {

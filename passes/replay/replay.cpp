@@ -89,10 +89,23 @@ void prepare_namer(const Trace& source, const Graph& start, NodeNamer& namer) {
   namer.restart_names(start, true);
 }
 
+/// Our retrace knows only the example's sizes, and would quietly make the program static.
+void require_static_sizes(const Graph& graph) {
+  for (const NodePtr& node : graph.nodes()) {
+    const auto is_symbolic = [](const auto& val) { return val && !val->symbolic_sizes.empty(); };
+    if (std::ranges::any_of(node->val.items, is_symbolic)) {
+      fail("node {} has dynamic sizes, and we replay only static ones", node->name);
+    }
+  }
+}
+
 bool run_passes(std::span<const NativePass> passes, PassRunner& runner, Compile& compile) {
   return std::ranges::all_of(passes, [&](const NativePass& pass) {
     if (compile.release < pass.since || (pass.is_wanted && !pass.is_wanted(*runner.graph(), compile))) return true;
-    return runner.run(pass.stage, {.name = std::string(pass.name)}, [&] { return pass.run(runner.graph(), compile); });
+    return runner.run(pass.stage, {.name = std::string(pass.name)}, [&] {
+      require_static_sizes(*runner.graph());
+      return pass.run(runner.graph(), compile);
+    });
   });
 }
 

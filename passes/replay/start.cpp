@@ -4,6 +4,7 @@
 #include <array>
 #include <ranges>
 
+#include "model/comparison.hpp"
 #include "passes/replay/pipeline.hpp"
 
 namespace dimscope {
@@ -19,21 +20,6 @@ std::size_t position_of(std::string_view pass) {
   const auto pipeline = native_pipeline();
   const std::string_view name = pass == "MixedW8A32ConvPattern" ? "QuantFusion" : pass;
   return static_cast<std::size_t>(std::ranges::find(pipeline, name, &NativePass::name) - pipeline.begin());
-}
-
-/// A method that was compiled twice has two lanes, of which the later one counts.
-std::size_t lane_of(const Trace& trace, const std::string& method) {
-  std::optional<std::size_t> chosen;
-  std::vector<std::string> names;
-  for (std::size_t i = 0; i < trace.lanes.size(); ++i) {
-    const Lane& lane = trace.lanes[i];
-    if (lane.kind != LaneKind::method) continue;
-    if (!std::ranges::contains(names, lane.method)) names.push_back(lane.method);
-    if (lane.method == (method.empty() ? "forward" : method) || (method.empty() && !chosen)) chosen = i;
-  }
-  if (!chosen && names.empty()) fail("it holds no method's graph");
-  if (!chosen) fail("it has no method {}, only {}", method, listed(names));
-  return *chosen;
 }
 
 std::string_view stage_of(const Trace& trace, const Step& step) {
@@ -123,7 +109,7 @@ ReplayStart find_start(const Trace& trace, const ReplayOptions& options) {
       options.from.empty() ? std::nullopt : std::optional(trace.step_named(options.from));
   const bool from_names_lane =
       from && options.method.empty() && trace.lanes[trace.steps[*from].lane].kind == LaneKind::method;
-  ReplayStart start{.lane = from_names_lane ? trace.steps[*from].lane : lane_of(trace, options.method),
+  ReplayStart start{.lane = from_names_lane ? trace.steps[*from].lane : method_lane(trace, options.method),
                     .variants = options.variants};
   std::size_t varied = native_pipeline().size();
   for (const auto& [pass, name] : options.variants) varied = std::min(varied, position_of(pass));

@@ -33,7 +33,7 @@ Tensor repeat_heads(const Tensor& tensor, std::int64_t heads) {
   return tensor.op("repeat_interleave.self_int", {heads / positive(tensor.size(-3), "the number of heads"), -3});
 }
 
-Tensor attend(const Inputs& inputs, const Call& call) {
+Tensor attend(const Inputs& inputs, bool groups_heads, const Call& call) {
   const Tensor query = inputs.query.widened();
   Tensor key = inputs.key.widened();
   Tensor value = inputs.value.widened();
@@ -46,12 +46,12 @@ Tensor attend(const Inputs& inputs, const Call& call) {
     const Tensor all = call.make("full", {Dims{query.size(-2), key.size(-2)}, true}, {{"dtype", DType::boolean}});
     mask = additive_mask(all.op("tril"), query.dtype(), call);
   }
-  if (call.flag("enable_gqa") && (key.size(-3) != query.size(-3) || value.size(-3) != query.size(-3))) {
+  if (groups_heads && (key.size(-3) != query.size(-3) || value.size(-3) != query.size(-3))) {
     key = repeat_heads(key, query.size(-3));
     value = repeat_heads(value, query.size(-3));
   }
   Tensor scores = scaled_query.op("matmul", {key.transpose(-2, -1).op("mul.Scalar", {factor})});
-  if (mask) scores = scores.op("add_.Tensor", {*mask});
+  if (mask) scores = scores + *mask;
   return safe_softmax(scores, -1).op("matmul", {value}).to(inputs.query.dtype());
 }
 
@@ -74,10 +74,11 @@ bool suits_flash(const Inputs& inputs, bool groups_heads) {
 }
 
 Tensor attend_by_best_kernel(Inputs inputs, const Call& call) {
-  const bool is_flash = suits_flash(inputs, call.flag("enable_gqa"));
+  const bool shares_one_head = call.release() >= Release{1, 6} && inputs.key.rank() == 4 && inputs.key.size(1) == 1;
+  const bool is_flash = suits_flash(inputs, call.flag("enable_gqa") || shares_one_head);
   if (inputs.mask) inputs.mask = additive_mask(*inputs.mask, inputs.query.dtype(), call);
-  const Tensor result = attend(inputs, call);
-  return is_flash ? result.permute({2, 0, 1, 3}).contiguous().permute({1, 2, 0, 3}) : result;
+  const Tensor result = attend(inputs, is_flash || call.flag("enable_gqa"), call);
+  return is_flash ? result.permute({2, 0, 1, 3}).contiguous().permute({1, 2, 0, 3}).detached() : result;
 }
 
 Tensor scaled_dot_product_attention(const Call& call) {

@@ -81,9 +81,11 @@ Tensor Call::arange(std::int64_t start, std::int64_t end, std::optional<DType> d
   return make("arange.start_step", {start, end}, {{"dtype", dtype}});
 }
 
-Tensor Call::forward_to(std::string_view name) const {
-  return tracer_.call(name, {arguments_.begin(), arguments_.end()});
+Tensor Call::becomes(std::string_view name, const std::vector<Operand>& operands) const {
+  return tracer_.call(name, operands, {}, node_.val);
 }
+
+Tensor Call::forward_to(std::string_view name) const { return becomes(name, {arguments_.begin(), arguments_.end()}); }
 
 Tensor Call::keep() const { return tracer_.record(node_); }
 

@@ -45,6 +45,8 @@ class Call {
   /// Calls an ATen operator that takes no tensor first.
   Tensor make(std::string_view name, Operands operands, Keywords keywords = {}) const;
   [[nodiscard]] Tensor arange(std::int64_t start, std::int64_t end, std::optional<DType> dtype = {}) const;
+  /// Calls the one operator that this call comes down to. Where we cannot infer its val, this call's serves.
+  Tensor becomes(std::string_view name, const std::vector<Operand>& operands) const;
   /// Passes the same arguments, by position, to another ATen operator.
   [[nodiscard]] Tensor forward_to(std::string_view name) const;
   /// Records the call itself, for a release that does not decompose it.

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "passes/replay/decompositions/call.hpp"
+#include "passes/replay/decompositions/tracer.hpp"
 
 namespace dimscope::lowering {
 namespace {
@@ -10,10 +11,16 @@ namespace {
 Tensor convolve(const Call& call, const Tensor& input, const Operand& padding, const Operand& output_padding) {
   const Tensor weight = call.tensor("weight");
   const bool is_batched = input.rank() == weight.rank();
-  const Tensor result = (is_batched ? input : input.unsqueeze(0))
-                            .op("convolution", {weight, call["bias"], call["stride"], padding, call["dilation"],
-                                                call.is("transpose"), output_padding, call["groups"]});
-  return is_batched ? result : result.squeeze(0);
+  const std::vector<Operand> operands{is_batched ? input : input.unsqueeze(0),
+                                      weight,
+                                      call["bias"],
+                                      call["stride"],
+                                      padding,
+                                      call["dilation"],
+                                      call.is("transpose"),
+                                      output_padding,
+                                      call["groups"]};
+  return is_batched ? call.becomes("convolution", operands) : input.tracer().call("convolution", operands).squeeze(0);
 }
 
 Dims zero_for_each_spatial_dim(const Call& call) {
@@ -67,7 +74,7 @@ Tensor im2col(const Call& call) {
   const Tensor blocks = padded.op("index.Tensor", {indices}).permute({0, 1, 2, 4, 3, 5});
   const Tensor result =
       blocks.reshape({input.size(0), input.size(1) * rows.size(0) * columns.size(0), rows.size(1) * columns.size(1)});
-  return is_batched ? result : result.squeeze(0);
+  return (is_batched ? result : result.squeeze(0)).detached();
 }
 
 constexpr auto decompositions = std::to_array<Decomposition>({

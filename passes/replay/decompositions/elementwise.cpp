@@ -31,7 +31,7 @@ Tensor clamp_one_side(const Call& call) {
 
 Tensor rsub(const Call& call) { return call.make("sub.Tensor", {call["other"], call.self(), call["alpha"]}); }
 
-Tensor floor_divide(const Call& call) { return call.self().op("div.Tensor_mode", {call["other"], "floor"}); }
+Tensor floor_divide(const Call& call) { return call.becomes("div.Tensor_mode", {call.self(), call["other"], "floor"}); }
 
 Tensor where_with_numbers(const Call& call) { return where(call.self(), call["self"], call["other"]); }
 

@@ -6,7 +6,10 @@ namespace dimscope::lowering {
 namespace {
 
 Tensor max_pool(const Call& call) {
-  return call.forward_to(call.is("2d") ? "max_pool2d_with_indices" : "max_pool3d_with_indices").item(0);
+  return call.self()
+      .op(call.is("2d") ? "max_pool2d_with_indices" : "max_pool3d_with_indices",
+          {call["kernel_size"], call["stride"], call["padding"], call["dilation"], call["ceil_mode"]})
+      .item(0);
 }
 
 /// A one-dimensional pool is a two-dimensional one over a single row.
@@ -43,7 +46,7 @@ Tensor adaptive_avg_pool(const Call& call) {
   // The mean is contiguous, so torch relabels it as channels-last.
   Dims strides(x.sizes().size(), x.size(1));
   strides[1] = 1;
-  return mean.op("as_strided", {mean.sizes(), strides}).detached();
+  return mean.op("as_strided", {mean.sizes(), strides});
 }
 
 Tensor adaptive_avg_pool1d(const Call& call) {

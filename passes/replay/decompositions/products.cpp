@@ -3,6 +3,7 @@
 
 #include "passes/meta/strides.hpp"
 #include "passes/replay/decompositions/call.hpp"
+#include "runtime/tensor.hpp"
 
 namespace dimscope::lowering {
 namespace {
@@ -24,8 +25,8 @@ Tensor as_matrix(const Tensor& tensor) { return tensor.reshape({element_count(le
 
 /// The batch dims of a contiguous tensor fold into its rows, which makes a batched product a plain one.
 Tensor folded_product(const Tensor& batched, const Tensor& other) {
-  if (other.rank() == 1) return matrix_times_vector(as_matrix(batched), other).unsafe_view(leading(batched, 1));
-  return as_matrix(batched).op("mm", {other}).unsafe_view(joined(leading(batched, 1), Dims{other.size(1)}));
+  if (other.rank() == 1) return matrix_times_vector(as_matrix(batched), other).view(leading(batched, 1));
+  return as_matrix(batched).op("mm", {other}).view(joined(leading(batched, 1), Dims{other.size(1)}));
 }
 
 Tensor batched_product(const Tensor& a, const Tensor& b) {
@@ -39,7 +40,7 @@ Tensor batched_product(const Tensor& a, const Tensor& b) {
   if (a.rank() > 1) sizes.push_back(a.size(-2));
   if (b.rank() == 1) return left.op("bmm", {right}).squeeze(-1).view(sizes);
   sizes.push_back(b.size(-1));
-  return left.op("bmm", {right}).unsafe_view(sizes);
+  return left.op("bmm", {right}).view(sizes);
 }
 
 Tensor matmul(const Tensor& a, const Tensor& b) {

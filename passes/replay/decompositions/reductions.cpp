@@ -18,18 +18,16 @@ Tensor all(const Call& call) {
   return call.self().dtype() == DType::uint8 ? result.to(DType::uint8) : result;
 }
 
-Operand correction_of(const Call& call) {
-  if (call.is(".correction")) return call.has("correction") ? call["correction"] : Operand(1);
-  return call.flag("unbiased") ? 1 : 0;
+Tensor variance_of(const Tensor& x, const Operand& correction, const Call& call) {
+  return x.op("var.correction", {call["dim"]}, {{"correction", correction}, {"keepdim", call.flag("keepdim")}});
 }
 
-Tensor variance_of(const Tensor& x, const Call& call) {
-  return x.op("var.correction", {call["dim"]},
-              {{"correction", correction_of(call)}, {"keepdim", call.flag("keepdim")}});
-}
+Tensor variance(const Call& call) { return variance_of(call.self(), call.flag("unbiased") ? 1 : 0, call); }
 
 Tensor deviation(const Call& call) {
-  return variance_of(call.self().widened(), call).op("sqrt").to(call.self().dtype());
+  const double usual = call.is(".correction") || call.flag("unbiased") ? 1 : 0;
+  const double correction = call.has("correction") ? call.real("correction") : usual;
+  return variance_of(call.self().widened(), correction, call).op("sqrt").to(call.self().dtype());
 }
 
 Tensor vector_norm(const Call& call) {
@@ -83,7 +81,7 @@ constexpr auto decompositions = std::to_array<Decomposition>({
     {"logsumexp", logsumexp},
     {"std std.correction std.dim", deviation},
     {"sum", sum},
-    {"var var.dim", [](const Call& call) { return variance_of(call.self(), call); }},
+    {"var var.dim", variance},
 });
 
 }  // namespace

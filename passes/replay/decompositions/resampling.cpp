@@ -175,7 +175,11 @@ Tensor pixel_unshuffle(const Call& call) {
 Tensor channel_shuffle(const Call& call) {
   const Tensor x = call.self();
   const std::int64_t groups = positive(call.integer("groups"), "groups");
-  return x.op("unflatten.int", {1, Dims{groups, x.size(1) / groups}}).transpose(1, 2).reshape(x.sizes()).contiguous();
+  return x.op("unflatten.int", {1, Dims{groups, x.size(1) / groups}})
+      .transpose(1, 2)
+      .reshape(x.sizes())
+      .contiguous()
+      .detached();
 }
 
 constexpr auto decompositions = std::to_array<Decomposition>({

@@ -6,6 +6,7 @@
 #include "model/error.hpp"
 #include "passes/meta/strides.hpp"
 #include "passes/replay/decompositions/tracer.hpp"
+#include "runtime/view.hpp"
 
 namespace dimscope::lowering {
 namespace {
@@ -72,9 +73,9 @@ Tensor Tensor::detached() const { return tracer_->detached(*this); }
 
 Tensor Tensor::reshape(const Dims& sizes) const {
   if (is_contiguous(val())) return view(sizes);
-  const Dims exact = resolved(sizes, element_count(val().sizes));
+  const Dims exact = resolve_view_sizes(sizes, element_count(val().sizes));
   if (view_strides(val(), exact)) return view(exact);
-  return op("clone", {}, {{"memory_format", MemoryFormat::contiguous}}).unsafe_view(exact);
+  return op("clone", {}, {{"memory_format", MemoryFormat::contiguous}}).view(exact);
 }
 
 Tensor Tensor::transpose(std::int64_t a, std::int64_t b) const {
@@ -146,23 +147,6 @@ Dims iota(std::int64_t count) { return contiguous_order(static_cast<std::size_t>
 Dims joined(Dims front, DimsView back) {
   front.insert(front.end(), back.begin(), back.end());
   return front;
-}
-
-Dims resolved(Dims sizes, std::int64_t elements) {
-  const auto open = std::ranges::find(sizes, -1);
-  if (open != sizes.end()) *open = 1;
-  validate_sizes(sizes);
-  if (open != sizes.end()) *open = elements / positive(element_count(sizes), "the product of the other sizes");
-  return sizes;
-}
-
-Dims broadcast_sizes(Dims a, Dims b) {
-  if (a.size() < b.size()) std::swap(a, b);
-  for (std::size_t i = 0; i < b.size(); ++i) {
-    std::int64_t& size = a[a.size() - b.size() + i];
-    if (size == 1) size = b[i];
-  }
-  return a;
 }
 
 Dims inverse_of(const Dims& permutation) {

@@ -70,9 +70,8 @@ class Tensor {
   [[nodiscard]] std::vector<Tensor> items() const;
 
   [[nodiscard]] Tensor view(const Dims& sizes) const { return op("view", {sizes}); }
-  /// The same value, but later writes to it stop here. For a view of a tensor that nothing else refers to.
+  /// The same value, but later writes to it stop here. For an operator whose result torch takes to be new.
   [[nodiscard]] Tensor detached() const;
-  [[nodiscard]] Tensor unsafe_view(const Dims& sizes) const { return view(sizes).detached(); }
   [[nodiscard]] Tensor reshape(const Dims& sizes) const;
   [[nodiscard]] Tensor expand(const Dims& sizes) const { return op("expand", {sizes}); }
   [[nodiscard]] Tensor permute(const Dims& dims) const { return op("permute", {dims}); }
@@ -110,10 +109,6 @@ Tensor stack(const std::vector<Tensor>& tensors, std::int64_t dim);
 /// 0, 1, ... up to `count`.
 Dims iota(std::int64_t count);
 Dims joined(Dims front, DimsView back);
-/// The sizes with any -1 worked out.
-Dims resolved(Dims sizes, std::int64_t elements);
-/// Whether they do broadcast is left to the operator that takes them.
-Dims broadcast_sizes(Dims a, Dims b);
 Dims inverse_of(const Dims& permutation);
 /// Fails unless `value`, which the user knows as `name`, is above 0.
 std::int64_t positive(std::int64_t value, std::string_view name);

@@ -55,6 +55,7 @@ Tensor Tracer::own_storage(NodeId node) {
 
 NodeId Tracer::append(Node node) {
   lowered_nodes.enforce(nodes_.size());
+  if (node.origins.empty()) node.origins = {original_};
   node.id = NodeId{static_cast<std::uint32_t>(nodes_.size())};
   return nodes_.emplace_back(std::move(node)).id;
 }
@@ -63,8 +64,8 @@ void Tracer::resolve_inputs(Node& node) {
   map_inputs(node, [this](NodeId handle) { return node_of({*this, handle}); });
 }
 
-Tensor Tracer::call(std::string_view name, const std::vector<Operand>& operands, Keywords keywords) {
-  Node node{.target = fmt::format("aten::{}", name), .dialect = Dialect::aten};
+Tensor Tracer::call(std::string_view name, const std::vector<Operand>& operands, Keywords keywords, Val known) {
+  Node node{.target = fmt::format("aten::{}", name), .dialect = Dialect::aten, .val = std::move(known)};
   const Schema* schema = find_schema(node.target);
   if (schema == nullptr) fail("we have no schema for {}", node.target);
   node.args.reserve(operands.size() + keywords.size());
@@ -103,7 +104,8 @@ Tensor Tracer::record(Node call) {
   std::optional<Alias> base;
   if (is_core_view(call.target) || takes_item_of_view) {
     base = alias({*this, first_input(call)});
-    steps_.push_back({{.target = call.target, .dialect = call.dialect, .args = call.args}, base->last_step});
+    steps_.push_back(
+        {{.target = call.target, .dialect = call.dialect, .args = call.args, .origins = {original_}}, base->last_step});
     base->last_step = steps_.size() - 1;
   }
   resolve_inputs(call);
@@ -112,7 +114,8 @@ Tensor Tracer::record(Node call) {
   const NodeId node = append(std::move(call));
   if (!base) return own_storage(node);
   base->node = node;
-  base->writes_seen = storages_[base->storage].writes;
+  // As in torch, a view of a storage that was ever written to counts as stale, and so moves to its first reader.
+  base->writes_seen = 0;
   return add_alias(std::move(*base));
 }
 

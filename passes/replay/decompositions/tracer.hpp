@@ -23,8 +23,11 @@ class Tracer {
   [[nodiscard]] Release release() const { return release_; }
   [[nodiscard]] std::deque<Node>& nodes() { return nodes_; }
 
+  /// The nodes recorded from now on have this as their only origin.
+  void work_on(NodeId original) { original_ = original; }
+
   /// Calls an ATen operator, named without its namespace.
-  Tensor call(std::string_view name, const std::vector<Operand>& operands, Keywords keywords = {});
+  Tensor call(std::string_view name, const std::vector<Operand>& operands, Keywords keywords = {}, Val known = {});
   /// Decomposes, functionalises or records the call. Its val, if it has one, serves where we cannot infer one.
   Tensor dispatch(const Node& call);
   /// Records a functional call, and infers its val.
@@ -34,6 +37,8 @@ class Tracer {
 
   /// The recorded node that holds the tensor's present value.
   NodeId node_of(const Tensor& tensor);
+  /// The node that held it when it was last read, without making a stale view again.
+  [[nodiscard]] NodeId last_node_of(const Tensor& tensor) const { return alias(tensor).node; }
   [[nodiscard]] const Val& val(const Tensor& tensor) const;
   [[nodiscard]] bool was_written(const Tensor& tensor) const;
 
@@ -76,6 +81,7 @@ class Tracer {
 
   Release release_;
   bool lenient_;
+  NodeId original_{};
   std::deque<Node> nodes_;
   std::deque<Alias> aliases_;
   std::deque<ViewStep> steps_;

@@ -3,6 +3,8 @@
 
 #include "model/limits.hpp"
 #include "passes/replay/decompositions/call.hpp"
+#include "runtime/tensor.hpp"
+#include "runtime/view.hpp"
 
 namespace dimscope::lowering {
 namespace {
@@ -36,7 +38,7 @@ Tensor flatten(const Call& call) {
 Tensor unflatten(const Call& call) {
   const Tensor x = call.self();
   const std::int64_t dim = x.wrap(call.integer("dim"));
-  return x.view(spliced(x.sizes(), dim, dim, resolved(call.integers("sizes"), x.size(dim))));
+  return x.view(spliced(x.sizes(), dim, dim, resolve_view_sizes(call.integers("sizes"), x.size(dim))));
 }
 
 Tensor squeeze(const Call& call) {
@@ -127,7 +129,7 @@ Tensor stack_by_cat(const Call& call) {
     return cat(tensors, given);
   }
   sizes.insert(sizes.begin() + dim, std::ssize(tensors));
-  return cat(tensors, dim).unsafe_view(sizes);
+  return cat(tensors, dim).view(sizes).detached();
 }
 
 Tensor tile(const Call& call) {
@@ -171,7 +173,7 @@ Tensor meshgrid(const Call& call) {
 }
 
 constexpr auto decompositions = std::to_array<Decomposition>({
-    {"_unsafe_view", [](const Call& call) { return call.self().unsafe_view(call.integers("size")); }},
+    {"_unsafe_view", [](const Call& call) { return call.self().view(call.integers("size")); }},
     {"broadcast_tensors", broadcast_tensors},
     {"broadcast_to", [](const Call& call) { return call.forward_to("expand"); }},
     {"chunk", chunk},

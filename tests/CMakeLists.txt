@@ -30,6 +30,7 @@ target_compile_options(rapidcheck INTERFACE -Wno-deprecated-declarations)
 dimscope_test(model dimscope_model rapidcheck)
 dimscope_test(runtime dimscope_runtime)
 dimscope_test(passes dimscope_passes)
+dimscope_test(replay dimscope_passes)
 dimscope_test(views dimscope_views rapidcheck)
 
 add_executable(benchmark_fix_time)

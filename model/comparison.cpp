@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/error.hpp"
+#include "model/field_changes.hpp"
 #include "model/parting.hpp"
 #include "model/program_graph.hpp"
 
@@ -92,7 +93,7 @@ std::vector<std::size_t> partitions_of(const Trace& trace, std::size_t lane) {
 void play_down_data(GraphDiff& diff) {
   for (NodeChange& change : diff.changes) {
     for (FieldChange& field : change.fields) field.incidental = field.incidental || field.field == "data";
-    std::ranges::stable_partition(change.fields, [](const FieldChange& field) { return !field.incidental; });
+    put_notable_first(change.fields);
   }
 }
 
@@ -245,9 +246,13 @@ Comparison compare_documents(const Document& first, const Document& second, std:
 }
 
 std::size_t method_lane(const Trace& trace, std::string_view method) {
+  // A compile that failed early never came to name its method.
+  const auto method_of = [](const Lane& lane) { return lane.method.empty() ? std::string("forward") : lane.method; };
   std::vector<std::string> names;
   for (const Lane& lane : trace.lanes) {
-    if (lane.kind == LaneKind::method && !std::ranges::contains(names, lane.method)) names.push_back(lane.method);
+    if (lane.kind == LaneKind::method && !std::ranges::contains(names, method_of(lane))) {
+      names.push_back(method_of(lane));
+    }
   }
   if (names.empty()) fail("it holds no graph");
   if (method.empty()) method = std::ranges::contains(names, "forward") ? "forward" : std::string_view(names.front());
@@ -255,7 +260,7 @@ std::size_t method_lane(const Trace& trace, std::string_view method) {
   if (!trace.emissions.empty()) {
     if (const EmittedMethod* emitted = trace.emitted(*trace.emissions.back().program, method)) return emitted->lane;
   }
-  const auto is_its_lane = [&](const Lane& lane) { return lane.kind == LaneKind::method && lane.method == method; };
+  const auto is_its_lane = [&](const Lane& lane) { return lane.kind == LaneKind::method && method_of(lane) == method; };
   return static_cast<std::size_t>(std::ranges::find_last_if(trace.lanes, is_its_lane).begin() - trace.lanes.begin());
 }
 

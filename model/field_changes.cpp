@@ -92,7 +92,7 @@ class NodeDiffer {
     compare_operator();
     compare_arguments();
     compare_data();
-    std::ranges::stable_partition(changes_, [](const FieldChange& change) { return !change.incidental; });
+    put_notable_first(changes_);
     return std::move(changes_);
   }
 
@@ -274,6 +274,11 @@ class NodeDiffer {
 };
 
 }  // namespace
+
+void put_notable_first(std::vector<FieldChange>& changes) {
+  const auto is_notable = [](const FieldChange& change) { return !change.incidental; };
+  if (!std::ranges::is_partitioned(changes, is_notable)) std::ranges::stable_partition(changes, is_notable);
+}
 
 std::vector<FieldChange> field_changes(const Node& before, const Node& after, const DiffContext& context) {
   return NodeDiffer(before, after, context).changes();

@@ -18,6 +18,9 @@ struct DiffContext {
   bool across_levels = false;
 };
 
+/// Moves the incidental changes to the end.
+void put_notable_first(std::vector<FieldChange>& changes);
+
 /// What differs between two nodes that stand for each other, layouts first.
 std::vector<FieldChange> field_changes(const Node& before, const Node& after, const DiffContext& context);
 

@@ -18,7 +18,7 @@ namespace dimscope {
 namespace {
 
 using Index = std::uint32_t;
-using Indices = Adjacency::Indices;
+using Indices = std::vector<Index>;
 using Hash = std::uint64_t;
 constexpr Index unmatched = UINT32_MAX;
 
@@ -97,7 +97,7 @@ struct Side {
   }
 
   /// The unmatched nodes that a walk through unmatched nodes reaches in `reach` steps, nearest first.
-  [[nodiscard]] Indices unmatched_near(Index start, const std::vector<Indices>& next, int reach) const {
+  [[nodiscard]] Indices unmatched_near(Index start, const IndexLists& next, int reach) const {
     // Beyond the direct neighbours, a small bound keeps the whole matching linear.
     constexpr std::size_t most = 32;
     Indices found;
@@ -105,8 +105,8 @@ struct Side {
     std::size_t expanded = 0;
     for (int step = 1; step < reach; ++step) {
       for (const std::size_t end = found.size(); expanded < end && found.size() < most; ++expanded) {
-        const Indices& neighbours = next[found[expanded]];
-        for (const Index node : std::span(neighbours).first(std::min(neighbours.size(), most))) {
+        const std::span<const Index> neighbours = next[found[expanded]];
+        for (const Index node : neighbours.first(std::min(neighbours.size(), most))) {
           if (partner[node] == unmatched && !std::ranges::contains(found, node)) found.push_back(node);
         }
       }

@@ -33,8 +33,8 @@ std::vector<bool> nodes_in_focus(const Graph& graph, const Adjacency& edges, con
   std::size_t expanded = 0;
   for (int step = 0; step < options.focus_radius && expanded < found.size(); ++step) {
     for (const std::size_t end = found.size(); expanded < end; ++expanded) {
-      for (const auto* next : {&edges.inputs[found[expanded]], &edges.users[found[expanded]]}) {
-        if (step == 0 || next->size() <= most_neighbours) std::ranges::for_each(*next, show);
+      for (const auto next : {edges.inputs[found[expanded]], edges.users[found[expanded]]}) {
+        if (step == 0 || next.size() <= most_neighbours) std::ranges::for_each(next, show);
       }
     }
   }
@@ -162,9 +162,10 @@ class Dealer {
 
   void attach_leaves() {
     std::vector<Index> unused;
+    std::vector<Index> hosts;
     for (Index node = 0; node < nodes_.size(); ++node) {
       if (!shown_[node] || !is_leaf(*nodes_[node]) || !edges_.inputs[node].empty()) continue;
-      std::vector<Index> hosts;
+      hosts.clear();
       for (const Index user : edges_.users[node]) {
         if (shown_[user] && (hosts.empty() || hosts.back() != host_[user])) hosts.push_back(host_[user]);
       }

@@ -68,7 +68,7 @@ void note_missing_edges(Diagram& diagram, const Adjacency& edges, const std::vec
   }
 }
 
-Subgraphs bodies_in_graph(const Graph& graph, const Adjacency::Indices& inputs) {
+Subgraphs bodies_in_graph(const Graph& graph, std::span<const Index> inputs) {
   Subgraphs bodies;
   for (const Index input : inputs) {
     const Node& node = *graph.nodes()[input];

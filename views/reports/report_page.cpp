@@ -41,20 +41,22 @@ GraphPtr graph_holding(const GraphPtr& graph, NodeId node) {
   return nullptr;
 }
 
+GraphPtr last_snapshot_of(const Report& report) {
+  const Trace* trace = report.document->trace.get();
+  // A method that only returns constants is in the program, but went through no pass.
+  const auto is_asked_for = [&](const Lane& lane) {
+    return lane.kind == LaneKind::method && (report.method.empty() || lane.method == report.method);
+  };
+  if (!trace || std::ranges::none_of(trace->lanes, is_asked_for)) return nullptr;
+  const std::vector<Link> links = trace->history(method_lane(*trace, report.method));
+  return links.empty() ? nullptr : links.back().after;
+}
+
 /// The graphs of the report's document. Each is null if the document has none such.
 class Graphs {
  public:
-  explicit Graphs(const Report& report) : report_(report), document_(*report.document) {
-    const auto is_method = [](const Lane& lane) { return lane.kind == LaneKind::method; };
-    if (document_.trace && std::ranges::any_of(document_.trace->lanes, is_method)) {
-      // A method that only returns constants is in the program, but went through no pass.
-      const auto is_asked_for = [&](const Lane& lane) { return report.method.empty() || lane.method == report.method; };
-      if (std::ranges::any_of(document_.trace->lanes, is_asked_for)) {
-        const std::vector<Link> links = document_.trace->history(method_lane(*document_.trace, report.method));
-        if (!links.empty()) last_snapshot_ = links.back().after;
-      }
-    }
-  }
+  explicit Graphs(const Report& report)
+      : report_(report), document_(*report.document), last_snapshot_(last_snapshot_of(report)) {}
 
   [[nodiscard]] const GraphPtr& last_snapshot() const { return last_snapshot_; }
   GraphPtr last() { return last_snapshot_ ? last_snapshot_ : program(report_.method); }

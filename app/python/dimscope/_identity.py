@@ -10,6 +10,7 @@ from torch.fx import Node
 
 from dimscope._lineage import Lineage, Mark
 from dimscope._trace_file import NodeRecord, TraceFile
+from dimscope._values import DELEGATE_CALL
 
 _DATA_KINDS = ("placeholder", "get_attr")
 
@@ -51,7 +52,7 @@ class Identities:
         for node, mark in marks.items():
             if mark.id is None or mark.id in taken:
                 new.append(node)
-                mark.id = None
+                mark.id = mark.watch = None
             else:
                 taken.add(mark.id)
         if not new:
@@ -84,6 +85,7 @@ class Identities:
             # A getitem stands for a decomposed operator's one result, but not for a tuple or a delegated node.
             was_tuple = (old.val or "").startswith("[")
             others = [n for n in heirs if targets[n] != "getitem" or not (was_tuple or marks[n].is_replacement)]
+            others = [node for node in others if targets[node] != DELEGATE_CALL]
             if same or others:
                 heir = marks[(same or others)[-1]]
                 heir.id, heir.record, heir.origins = ancestor.id, ancestor.record, ancestor.origins

@@ -9,7 +9,6 @@ import dataclasses
 import sys
 import threading
 import weakref
-from collections.abc import Iterator
 from types import CodeType, FrameType
 from typing import Any
 
@@ -17,6 +16,9 @@ from torch.fx import Node
 
 from dimscope._patching import Function
 from dimscope._sources import Line, Owner, Sources
+from dimscope._watch import Watch
+
+_USER, _COMPILER = Owner.USER, Owner.COMPILER  # Looked up for each frame of each new node's stack.
 
 
 @dataclasses.dataclass(slots=True, eq=False)
@@ -33,7 +35,7 @@ class Mark:
     id: int | None = None
     record: int | None = None  # Its latest row in the trace, or that of the node whose id it took.
     origins: tuple[int, ...] = ()
-    arguments: tuple[Any, Any, Any, str] | None = None  # A target, args and kwargs, and their JSON.
+    watch: Watch | None = None
 
     def ancestor(self) -> "Mark | None":
         """The nearest mark that has an id: this one, or one that it came from."""
@@ -87,7 +89,7 @@ class Lineage:
                 mark.made_at = mark.parent.made_at
                 return  # Only carried over, which is what most passes do to most nodes.
         if self.notes_lines:
-            mark.made_at = self._sources.best(self._callers(), worst=Owner.COMPILER)
+            mark.made_at = self._calling_line()
 
     def replaced(self, old: Node, new: Node) -> None:
         mark, parent = self.mark(new), self.mark(old)
@@ -101,13 +103,19 @@ class Lineage:
         if frame and self.first_edit is None and self._sources.owner(frame.f_code.co_filename) == Owner.USER:
             self.first_edit = Line(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)
 
-    def _callers(self) -> Iterator[Line]:
+    def _calling_line(self) -> Line | None:
+        """The innermost of the user's lines in the running pass, else of the compiler's."""
+        found = None
+        owner_of, boundary = self._sources.owner, self._boundary
         frame: FrameType | None = sys._getframe()
-        while frame is not None and frame.f_code is not self._boundary:
-            code = frame.f_code
-            if self._sources.owner(code.co_filename) <= Owner.COMPILER:
-                yield Line(code.co_filename, frame.f_lineno, code.co_name)
+        while frame is not None and (code := frame.f_code) is not boundary:
+            owner = owner_of(code.co_filename)
+            if owner is _USER:
+                return Line(code.co_filename, frame.f_lineno, code.co_name)
+            if found is None and owner is _COMPILER:
+                found = Line(code.co_filename, frame.f_lineno, code.co_name)
             frame = frame.f_back
+        return found
 
 
 def _descends(mark: Mark | None, ancestor: Mark) -> bool:

@@ -14,7 +14,17 @@ from dimscope._identity import Identities
 from dimscope._lineage import Lineage, Mark
 from dimscope._tensors import Tensors, has_data
 from dimscope._trace_file import GraphRecord, NodeRecord, TraceFile
-from dimscope._values import Callee, arguments_json, callee_of, short_text, spec_extras, spec_json, val_json
+from dimscope._values import (
+    DELEGATE_CALL,
+    Callee,
+    arguments_json,
+    callee_of,
+    short_text,
+    spec_extras,
+    spec_json,
+    val_json,
+)
+from dimscope._watch import Watch
 
 # Meta keys that have a field of their own, or that are torch's bookkeeping of provenance, which each retrace rewrites.
 _NOT_EXTRAS = frozenset(
@@ -119,12 +129,15 @@ class Snapshots:
 
         # Users first: a node that has no source line of its own borrows theirs.
         records: dict[Node, NodeRecord] = {}
-        for node in reversed(scope.marks):
+        for node in reversed(
+            [node for node, mark in scope.marks.items() if not self._is_as_recorded(node, mark, scope)]
+        ):
             records[node] = self._record(node, scope, records)
-        rows = []
-        for node, mark in scope.marks.items():
-            mark.record = self._file.add_node(records[node])
-            rows.append(mark.record)
+        for node, record in reversed(records.items()):
+            mark = scope.marks[node]
+            mark.record = self._file.add_node(record)
+            mark.watch = None if node.op == "output" else Watch.of(node, _NOT_EXTRAS)
+        rows = [mark.record for mark in scope.marks.values() if mark.record is not None]
 
         graph = self._file.add_graph(GraphRecord(tuple(rows), tuple(scope.subgraphs.items())))
         seen = None if lane is None else (lane, graph)
@@ -165,6 +178,17 @@ class Snapshots:
                     self._delegates[program] = self.take(program.graph_module, [program], before, None)
                 scope.subgraphs[target] = self._delegates[program]
 
+    def _is_as_recorded(self, node: Node, mark: Mark, scope: _Scope) -> bool:
+        if mark.record is None or mark.watch is None or not mark.watch.holds(node):
+            return False
+        last = self._file.nodes[mark.record]
+        if last.val is not None and last.val != val_json(node.meta["val"]):
+            return False
+        if last.target != scope.callees[node].target:
+            return False
+        binding = scope.bindings.get(node)
+        return binding is None or (last.role, last.constant) == self._data_of(node, binding, last)
+
     def _record(self, node: Node, scope: _Scope, users: dict[Node, NodeRecord]) -> NodeRecord:
         mark, meta, callee = scope.marks[node], node.meta, scope.callees[node]
         assert mark.id is not None
@@ -184,13 +208,13 @@ class Snapshots:
             node.name,
             callee.target,
             callee.dialect,
-            self._arguments(node, mark, callee),
+            arguments_json(node, callee.argument_names, self._id_of),
             val_json(meta["val"]) if "val" in meta else None,
             spec_json(meta["spec"]) if "spec" in meta else None,
             role,
             constant,
             _mutated_by(node, scope.programs) if node.op == "output" else (),
-            mark.origins or self._delegated_by(node, scope, last),
+            self._delegated_by(node, scope, last) if callee.target == DELEGATE_CALL else mark.origins,
             source,
             made_at,
             module,
@@ -217,28 +241,20 @@ class Snapshots:
         source = self._file.sources.of_stack_trace(stack) if isinstance(stack, str) else None
         if source is not None or last is not None or not node.op.startswith("call"):
             return source, last.module if last else _module_path(node)
-        neighbours = [users[user] for user in node.users if user in users]
-        rows = (self._lineage.mark(source).record for source in node.all_input_nodes)
-        neighbours += [self._file.nodes[row] for row in rows if row is not None]
-        return next(((other.source, other.module) for other in neighbours if other.source is not None), (None, None))
+        for neighbour in (*node.users, *node.all_input_nodes):
+            row = self._lineage.mark(neighbour).record
+            other = users.get(neighbour) or (None if row is None else self._file.nodes[row])
+            if other is not None and other.source is not None:
+                return other.source, other.module
+        return None, None
 
     def _delegated_by(self, node: Node, scope: _Scope, last: NodeRecord | None) -> tuple[int, ...]:
         """A delegate call comes from every operator that it took over."""
         if last is not None:
             return last.origins
-        if scope.callees[node].target != "executorch_call_delegate":
-            return ()
         inside = scope.subgraphs.get(getattr(node.args[0], "target", ""), self.empty)
         records = (self._file.nodes[row] for row in self._file.graphs[inside].nodes)
         return tuple(record.id for record in records if record.kind == "call")
-
-    def _arguments(self, node: Node, mark: Mark, callee: Callee) -> str:
-        """Fx replaces a node's arguments and never edits them, so their JSON holds while they are the same objects."""
-        cached = mark.arguments
-        if cached is None or cached[0] is not callee or cached[1] is not node.args or cached[2] is not node.kwargs:
-            text = arguments_json(node, callee.argument_names, self._id_of)
-            cached = mark.arguments = (callee, node.args, node.kwargs, text)
-        return cached[3]
 
     def _id_of(self, node: Node) -> int:
         """A broken pass can leave an argument that is in no graph."""

@@ -1,6 +1,7 @@
 """Lines of Python, under paths that say nothing of the machine they ran on."""
 
 import enum
+import functools
 import inspect
 import linecache
 import os
@@ -42,7 +43,7 @@ class Sources:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._indices: dict[Line, int] = {}
-        self._owners: dict[str, Owner] = {}
+        self.owner = functools.cache(self._find_owner)
         self._of_stack: dict[str, int | None] = {}
         self.table: list[dict[str, Any]] = []
 
@@ -76,11 +77,6 @@ class Sources:
         text = _QUOTED_PATH.sub(lambda match: self.shorten(match[0]), text)
         return _INSTALLED.sub("", text).replace(f"{self._root}{os.sep}", "") if self._root.name else text
 
-    def owner(self, file: str) -> Owner:
-        if file not in self._owners:
-            self._owners[file] = self._find_owner(file)
-        return self._owners[file]
-
     def _find_owner(self, file: str) -> Owner:
         is_python = file.startswith(sysconfig.get_path("stdlib")) and not _INSTALLED.search(file)
         if is_python or file.startswith(("<", os.path.dirname(__file__) + os.sep)) or "eval_with_key" in file:
@@ -90,9 +86,9 @@ class Sources:
             return Owner.COMPILER
         return Owner.TORCH if short.startswith(_PLUMBING) else Owner.USER
 
-    def best(self, innermost_first: Iterable[Line], worst: Owner = Owner.TORCH) -> Line | None:
+    def best(self, innermost_first: Iterable[Line]) -> Line | None:
         """The innermost of the user's lines, else of the compiler's, else of torch's."""
-        candidates = (line for line in innermost_first if self.owner(line.file) <= worst)
+        candidates = (line for line in innermost_first if self.owner(line.file) <= Owner.TORCH)
         return min(candidates, key=lambda line: self.owner(line.file), default=None)
 
     def of_stack_trace(self, stack: str) -> int | None:

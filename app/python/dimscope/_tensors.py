@@ -15,7 +15,7 @@ from dimscope._values import dtype_name
 
 # Each snapshot checks whether a weight was overwritten. To check all of a large model's bytes would take too long.
 _SMALL_TENSOR = 64 * 1024
-_BUDGET_FOR_LARGER = 16 * 1024 * 1024
+_BUDGET_FOR_LARGER = 4 * 1024 * 1024
 _SAMPLES = 256
 
 

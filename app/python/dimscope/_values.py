@@ -7,6 +7,7 @@ compares, hashes or converts one.
 import dataclasses
 import enum
 import functools
+import itertools
 import math
 import operator
 import re
@@ -18,7 +19,10 @@ import torch
 
 from dimscope._trace_file import to_json
 
+DELEGATE_CALL = "executorch_call_delegate"
+
 _SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
+_INT64 = range(-(2**63), 2**63)
 _LONGEST_TEXT = 200
 _MOST_ITEMS = 12
 _DEEPEST_TEXT = 3
@@ -81,82 +85,99 @@ def _val_json(
     return to_json(row)
 
 
-def _tensor_val(tensor: Any) -> str | None:
-    if not isinstance(tensor, torch.Tensor) or tensor.layout is not torch.strided:
+def _tensor_val(tensor: torch.Tensor) -> str | None:
+    try:
+        sizes, strides, offset = tensor.shape, tensor.stride(), tensor.storage_offset()
+    except RuntimeError:  # A sparse or nested tensor.
         return None
-    sizes, strides, offset = tensor.shape, tensor.stride(), tensor.storage_offset()
     if not tensor._has_symbolic_sizes_strides:
         return _val_json(tensor.dtype, sizes, strides, offset)
     symbols = tuple(map(_expression, sizes))
     return _val_json(tensor.dtype, tuple(map(_hint, sizes)), tuple(map(_hint, strides)), _hint(offset), symbols)
 
 
-def _is_spec(spec: Any) -> bool:
-    return hasattr(spec, "scalar_type")
-
-
-def _tensor_spec(spec: Any) -> str | None:
-    if not _is_spec(spec):
-        return None
-    row = {
-        "dtype": dtype_name(spec.scalar_type),
-        "sizes": [_hint(size) for size in spec.shape],
-        "dim_order": [int(dim) for dim in spec.dim_order],
-    }
-    optional: dict[str, Any] = {}
-    if spec.shape_dynamism:
-        optional["dynamism"] = _DYNAMISM[spec.shape_dynamism]
-    if spec.const:
-        optional["const"] = True
-    if spec.mem_id is not None and spec.mem_offset is not None:
-        optional["allocation"] = [spec.mem_id, spec.mem_offset]
-    if None not in spec.lifetime:
-        optional["lifetime"] = spec.lifetime
-    return to_json(row | optional)
-
-
-def _meta_json(value: Any, tensor_json: Callable[[Any], str | None]) -> str:
-    if isinstance(value, (list, tuple)):
-        return "[" + ",".join(tensor_json(item) or "null" for item in value) + "]"
-    return tensor_json(value) or to_json(short_text(value))
-
-
 def val_json(val: Any) -> str:
-    return _meta_json(val, _tensor_val)
+    if isinstance(val, torch.Tensor):
+        return _tensor_val(val) or to_json(short_text(val))
+    if isinstance(val, (list, tuple)):
+        items = (_tensor_val(item) if isinstance(item, torch.Tensor) else None for item in val)
+        return "[" + ",".join(item or "null" for item in items) + "]"
+    return to_json(short_text(val))
+
+
+def _is_spec_type(cls: Any) -> bool:
+    return any(base.__name__ == "TensorSpec" for base in cls.__mro__)
+
+
+is_spec_type: Callable[[type], bool] = functools.cache(_is_spec_type)
+
+
+def own_attributes(spec: Any) -> dict[str, Any]:
+    """Any ordinary look at a view's spec, even isinstance, runs its guards, which are slow and can raise."""
+    attributes: dict[str, Any] = object.__getattribute__(spec, "__dict__")
+    return attributes
+
+
+def _attributes(spec: Any) -> dict[str, Any]:
+    own = own_attributes(spec)
+    if "_base" not in own:
+        return own
+    base = _attributes(own["_base"])
+    return own | {name: base[name] for name in own["_base_fields"] if name in base}
+
+
+def _spec_row(spec: dict[str, Any]) -> dict[str, Any]:
+    row: dict[str, Any] = {
+        "dtype": dtype_name(spec["scalar_type"]),
+        "sizes": [_hint(size) for size in spec["shape"]],
+        "dim_order": [int(dim) for dim in spec["dim_order"]],
+    }
+    if spec["shape_dynamism"]:
+        row["dynamism"] = _DYNAMISM[spec["shape_dynamism"]]
+    if spec["const"]:
+        row["const"] = True
+    if spec["mem_id"] is not None and spec["mem_offset"] is not None:
+        row["allocation"] = [spec["mem_id"], spec["mem_offset"]]
+    if None not in spec["lifetime"]:
+        row["lifetime"] = spec["lifetime"]
+    return row
 
 
 def spec_json(spec: Any) -> str:
-    return _meta_json(spec, _tensor_spec)
+    if is_spec_type(type(spec)):
+        return to_json(_spec_row(_attributes(spec)))
+    if isinstance(spec, (list, tuple)):
+        return to_json([_spec_row(_attributes(item)) if is_spec_type(type(item)) else None for item in spec])
+    return to_json(short_text(spec))
 
 
-def _has_odd_strides(spec: Any) -> bool:
+def _has_odd_strides(spec: dict[str, Any]) -> bool:
     """Whether the strides, which the emitter ignores, contradict the dim order."""
-    sizes, strides, order = spec.shape, spec.stride, spec.dim_order
+    sizes, strides, order = spec["shape"], spec["stride"], spec["dim_order"]
     if not all(type(number) is int for number in (*sizes, *strides)) or not len(sizes) == len(strides) == len(order):
         return False
     steps = [strides[dim] for dim in order if dim in range(len(sizes)) and sizes[dim] > 1]
     return steps != sorted(steps, reverse=True)
 
 
-def spec_extras(spec: Any) -> Iterator[tuple[str, str]]:
+def spec_extras(spec: Any, prefix: str = "spec") -> Iterator[tuple[str, str]]:
     """What backends and other passes have hung on a spec."""
-    specs = spec if isinstance(spec, (list, tuple)) else [spec]
-    for position, item in enumerate(specs):
-        if not _is_spec(item):
-            continue
-        prefix = "spec" if item is spec else f"spec[{position}]"
-        if _has_odd_strides(item):
-            yield f"{prefix}.stride", short_text(item.stride)
-        for name, value in vars(item).items():
-            if name in _SPEC_FIELDS or value is None or name.startswith("_"):
-                continue
-            if (text := short_text(value)) != _SPEC_DEFAULTS.get(name):
+    if is_spec_type(type(spec)):
+        attributes = _attributes(spec)
+        if _has_odd_strides(attributes):
+            yield f"{prefix}.stride", short_text(attributes["stride"])
+        for name in attributes.keys() - _SPEC_FIELDS:
+            value = attributes[name]
+            if value is not None and name[0] != "_" and (text := short_text(value)) != _SPEC_DEFAULTS.get(name):
                 yield f"{prefix}.{name}", text
+    elif isinstance(spec, (list, tuple)):
+        for position, item in enumerate(spec):
+            yield from spec_extras(item, f"{prefix}[{position}]")
 
 
 def short_text(value: Any, depth: int = 0) -> str:
     """Any object, briefly, with neither addresses nor tensor data."""
-    text = _text(value, depth)
+    text = str(value) if type(value) is int else _text(value, depth)
     return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 3] + "..."
 
 
@@ -199,13 +220,9 @@ def _composite_text(value: Any, depth: int) -> str:
         return type(value).__name__
 
 
-def _argument(value: Any, id_of: Callable[[torch.fx.Node], int]) -> Any:
-    if isinstance(value, torch.fx.Node):
-        return {"node": id_of(value)}
-    if value is None or isinstance(value, (bool, str)) or (isinstance(value, int) and -(2**63) <= value < 2**63):
+def _constant(value: Any) -> Any:
+    if value is None or isinstance(value, (bool, str)) or (isinstance(value, int) and int(value) in _INT64):
         return value
-    if isinstance(value, (list, tuple)):
-        return [_argument(item, id_of) for item in value]
     if isinstance(value, float):
         return {"float": number_json(value)}
     if isinstance(value, torch.dtype):
@@ -215,11 +232,23 @@ def _argument(value: Any, id_of: Callable[[torch.fx.Node], int]) -> Any:
     return {"text": short_text(value)}
 
 
+def _argument_json(value: Any, id_of: Callable[[torch.fx.Node], int]) -> str:
+    """Each retrace brings every node here, so the usual kinds of value go round the JSON encoder."""
+    if type(value) is int and value in _INT64:
+        return str(value)
+    if isinstance(value, torch.fx.Node):
+        return f'{{"node":{id_of(value)}}}'
+    if isinstance(value, (list, tuple)):
+        return "[" + ",".join([_argument_json(item, id_of) for item in value]) + "]"
+    return to_json(_constant(value))
+
+
 def arguments_json(node: torch.fx.Node, names: tuple[str, ...], id_of: Callable[[torch.fx.Node], int]) -> str:
     """The arguments that were given, under the schema's `names` and in its order."""
-    given = [(names[position] if position < len(names) else "", value) for position, value in enumerate(node.args)]
-    given += sorted(node.kwargs.items(), key=lambda item: names.index(item[0]) if item[0] in names else len(names))
-    return to_json([[name, _argument(value, id_of)] for name, value in given])
+    given = list(zip(itertools.chain(names, itertools.repeat("")), node.args))
+    if node.kwargs:
+        given += sorted(node.kwargs.items(), key=lambda item: names.index(item[0]) if item[0] in names else len(names))
+    return "[" + ",".join([f"[{to_json(name)},{_argument_json(value, id_of)}]" for name, value in given]) + "]"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -242,7 +271,7 @@ def callee_of(function: Any) -> Callee:
 def _describe(function: Any) -> Callee:
     if isinstance(function, torch._ops.HigherOrderOperator):
         name = function.name()
-        return Callee(name, "backend") if name == "executorch_call_delegate" else Callee(f"higher_order::{name}")
+        return Callee(name, "backend") if name == DELEGATE_CALL else Callee(f"higher_order::{name}")
     if schema := getattr(function, "_schema", None):
         return _describe_operator(function, schema)
     if function is operator.getitem:

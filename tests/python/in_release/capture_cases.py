@@ -16,6 +16,7 @@ from executorch.exir.backend.backend_details import BackendDetails, PreprocessRe
 from executorch.exir.backend.canonical_partitioners.all_node_partitioner import AllNodePartitioner
 from executorch.exir.dialects._ops import ops as exir_ops
 from executorch.exir.pass_base import ExportPass, PassResult
+from executorch.exir.passes.spec_prop_pass import SpecPropPass
 from record_models import VERSION
 from record_traces import compile_case
 from support import MODELS, ROOT
@@ -203,6 +204,29 @@ def test_edits_outside_any_pass_are_steps(captured):
     old, new = (floats(trace, trace.node(weight[side], "linear.weight")["constant"]) for side in ("before", "after"))
     assert torch.equal(new, old * 2)
     assert "update_arg" in trace.code(argument["source"])
+
+
+@pytest.mark.parametrize(
+    ("edit", "field"),
+    [
+        (lambda meta: meta["val"].t_(), "val"),
+        (lambda meta: meta["spec"].shape.reverse(), "spec"),
+        (lambda meta: setattr(meta["spec"], "dim_order", (1, 0)), "spec"),
+        (lambda meta: meta["notes"]["seen"].append(1), "extras"),
+    ],
+)
+def test_an_edit_inside_a_meta_value(captured, edit, field):
+    graph_module = SpecPropPass()(exported().graph_module).graph_module
+    relu = find(graph_module, torch.ops.aten.relu.default)
+    relu.meta["notes"] = {"seen": []}
+
+    class Edits(ExportPass):
+        def call(self, graph_module):
+            edit(relu.meta)
+
+    trace = captured(lambda: Edits()(graph_module))
+    old, new = (trace.node(trace.step("Edits")[side], "relu") for side in ("before", "after"))
+    assert old[field] != new[field]
 
 
 def test_a_weight_that_a_pass_replaces(captured):

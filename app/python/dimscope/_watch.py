@@ -1,0 +1,67 @@
+"""Tells cheaply that a node is as it was, which most nodes are at most snapshots."""
+
+import enum
+import functools
+import itertools
+import operator
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+import torch
+from torch.fx import Node
+
+from dimscope._values import is_spec_type, own_attributes
+
+_IMMUTABLE = (type(None), int, float, str, enum.Enum, torch.dtype, torch.layout, torch.SymInt, torch.UntypedStorage)
+_DEEPEST = 4
+_is_immutable: Callable[[type], bool] = functools.cache(lambda cls: issubclass(cls, _IMMUTABLE))
+
+
+def _collect(values: Iterable[Any], views: list[Iterable[Any]], depth: int = 0) -> bool:
+    """Adds a live view of each container among `values`. False if they hold something that could change unseen."""
+    for value in [value for value in values if not _is_immutable(type(value))]:
+        inside: Iterable[Any]
+        if is_spec_type(type(value)):  # A view's also holds its base's, and guards that only read the two.
+            attributes = own_attributes(value)
+            views.append(attributes.values())
+            inside = [item for name, item in attributes.items() if name[0] != "_" or name == "_base"]
+        elif isinstance(value, dict):
+            views += (value.keys(), inside := value.values())
+        elif isinstance(value, list):
+            views.append(inside := value)
+        elif isinstance(value, tuple):
+            inside = value
+        else:
+            return False
+        if depth == _DEEPEST or not _collect(inside, views, depth + 1):
+            return False
+    return True
+
+
+class Watch:
+    """Holds while a node, its meta and its specs consist of the very same objects. Vals can be edited in place, so the
+    caller checks those. Identity is the only test: `==` on a tensor or a symbolic size would compute, or add a guard.
+    """
+
+    __slots__ = ("_contents", "_views")
+
+    def __init__(self, node: Node, views: list[Iterable[Any]]) -> None:
+        self._views = views
+        self._contents = self._read(node)
+
+    @staticmethod
+    def of(node: Node, ignored_keys: Collection[str]) -> "Watch | None":
+        """None if the node's meta has objects that we cannot watch."""
+        meta = node.meta
+        views: list[Iterable[Any]] = [meta.keys(), meta.values()]
+        values = [value for key, value in meta.items() if key not in ignored_keys or key == "spec"]
+        return Watch(node, views) if _collect(values, views) else None
+
+    def holds(self, node: Node) -> bool:
+        contents = self._read(node)
+        return len(contents) == len(self._contents) and all(map(operator.is_, contents, self._contents))
+
+    def _read(self, node: Node) -> tuple[Any, ...]:
+        # Fx replaces a node's arguments, and never edits them.
+        fields = (node.op, node.name, node.target, node._args, node._kwargs, node.meta)
+        return tuple(itertools.chain(fields, *self._views))

@@ -79,7 +79,6 @@ class Analysis {
     for (const ValueIndex output : method_.outputs) note_read(output, end_);
     find_views_and_state();
     extend_lifetimes();
-    flow_.clobbers = find_clobbers(method_, flow_);
     return std::move(flow_);
   }
 
@@ -218,6 +217,12 @@ class Analysis {
 
 }  // namespace
 
-Dataflow analyse_dataflow(const Method& method) { return Analysis(method).run(); }
+Dataflow dataflow_without_clobbers(const Method& method) { return Analysis(method).run(); }
+
+Dataflow analyse_dataflow(const Method& method) {
+  Dataflow flow = dataflow_without_clobbers(method);
+  flow.clobbers = find_clobbers(method, flow);
+  return flow;
+}
 
 }  // namespace dimscope

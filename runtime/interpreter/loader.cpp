@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "model/clobbers.hpp"
 #include "runtime/interpreter/wording.hpp"
 #include "runtime/releases.hpp"
 
@@ -86,7 +87,7 @@ LoadedMethod::LoadedMethod(const Program& program, const Method& method, const T
     : program(program),
       method(method),
       target(target),
-      flow(analyse_dataflow(method)),
+      flow(dataflow_without_clobbers(method)),
       callee_at_(method.instructions.size()) {
   check_tensors(needs_weights);
   resolve_delegates();

@@ -26,8 +26,8 @@ class OperatorSet {
 
 bool is_core_view(std::string_view target) {
   static const OperatorSet views(
-      "alias as_strided diagonal expand permute select.int slice.Tensor split_with_sizes squeeze.dims unfold "
-      "unsqueeze view view_as_real");
+      "alias as_strided diagonal expand permute select.int slice.Tensor split_with_sizes squeeze.dims "
+      "unsqueeze view");
   return views.contains(target);
 }
 

@@ -13,6 +13,13 @@ namespace {
 
 using lowering::Tensor;
 
+/// What export makes of `with torch.no_grad()` and `with torch.autocast(..., enabled=False)`.
+bool only_sets_a_mode(const Node& node) {
+  if (node.target == "higher_order::wrap_with_set_grad_enabled") return true;
+  return node.target == "higher_order::wrap_with_autocast" && node.args.size() > 2 &&
+         node.args[2].value == Argument{false};
+}
+
 /// Feeds a graph to the tracer node by node, and gives what it records its lineage.
 class GraphLowering {
  public:
@@ -41,9 +48,10 @@ class GraphLowering {
   }
 
   /// Whether the node's old val still holds, should we be unable to infer one.
-  [[nodiscard]] bool has_its_old_inputs(const Node& node) const {
-    return std::ranges::all_of(node.inputs(), [this](NodeId id) {
-      return tracer_.is_made_tuple(values_.at(id)) || tracer_.val(values_.at(id)) == graph_.find(id)->val;
+  [[nodiscard]] bool has_its_old_inputs(const Node& node, const Graph& graph) const {
+    return std::ranges::all_of(node.inputs(), [&](NodeId id) {
+      return tracer_.is_made_tuple(values_.at(id)) ||
+             tracer_.val(values_.at(id)) == graph.nodes()[graph.index_of(id).value()]->val;
     });
   }
 
@@ -57,16 +65,40 @@ class GraphLowering {
     }
   }
 
+  /// The body's placeholders stand for the wrapper's inputs after the first, which is the body itself.
+  Tensor inline_body(const Node& wrapper, const Graph& graph) {
+    const std::vector<NodeId> inputs = wrapper.inputs();
+    const Graph& body = *graph.subgraphs().at(graph.find(inputs.at(0))->target);
+    std::size_t next_input = 1;
+    std::vector<Tensor> results;
+    for (const NodePtr& node : body.nodes()) {
+      if (node->kind == NodeKind::placeholder) {
+        values_.insert_or_assign(node->id, values_.at(inputs.at(next_input++)));
+      } else if (node->kind == NodeKind::output) {
+        for (const Argument& result : graph_results(*node))
+          results.push_back(values_.at(std::get<NodeId>(result.value)));
+      } else {
+        evaluate(*node, body);
+      }
+    }
+    return wrapper.val.tensor() != nullptr ? results.at(0) : tracer_.tuple(results);
+  }
+
+  Tensor evaluate(const Node& node, const Graph& graph) {
+    Node call = with_handles(node);
+    if (!for_evaluation_ && !has_its_old_inputs(node, graph)) call.val = {};
+    const Tensor result = !for_evaluation_ && only_sets_a_mode(node) ? inline_body(node, graph) : trace(call);
+    values_.insert_or_assign(node.id, result);
+    return result;
+  }
+
   /// Lets the tensor's node take the original's id, unless it has another's already.
   bool claim(const Tensor& tensor, const Node& original) {
     return stands_for_.emplace(tracer_.last_node_of(tensor), &original).second;
   }
 
   void lower_node(const Node& node) {
-    Node call = with_handles(node);
-    if (!for_evaluation_ && !has_its_old_inputs(node)) call.val = {};
-    const Tensor result = trace(call);
-    values_.emplace(node.id, result);
+    const Tensor result = evaluate(node, graph_);
     if (tracer_.is_made_tuple(result) || claim(result, node) || !for_evaluation_) return;
     claim(tracer_.record_as_it_is({.target = "aten::alias",
                                    .dialect = Dialect::aten,
@@ -132,7 +164,7 @@ class GraphLowering {
       }
       nodes.push_back(std::make_shared<const Node>(std::move(node)));
     }
-    return std::make_shared<const Graph>(std::move(nodes), graph_.subgraphs());
+    return std::make_shared<const Graph>(std::move(nodes), for_evaluation_ ? graph_.subgraphs() : Subgraphs());
   }
 
   const Graph& graph_;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "model/schema.hpp"
 #include "passes/replay/emitter.hpp"
 #include "passes/replay/pipeline.hpp"
 #include "passes/replay/start.hpp"
@@ -90,20 +91,42 @@ void prepare_namer(const Trace& source, const Graph& start, NodeNamer& namer) {
 }
 
 /// Our retrace knows only the example's sizes, and would quietly make the program static.
-void require_static_sizes(const Graph& graph) {
-  for (const NodePtr& node : graph.nodes()) {
-    const auto is_symbolic = [](const auto& val) { return val && !val->symbolic_sizes.empty(); };
-    if (std::ranges::any_of(node->val.items, is_symbolic)) {
-      fail("node {} has dynamic sizes, and we replay only static ones", node->name);
+void require_static_sizes(const Node& node) {
+  const auto is_symbolic = [](const auto& val) { return val && !val->symbolic_sizes.empty(); };
+  if (std::ranges::any_of(node.val.items, is_symbolic)) {
+    fail("node {} has dynamic sizes, and we replay only static ones", node.name);
+  }
+}
+
+/// An argument that we dropped or made up would give another program than the real compiler's.
+void require_schemas_arguments(const Node& node) {
+  const Schema* schema = node.kind == NodeKind::call ? find_schema(node.target) : nullptr;
+  if (schema == nullptr || std::ranges::contains(node.args, "", &NamedArgument::name)) return;
+  for (const NamedArgument& argument : node.args) {
+    if (!schema->index_of(argument.name))
+      fail("node {}: {} has no parameter {}", node.name, node.target, argument.name);
+  }
+  for (const Parameter& parameter : schema->parameters) {
+    if (!parameter.default_value && node.arg(parameter.name) == nullptr) {
+      fail("node {}: the argument {} of {} is missing", node.name, parameter.name, node.target);
     }
   }
 }
 
+void require_replayable(const Graph& graph) {
+  for (const NodePtr& node : graph.nodes()) {
+    require_static_sizes(*node);
+    require_schemas_arguments(*node);
+  }
+  for (const auto& [name, subgraph] : graph.subgraphs()) require_replayable(*subgraph);
+}
+
 bool run_passes(std::span<const NativePass> passes, PassRunner& runner, Compile& compile) {
+  bool is_first = true;
   return std::ranges::all_of(passes, [&](const NativePass& pass) {
     if (compile.release < pass.since || (pass.is_wanted && !pass.is_wanted(*runner.graph(), compile))) return true;
     return runner.run(pass.stage, {.name = std::string(pass.name)}, [&] {
-      require_static_sizes(*runner.graph());
+      if (std::exchange(is_first, false)) require_replayable(*runner.graph());
       return pass.run(runner.graph(), compile);
     });
   });

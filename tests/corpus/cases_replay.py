@@ -567,3 +567,14 @@ case(
     lambda x, y: y[0].add_(1).cos(),
     channels_last=True,
 )
+
+
+def without_gradients(x):
+    with torch.no_grad(), torch.autocast("cpu", enabled=False):
+        single = F.silu(x)
+    with torch.no_grad():
+        first, second = x.t().cos(), single.flatten()
+    return first.relu(), second + 1
+
+
+case("without_gradients", [MATRIX], without_gradients)

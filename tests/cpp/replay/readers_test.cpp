@@ -97,6 +97,15 @@ TEST_CASE("a graph JSON replays without its weights") {
   CHECK_FALSE(method.tensor(0)->data);
 }
 
+TEST_CASE("an argument that the schema lacks, or one that is missing, stops the replay") {
+  const std::string graph = entries_of(conv_clone()).at("model/models/model.json");
+  const auto stopped = [](const std::string& json) { return open_contents(json)->trace->stopped; };
+  CHECK(
+      stopped(replaced(graph, R"("name": "self")", R"("name": "SELF")")).contains("aten::clone has no parameter SELF"));
+  CHECK(stopped(replaced(graph, R"("name": "weight")", R"("name": "groups")"))
+            .contains("weight of aten::conv2d is missing"));
+}
+
 TEST_CASE("ETRecords of both releases open, with lineage from the exported graph to the Edge graph") {
   for (const std::string release : {"1.1.0", "1.6.0"}) {
     const DocumentPtr record = open_document(fixture(fmt::format("replay/portable.et{}.etrecord", release)));

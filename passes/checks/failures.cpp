@@ -22,12 +22,6 @@ bool mentions(std::string_view text, std::string_view word) {
   return false;
 }
 
-bool is_within(const Trace& trace, std::size_t step, std::size_t outer) {
-  std::optional<std::size_t> current = step;
-  while (current && *current > outer) current = trace.steps[*current].parent;
-  return current == outer;
-}
-
 std::size_t count_of_ends(const Graph& graph) {
   const auto is_input = [](const NodePtr& node) { return node->kind == NodeKind::placeholder; };
   const Node* output = graph.output();

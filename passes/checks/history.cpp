@@ -94,6 +94,12 @@ bool is_users(const Step& step) {
   return step.kind == StepKind::outside && !step.parent;
 }
 
+bool is_within(const Trace& trace, std::size_t step, std::size_t outer) {
+  std::optional<std::size_t> current = step;
+  while (current && *current > outer) current = trace.steps[*current].parent;
+  return current == outer;
+}
+
 std::string describe_step(const Trace& trace, std::size_t index) {
   const Step& step = trace.steps[index];
   if (step.kind == StepKind::outside && !step.parent) return "an edit outside any pass";

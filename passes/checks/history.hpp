@@ -59,6 +59,9 @@ class History {
 bool is_users(const Step& step);
 bool is_library_line(const SourceLine& line);
 
+/// Whether `step` is `outer`, or a call made inside it.
+bool is_within(const Trace& trace, std::size_t step, std::size_t outer);
+
 std::string describe_step(const Trace& trace, std::size_t step);
 void blame_step(Finding& finding, const Trace& trace, std::size_t step);
 void point_at(Finding& finding, const Node& node);

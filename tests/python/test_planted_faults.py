@@ -111,6 +111,11 @@ def test_harmless_passes_are_not_blamed(diagnose, name):
     assert diagnose(name) == []
 
 
+@pytest.mark.parametrize("name", ["remedy_retrace", "remedy_relabel", "remedy_initialize"])
+def test_the_next_step_works_in_the_real_runtime(diagnose, name):
+    assert diagnose(name) == []
+
+
 def test_a_weight_whose_layout_a_pass_changed(diagnose):
     worst, *others = diagnose("layout_of_weight")
     assert (worst["kind"], worst["pass"], worst["node"]) == ("kernel-refuses", "RelayWeight", "p_second_weight")

@@ -51,8 +51,10 @@ std::string verdict_sentence(const Report& report) {
   const Diagnosis& diagnosis = report.diagnosis;
   const std::string runtime = runtime_name(report.target);
   const std::string place = diagnosis.instruction ? fmt::format(" at instruction {}", *diagnosis.instruction) : "";
+  const bool is_only_graphs = report.document && !report.document->program;
   switch (diagnosis.verdict) {
     case Verdict::ok:
+      if (is_only_graphs) return "No fault found in the passes; there is no program to hold against the runtime";
       return report.was_run ? fmt::format("{} runs this program correctly on these inputs", runtime)
                             : fmt::format("No fault found for {}", runtime);
     case Verdict::error:
@@ -61,6 +63,7 @@ std::string verdict_sentence(const Report& report) {
     case Verdict::abort:
       return fmt::format("{} aborts{}", runtime, place);
     case Verdict::wrong:
+      if (is_only_graphs) return "The passes change the model's results";
       return fmt::format("{} returns Ok and wrong values{}", runtime, place.empty() ? "" : ", starting" + place);
     case Verdict::unknown:
       break;

@@ -6,6 +6,7 @@ from executorch.exir.backend.backend_details import BackendDetails, PreprocessRe
 from executorch.exir.backend.canonical_partitioners.all_node_partitioner import AllNodePartitioner
 from executorch.exir.pass_base import ExportPass
 from executorch.exir.passes import MemoryPlanningPass, ToOutVarPass
+from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPass
 from executorch.exir.passes.sym_shape_eval_pass import ConstraintBasedSymShapeEvalPass
 from harness import (
     CHANNELS_LAST,
@@ -398,6 +399,29 @@ class UseOperatorWithoutOutVariant(Edit):
         insert_after(find(module, "sigmoid"), torch.ops.planted.halve.default)
 
 
+# ---- The next steps that findings give.
+
+
+class InsertAndRetrace(InsertWithoutVal):
+    def call(self, module):
+        self.edit(module)
+        return ExportPass()(module)
+
+
+class Accumulating(Counting):
+    def __init__(self):
+        super().__init__()
+        self.total += 1
+
+    def forward(self, x):
+        return self.total.add_(x).tanh()
+
+
+def relabelled_single_channel():
+    image = torch.empty(1, 1, 4, 4, memory_format=torch.channels_last).normal_()
+    return Compile(nn.Conv2d(1, 2, 2), (image.clone(memory_format=torch.contiguous_format),))
+
+
 def channels_last_gate():
     return Compile(Gated(), (torch.randn(2, 4, 4, 4).contiguous(memory_format=torch.channels_last),))
 
@@ -407,6 +431,9 @@ CASES = {
     "fault_of_xnnpack": lambda c: c.before_xnnpack(),
     "harmless_fold": lambda c: c.with_weights(FoldNorm),
     "harmless_swap_undone": lambda c: c.in_transform(SwapOperands(), swap_operands),
+    "remedy_retrace": lambda c: c.alone_in_transform(InsertAndRetrace()),
+    "remedy_relabel": lambda c: c.in_config(),
+    "remedy_initialize": lambda c: c.in_config(InitializedMutableBufferPass(["b_total"])),
     "layout_in_transform": lambda c: c.in_transform(LeaveChannelsLast()),
     "layout_in_retracing_pass": lambda c: c.in_transform(LeaveChannelsLastRetracing()),
     "layout_in_config": lambda c: c.in_config(LeaveChannelsLast()),
@@ -470,6 +497,8 @@ CASES = {
 
 # The cases that need another model than Net.
 COMPILES = {
+    "remedy_relabel": relabelled_single_channel,
+    "remedy_initialize": lambda: Compile(Accumulating()),
     "layout_lost": channels_last_gate,
     "outputs_swapped": lambda: Compile(Pair()),
     # XNNPACK takes this softmax over the last dim of the convolution's NHWC result.

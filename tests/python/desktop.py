@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from support import Dimscope
 
-PATIENCE = 120  # Seconds. Only a failure waits that long.
+PATIENCE = 60  # Seconds. Only a failure waits that long.
 
 
 @dataclass

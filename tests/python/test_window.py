@@ -64,7 +64,7 @@ def test_from_opening_a_trace_to_a_report(display, tmp_path):
 
 def test_finding_why_the_channels_last_vit_is_wrong(display, tmp_path):
     with Window(display, tmp_path, MODELS / "vit_channels_last.et1.6.0/model.pte") as window:
-        window.wait_for("| program | view")
+        window.wait_for("| program | permute_copy_1")
         window.press("F5", "Finished with wrong values")
         finding = first_finding(window, tmp_path)
     assert finding["kind"] == "silently-wrong"

@@ -46,7 +46,7 @@ void draw_operand(const Frame& frame, const Finding& finding, const Operand& ope
   if (!operand.at_fault && operand.remark.empty()) return;
   const std::string remark = "← " + (operand.remark.empty() ? "at fault" : operand.remark);
   same_line_if_fits(width_of(remark));
-  wrapped(remark, operand.at_fault ? palette().error : palette().muted);
+  wrapped(remark, operand.at_fault ? colour_of(finding.severity) : palette().muted);
 }
 
 void draw_operands(const Frame& frame, const Finding& finding) {

@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cmath>
-#include <unordered_set>
+#include <vector>
 
 #include "model/text.hpp"
 #include "views/panels/controls.hpp"
@@ -84,21 +84,28 @@ class ArenaPlot {
     const Subject& subject = frame_.subject();
     const ValueIndex value = frame_.state.selection ? subject.value_of(*frame_.state.selection) : no_value;
     const ValueIndex selected = value == no_value ? no_value : subject.flow.base_of(value);
-    const bool is_hovered = ImGui::IsItemHovered();
+    const ImVec2 pointer = ImGui::IsItemHovered() ? ImGui::GetMousePos() : ImVec2{-1, -1};
     const MemoryBlock* hovered = nullptr;
     std::vector<const MemoryBlock*> on_top;
-    // Of the blocks that are too small to tell apart, one is drawn for each patch of the screen.
-    std::unordered_set<std::int64_t> patches;
-    const float patch = em(0.3F);
+    // Of the slivers that start in one patch of the screen, only those that reach further down than the rest are drawn.
+    const float patch = 2 * least_width_;
+    const auto across = static_cast<std::size_t>(size_.x / patch) + 1;
+    std::vector<float> reached(across * (static_cast<std::size_t>(size_.y / patch) + 2));
+    const auto adds_to_picture = [&](ImVec2 low, ImVec2 high) {
+      const auto column = static_cast<std::size_t>(std::max(low.x - corner_.x, 0.0F) / patch);
+      float& bottom =
+          reached[static_cast<std::size_t>((low.y - corner_.y) / patch) * across + std::min(column, across - 1)];
+      if (high.y < bottom + 1) return false;
+      bottom = high.y;
+      return true;
+    };
     for (const MemoryBlock& block : arena_.blocks) {
       const auto [low, high] = rect_of(block);
       if (high.x < corner_.x || low.x > corner_.x + size_.x) continue;
-      if (is_hovered && ImGui::IsMouseHoveringRect(low, high)) hovered = &block;
-      const auto key = static_cast<std::int64_t>(low.x / patch) << 32 | static_cast<std::int64_t>(low.y / patch) << 16 |
-                       static_cast<std::int64_t>(high.y / patch);
+      if (pointer.x >= low.x && pointer.x <= high.x && pointer.y >= low.y && pointer.y <= high.y) hovered = &block;
       if (block.value == selected || block.collides_with != no_value) {
         on_top.push_back(&block);
-      } else if (high.x - low.x > patch || patches.insert(key).second) {
+      } else if (high.x - low.x > patch || adds_to_picture(low, high)) {
         draw_block(block, false);
       }
     }
@@ -111,7 +118,7 @@ class ArenaPlot {
     const ImVec2 low{x_of(static_cast<double>(block.lifetime.first)), y_of(offset)};
     const ImVec2 high{x_of(static_cast<double>(block.lifetime.last + 1)),
                       y_of(offset + static_cast<double>(block.bytes))};
-    return {low, {std::max(high.x - 1, low.x + em(0.15F)), std::max(high.y - 1, low.y + 2)}};
+    return {low, {std::max(high.x - 1, low.x + least_width_), std::max(high.y - 1, low.y + 2)}};
   }
 
   void draw_block(const MemoryBlock& block, bool selected) {
@@ -163,6 +170,7 @@ class ArenaPlot {
   ImDrawList& canvas_;
   ImVec2 corner_;
   ImVec2 size_;
+  float least_width_ = em(0.15F);
   double span_ = 1;
   double extent_ = 1;
 };

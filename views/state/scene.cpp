@@ -2,13 +2,24 @@
 
 #include <algorithm>
 
-#include "model/text.hpp"
+#include "model/error.hpp"
 #include "runtime/xnnpack/blob_graph.hpp"
 #include "views/state/marks.hpp"
 #include "views/state/node_rows.hpp"
+#include "views/state/tensor_view.hpp"
 
 namespace dimscope {
 namespace {
+
+DataSource weights_of(const Subject& subject, Stage stage) {
+  return [&subject, stage](const Node& node) -> std::optional<Array> {
+    try {
+      return constant_of(subject, {stage, node.id});
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  };
+}
 
 void compare(StageScene& scene, const StageScene* previous) {
   if (!scene.before.graph) return;
@@ -16,7 +27,12 @@ void compare(StageScene& scene, const StageScene* previous) {
     scene.diff = previous->diff;
     return;
   }
-  const MatchOptions options{.lineage = scene.before.lineage};
+  MatchOptions options{.lineage = scene.before.lineage};
+  // Snapshots name their weights by content. A program's have to be read.
+  if (scene.subject().step(scene.stage()) == nullptr || scene.before.subject->step(scene.before.stage) == nullptr) {
+    options.data_before = weights_of(*scene.before.subject, scene.before.stage);
+    options.data_after = weights_of(scene.subject(), scene.stage());
+  }
   scene.diff = std::make_shared<GraphDiff>(diff_graphs(*scene.before.graph, *scene.graph, options));
 }
 

@@ -42,7 +42,7 @@ std::optional<Stage> first_varied_stage(const Subject& subject, const VariantCho
 void tell_of_trace(AppState& state, const Trace& trace) {
   for (const std::string& note : trace.notes) state.log.push_back({note});
   for (const std::string& remark : trace.remarks) announce(state, {remark});
-  if (!trace.stopped.empty()) announce(state, {"The replay stopped: " + trace.stopped});
+  if (trace.replayed && !trace.stopped.empty()) announce(state, {"The replay stopped: " + trace.stopped});
 }
 
 }  // namespace
@@ -259,7 +259,9 @@ void Controller::install(const OpenRequest& request, Loaded loaded, Arrival arri
     find_place(earlier.subject->label(earlier.stage), selected && !same_ids ? selected.node->name : "", arrival);
     if (same_ids) show_node(state_, {state_.stage, selected.node->id});
   }
-  if (state_.baseline && arrival != Arrival::in_place) state_.main_tab = MainTab::compare;
+  if (!state_.baseline || arrival == Arrival::in_place) return;
+  state_.main_tab = MainTab::compare;
+  state_.lower_tab = request.variants.empty() ? LowerTab::changes : LowerTab::findings;
 }
 
 void Controller::find_place(const std::string& pass, const std::string& node, Arrival arrival) {

@@ -143,11 +143,12 @@ void Shell::draw_workspace(const Frame& frame) {
   const ImVec2 corner = ImGui::GetCursorScreenPos();
   const ImVec2 room = ImGui::GetContentRegionAvail();
   const float gap = std::round(em(0.3F));
-  // On a wide screen the side panels have no use for their whole share.
+  // On a large screen the outer panels have no use for their whole share.
   const float across = std::min(room.x, em(86) + room.x / 5);
+  const float down = std::min(room.y, em(36) + room.y / 3);
   const float left = across * settings.left_share;
   const float right = std::min(across * settings.right_share, room.x * 0.9F - left);
-  const float lower = room.y * settings.bottom_share;
+  const float lower = down * settings.bottom_share;
   const float upper = room.y - lower - gap;
   const float inner = room.x - right - gap;
 
@@ -157,7 +158,7 @@ void Shell::draw_workspace(const Frame& frame) {
   panel("inspector", {corner.x + inner + gap, corner.y}, {right, room.y}, [&] { draw_inspector(frame); });
   splitter(frame, "left", {corner.x + left, corner.y}, {gap, upper}, &Settings::left_share, across);
   splitter(frame, "right", {corner.x + inner, corner.y}, {gap, room.y}, &Settings::right_share, -across);
-  splitter(frame, "bottom", {corner.x, corner.y + upper}, {inner, gap}, &Settings::bottom_share, -room.y);
+  splitter(frame, "bottom", {corner.x, corner.y + upper}, {inner, gap}, &Settings::bottom_share, -down);
 }
 
 void Shell::draw_main_tabs(const Frame& frame) {

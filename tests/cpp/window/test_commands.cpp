@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/formats/npy.hpp"
+#include "model/formats/pte.hpp"
 #include "tests/cpp/window/driver.hpp"
 #include "views/state/commands.hpp"
 
@@ -227,12 +228,27 @@ TEST_CASE_FIXTURE(CloneFault, "any two stages or files can be compared") {
   CHECK(order_before() == Dims{0, 1, 2, 3});
 }
 
+TEST_CASE("two programs that differ only in a weight's bytes do differ") {
+  const ScratchFolder folder;
+  Program program = read_pte(map_file(recorded("conv_only.et1.6.0")));
+  for (Value& value : program.methods.front().values) {
+    auto* tensor = std::get_if<TensorValue>(&value);
+    if (tensor != nullptr && tensor->data && tensor->sizes.size() == 4)
+      tensor->data = Bytes(std::vector<std::byte>(tensor->data->size()));
+  }
+  write_file_atomically(folder / "zeroed.pte", write_pte(program));
+  App app;
+  app.apply(action::Open{{.path = folder / "zeroed.pte", .baseline = recorded("conv_only.et1.6.0")}});
+  REQUIRE(app.state().scene->diff->changes.size() == 1);
+  CHECK(app.state().scene->diff->changes.front().field("data") != nullptr);
+}
+
 TEST_CASE_FIXTURE(CloneFault, "a variant stands beside the original") {
   apply(action::TryVariants{{{"MemoryFormatOpsPass", "preserve"}}});
   CHECK(error() == "");
   CHECK(stage() == "MemoryFormatOpsPass");
   CHECK(state().main_tab == MainTab::compare);
-  CHECK(state().diagnosis->verdict == Verdict::ok);
+  CHECK_FALSE(state().diagnosis->error_code);
   CHECK(state().selected().node->val.tensor()->dim_order == Dims{0, 2, 3, 1});
   run("compare.clear");
   CHECK(state().diagnosis->verdict == Verdict::error);

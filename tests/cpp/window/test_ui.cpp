@@ -186,7 +186,7 @@ TEST_CASE_FIXTURE(CloneFaultUi, "the program shows the refused instruction and i
 TEST_CASE_FIXTURE(CloneFaultUi, "a pass's menu replays a variant") {
   click("pass.MemoryFormatOpsPass", ImGuiMouseButton_Right);
   click("variant.preserve");
-  CHECK(state().diagnosis->verdict == Verdict::ok);
+  CHECK_FALSE(state().diagnosis->error_code);
   click("button.compare.clear");
   CHECK(state().diagnosis->verdict == Verdict::error);
 }

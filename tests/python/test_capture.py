@@ -108,5 +108,8 @@ def test_export_llm(dimscope, tmp_path):
     trace = TraceJson(tmp_path / "export_llm.trace.json")
     assert trace.notes == []
     assert trace.stored(trace.json["emissions"][-1]["pte"]) == (tmp_path / "llm.pte").read_bytes()
-    assert trace.steps[0]["lane"] == trace.json["emissions"][-1]["methods"][0]["lane"]
+    lane = trace.json["emissions"][-1]["methods"][0]["lane"]
+    names = [step["name"] for step in trace.steps if step["lane"] == lane and "parent" not in step]
+    assert (names[0], names[-1]) == ("export", "to_executorch")
+    assert "(outside any pass)" not in names[names.index("to_edge") :]
     assert dimscope.json("run", trace.path)["status"] == 0

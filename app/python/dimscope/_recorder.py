@@ -80,6 +80,7 @@ class Recorder:
         self._turn = threading.RLock()
         self._is_paused = False
         self._raised: BaseException | None = None
+        self._edited_inputs: dict[tuple[int, int], StepRecord] = {}  # By the lane and the graph that a pass left.
         self._definitions: dict[int, tuple[Any, int | None]] = {}
 
     def record(self, describe: Callable[[], Call | None], run: Callable[[], Any]) -> Any:
@@ -188,6 +189,11 @@ class Recorder:
         if seen is None:
             return self._lanes.open("scratch", around, "scratch") if around else self._lanes.open("method")
         lane, graph = seen
+        if around is None and graph != lane.latest and (editor := self._edited_inputs.get((lane.index, graph))):
+            lane = self._lanes.fork_if_behind(lane, editor.before)
+            before, lane.latest = lane.latest, graph
+            self._add(editor.name, editor.kind, lane, before).source = editor.source
+            return lane
         if around is None or (call.is_opaque and self._open[-1].call.kind == "stage"):
             return self._lanes.fork_if_behind(lane, graph) if lane.record.kind == "method" else lane
         if lane.module() is subject.module:
@@ -245,6 +251,7 @@ class Recorder:
             if len(step.lanes) > 1 and (seen := self._lanes.last_seen(subject.module)):
                 lane = step.lanes[method] = seen[0]  # One program can serve as two methods.
             last = lane.latest
+            self._note_edits_to_input(step, lane, subject)
             # With no result to go by, the passes inside the step may have left a newer graph than it was given.
             is_in_place = call.kind not in ("stage", "backend") and not has_failed_inside
             if method in results or is_in_place or lane.module() is subject.module:
@@ -256,6 +263,17 @@ class Recorder:
         self._name_methods(step.lanes)
         self.lineage.first_edit = None
         record.after = self._lanes.all[record.lane].latest
+
+    def _note_edits_to_input(self, step: _OpenStep, lane: Lane, result: Subject) -> None:
+        """Many passes edit the graph that they are given and return a retraced copy, which scripts often drop."""
+        given = step.call.subjects.get(None)
+        is_scripts_own = all(outer.call.name == "transform" for outer in self._open[:-1])
+        if step.call.kind != "pass" or step.call.is_opaque or not is_scripts_own:
+            return
+        if given is not None and given.module.graph is not result.module.graph:
+            record = self.file.steps[step.index]
+            if self._lanes.snapshot(lane, given, _programs_held_by(step.call)) != record.before:
+                self._edited_inputs[lane.index, lane.latest] = record
 
     def _fail(self, call: Call, step: _OpenStep | None, error: BaseException) -> None:
         is_new = isinstance(error, Exception) and not self._was_recorded(error)

@@ -34,7 +34,7 @@ class Owner(enum.IntEnum):
     USER = 0
     COMPILER = 1
     TORCH = 2
-    NOBODY = 3  # Generated code, Python's library and our own.
+    NOBODY = 3  # Generated code, Dynamo, Python's library and our own.
 
 
 class Sources:
@@ -82,6 +82,8 @@ class Sources:
         if is_python or file.startswith(("<", os.path.dirname(__file__) + os.sep)) or "eval_with_key" in file:
             return Owner.NOBODY
         short = self.shorten(file)
+        if short.startswith("torch/_dynamo/"):  # A strict export's stack may hold nothing but its own wrapper.
+            return Owner.NOBODY
         if short.startswith(_COMPILER) and not short.startswith(_PLUMBING[1:]):
             return Owner.COMPILER
         return Owner.TORCH if short.startswith(_PLUMBING) else Owner.USER

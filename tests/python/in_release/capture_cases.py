@@ -261,6 +261,27 @@ def test_a_graph_compiled_twice_has_two_whole_lanes(captured):
     assert tops[1] == ["export", "to_edge", "transform", "to_executorch"]
 
 
+@pytest.mark.parametrize("through_transform", [False, True])
+def test_a_pass_whose_result_is_dropped_keeps_its_edits(captured, through_transform):
+    class EditsThenRetraces(ExportPass):
+        def call(self, graph_module):
+            return super().call(relu_to_tanh(graph_module).graph_module)
+
+    def work():
+        edge = to_edge(exported())
+        if through_transform:
+            edge.transform([EditsThenRetraces()])
+        else:
+            EditsThenRetraces()(edge.exported_program().graph_module)
+        edge.to_executorch()
+
+    trace = captured(work)
+    lane = trace.json["emissions"][0]["methods"][0]["lane"]
+    (step,) = (step for step in trace.steps if (step["name"], step["lane"]) == ("EditsThenRetraces", lane))
+    assert trace.node(step["before"], "relu")["id"] == trace.node(step["after"], "tanh")["id"]
+    assert OUTSIDE not in trace.names
+
+
 def test_a_pass_that_raises_leaves_the_graph_as_it_stood(tmp_path):
     def halfway(graph_module):
         relu_to_tanh(graph_module)

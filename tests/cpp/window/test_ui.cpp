@@ -245,6 +245,25 @@ TEST_CASE("a tensor is drawn in every mode and both orders") {
   }
 }
 
+TEST_CASE("a double click opens a delegate in place") {
+  Ui ui;
+  ui.open(recorded("xnnpack_convnet.et1.6.0"));
+  const NodeId call = ui.state().subject->node_of_instruction(0)->id;
+  ui.double_click("card." + ui.state().scene->graph->find(call)->name);
+  CHECK(ui.state().scene->diagram->opened_cards.size() == 1);
+}
+
+TEST_CASE("a file of graphs is compiled again for another release") {
+  Ui ui;
+  ui.open(recorded("conv_clone_add.et1.1.0", "model.pt2"));
+  ui.run("release.1.6.0");
+  CHECK(ui.state().diagnosis->verdict == Verdict::ok);
+  ui.run("release.1.1.0");
+  CHECK(ui.state().subject->document->trace->release == Release{1, 1, 0});
+  CHECK(ui.state().diagnosis->error_code == 18);
+  draw_every_view(ui);
+}
+
 TEST_CASE("a method can be chosen") {
   Ui ui;
   ui.open(recorded("two_methods.et1.6.0"));

@@ -34,9 +34,7 @@ class ArenaPlot {
     corner_ = {cursor.x + em(4.6F), cursor.y};
     size_ = {std::max(room.x - em(4.8F), 1.0F), std::max(room.y - em(1.4F), 1.0F)};
     span_ = static_cast<double>(frame.subject().method->instructions.size() + 2);
-    extent_ = std::max(1.0, static_cast<double>(arena.size));
-    for (const MemoryBlock& block : arena.blocks)
-      extent_ = std::max(extent_, static_cast<double>(block.offset) + static_cast<double>(block.bytes));
+    extent_ = std::max(1.0, static_cast<double>(std::max(arena.size, arena.peak)));
   }
 
   void draw() {
@@ -62,10 +60,12 @@ class ArenaPlot {
  private:
   /// The caller's turn, before the first instruction, is -1.
   [[nodiscard]] float x_of(double instruction) const {
-    const double share = ((instruction + 1) / span_ - viewport_.first) / (viewport_.last - viewport_.first);
+    const double share = (instruction - first_instruction_) * share_per_instruction_;
     return corner_.x + static_cast<float>(std::clamp(share, -0.1, 1.1)) * size_.x;
   }
-  [[nodiscard]] float y_of(double offset) const { return corner_.y + static_cast<float>(offset / extent_) * size_.y; }
+  [[nodiscard]] float y_of(double offset) const {
+    return corner_.y + std::min(static_cast<float>(offset) * pixels_per_byte_, size_.y);
+  }
 
   void navigate() {
     const ImGuiIO& io = ImGui::GetIO();
@@ -78,6 +78,9 @@ class ArenaPlot {
     }
     viewport_.first = std::clamp(viewport_.first, 0.0, std::max(0.0, 1 - width));
     viewport_.last = viewport_.first + width;
+    first_instruction_ = viewport_.first * span_ - 1;
+    share_per_instruction_ = 1 / (width * span_);
+    pixels_per_byte_ = static_cast<float>(size_.y / extent_);
   }
 
   const MemoryBlock* draw_blocks() {
@@ -88,7 +91,7 @@ class ArenaPlot {
     const MemoryBlock* hovered = nullptr;
     std::vector<const MemoryBlock*> on_top;
     // Of the slivers that start in one patch of the screen, only those that reach further down than the rest are drawn.
-    const float patch = 2 * least_width_;
+    const float patch = least_width_ + 1;
     const auto across = static_cast<std::size_t>(size_.x / patch) + 1;
     std::vector<float> reached(across * (static_cast<std::size_t>(size_.y / patch) + 2));
     const auto adds_to_picture = [&](ImVec2 low, ImVec2 high) {
@@ -159,8 +162,9 @@ class ArenaPlot {
     const double first = std::ceil(std::max(0.0, viewport_.first * span_ - 1) / step) * step;
     for (double at = first; at < std::min(span_ - 2, viewport_.last * span_ - 1.5); at += step) {
       const std::string label = fmt::format("{:.0f}", at);
-      canvas_.AddText({x_of(at + 0.5) - width_of(label) / 2, corner_.y + size_.y + em(0.2F)}, palette().muted,
-                      label.c_str());
+      canvas_.AddText({std::min(x_of(at + 0.5) + width_of(label) / 2, corner_.x + size_.x) - width_of(label),
+                       corner_.y + size_.y + em(0.2F)},
+                      palette().muted, label.c_str());
     }
   }
 
@@ -170,9 +174,12 @@ class ArenaPlot {
   ImDrawList& canvas_;
   ImVec2 corner_;
   ImVec2 size_;
-  float least_width_ = em(0.15F);
+  float least_width_ = em(arena_.blocks.size() > 2000 ? 0.6F : 0.15F);
   double span_ = 1;
   double extent_ = 1;
+  double first_instruction_ = 0;
+  double share_per_instruction_ = 1;
+  float pixels_per_byte_ = 1;
 };
 
 void draw_arena(const Frame& frame, const ArenaMap& arena, MemoryViewport& viewport) {

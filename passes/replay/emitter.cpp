@@ -190,6 +190,7 @@ class Emitter {
     Results results;
     for (const NodeId out : out_arguments(node))
       results.insert(results.end(), results_of(out).begin(), results_of(out).end());
+    // From 1.3.0 a write-back returns its destination, even where bytes were still planned for its result.
     const bool returns_self = results.empty() && compile_.release >= Release{1, 3};
     if (results.empty()) results = returns_self ? results_of(first_input(node)) : add_specs(node);
     call.args.push_back(node.val.is_tuple ? add(TensorList{results}) : results.at(0));

@@ -38,7 +38,7 @@ class Storages {
     if (node.kind == NodeKind::get_attr || node.target == targets::alloc) return {};
     if (node.kind == NodeKind::output) return of_results(node);
     if (node.target == targets::view) return of(first_input(node));
-    if (node.target == "aten::copy_" && release_ >= Release{1, 3}) return of(first_input(node));
+    if (node.target == "aten::copy_" && release_ >= Release{1, 6}) return of(first_input(node));
     if (node.target == targets::getitem) {
       const Indices tuple = of(first_input(node));
       return item_index(node) < tuple.size() ? Indices{tuple[item_index(node)]} : Indices{};
@@ -86,7 +86,7 @@ void find_lifetimes(const Graph& graph, Storages& storages) {
     std::vector<NodeId> touched = node->inputs();
     touched.push_back(node->id);
     for (const NodeId used : touched) {
-      // A write-back's result has bytes of its own before 1.3.0, though only the output node keeps them alive.
+      // A write-back's result has bytes of its own before 1.6.0, though only the output node keeps them alive.
       if (graph.find(used) != nullptr && graph.find(used)->target != "aten::copy_") storages.use(used, when);
     }
     ++index;

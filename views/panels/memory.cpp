@@ -46,9 +46,9 @@ class ArenaPlot {
     canvas_.AddRectFilled(corner_, end, palette().window);
     canvas_.PushClipRect(corner_, end, true);
     const MemoryBlock* hovered = draw_blocks();
-    draw_time_line(arena_.peak_at, palette().warning, "peak");
+    draw_time_line(arena_.peak_at, palette().warning, "peak", 1);
     if (const RunView* run = frame_.state.run.get(); run != nullptr && run->stopped_at) {
-      draw_time_line(static_cast<std::int64_t>(*run->stopped_at), palette().accent, "run");
+      draw_time_line(static_cast<std::int64_t>(*run->stopped_at), palette().accent, "run", 2);
     }
     canvas_.PopClipRect();
     draw_axes();
@@ -141,10 +141,10 @@ class ArenaPlot {
                     nullptr, 0, &clip);
   }
 
-  void draw_time_line(std::int64_t instruction, ImU32 colour, const char* label) {
+  void draw_time_line(std::int64_t instruction, ImU32 colour, const char* label, float lines_up) {
     const float x = x_of(static_cast<double>(instruction) + 0.5);
     canvas_.AddLine({x, corner_.y}, {x, corner_.y + size_.y}, colour);
-    canvas_.AddText({x + em(0.3F), corner_.y + size_.y - em(1.2F)}, colour, label);
+    canvas_.AddText({x + em(0.3F), corner_.y + size_.y - em(1.2F * lines_up)}, colour, label);
   }
 
   void draw_axes() {

@@ -126,9 +126,11 @@ void heading(const char* title) {
 
 void tooltip(std::string_view words) {
   if (words.empty() || !ImGui::BeginItemTooltip()) return;
+  ImGui::PushFont(ImGui::GetDefaultFont(), ImGui::GetStyle().FontSizeBase);
   ImGui::PushTextWrapPos(em(36));
   text(words, palette().text);
   ImGui::PopTextWrapPos();
+  ImGui::PopFont();
   ImGui::EndTooltip();
 }
 

@@ -99,10 +99,9 @@ Tensor Tensor::sliced(std::int64_t dim, std::int64_t start, std::int64_t count, 
   if (count <= 1) step = 1;
   const std::int64_t size = sizes[dim];
   const bool starts_inside = start >= 0 && start < size && count <= size && step > -size - 1 && step <= size;
-  const std::int64_t room = step < 0 ? start : size - 1 - start;
-  const bool inside = starts_inside && (step == 0 || count - 1 <= room / std::abs(step));
-  require(count == 0 || (count > 0 && inside), "{} elements from {} in steps of {} leave a dim of size {}", count,
-          start, step, size);
+  const auto room = [&] { return step < 0 ? start : size - 1 - start; };
+  const bool inside = count > 0 && starts_inside && (step == 0 || count - 1 <= room() / std::abs(step));
+  require(count == 0 || inside, "{} elements from {} in steps of {} leave a dim of size {}", count, start, step, size);
   Tensor view = strided(sizes, strides, count == 0 ? 0 : start * strides[dim]);
   view.sizes[dim] = count;
   view.strides[dim] *= step;

@@ -11,7 +11,7 @@ namespace {
 
 /// Self with leading dims of size 1, so that it has one for each repeat.
 Tensor repeated_tile(const Call& call) {
-  Tensor tile = call.tensor("self");
+  const Tensor& tile = call.tensor("self");
   const std::int64_t rank = std::ssize(call.ints("repeats"));
   require(rank >= tile.rank(), "there are {} repeats for {} dims", rank, tile.rank());
   Dims sizes = tile.sizes;

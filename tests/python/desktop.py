@@ -14,6 +14,7 @@ import numpy as np
 from support import Dimscope
 
 PATIENCE = 60  # Seconds. Only a failure waits that long.
+EMPTY_SPOT = (600, 2)  # On the menu bar, where the pointer calls up no tooltip.
 
 
 @dataclass
@@ -92,7 +93,7 @@ class Window:
         try:
             self.id = wait_until(self._find, lambda: "no window opened")
             self._xdotool("windowfocus", "--sync", self.id)
-            self._xdotool("mousemove", "--window", self.id, 0, 0)
+            self._xdotool("mousemove", "--window", self.id, *EMPTY_SPOT)
         except BaseException:
             self.__exit__()
             raise
@@ -139,7 +140,7 @@ class Window:
     def click(self, x, y):
         self._xdotool("mousemove", "--window", self.id, x, y, "click", 1)
         self.rest()
-        self._xdotool("mousemove", "--window", self.id, 0, 0)
+        self._xdotool("mousemove", "--window", self.id, *EMPTY_SPOT)
 
     def cpu_seconds(self):
         threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")

@@ -27,6 +27,7 @@ dependencies:
   - ninja
   - nlohmann_json
   - openblas
+  - python=3.11
   - rapidcheck
   - sysroot_linux-64=2.34
   - uv

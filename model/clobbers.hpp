@@ -6,10 +6,16 @@
 
 namespace dimscope {
 
-/// Checks the memory plan against the reads and writes. `flow` is complete but for its clobbers.
-std::vector<Clobber> find_clobbers(const Method& method, const Dataflow& flow);
+/// A read that does not see the write that it should, because another tensor took the bytes in between.
+struct Clobber {
+  ValueIndex victim = no_value;
+  ValueIndex intruder = no_value;
+  std::int32_t written_at = 0;  ///< Where the intruder was written.
+  std::int32_t read_at = 0;     ///< Where the victim is read; the instruction count for a method's output.
+};
 
-/// For the interpreter, which meets each clobber on the path that it really takes, and so need not pay for the search.
-Dataflow dataflow_without_clobbers(const Method& method);
+/// Checks the memory plan against the reads and writes on every path. In reading order, one for each victim.
+/// The interpreter needs no such search: it meets each clobber on the path that it really takes.
+std::vector<Clobber> find_clobbers(const Method& method, const Dataflow& flow);
 
 }  // namespace dimscope

@@ -7,6 +7,7 @@
 
 #include "model/error.hpp"
 #include "model/field_changes.hpp"
+#include "model/methods.hpp"
 #include "model/parting.hpp"
 #include "model/program_graph.hpp"
 
@@ -243,25 +244,6 @@ Comparison compare_documents(const Document& first, const Document& second, std:
   }
   if (method.empty()) note_other_methods(first, second, comparison);
   return comparison;
-}
-
-std::size_t method_lane(const Trace& trace, std::string_view method) {
-  // A compile that failed early never came to name its method.
-  const auto method_of = [](const Lane& lane) { return lane.method.empty() ? std::string("forward") : lane.method; };
-  std::vector<std::string> names;
-  for (const Lane& lane : trace.lanes) {
-    if (lane.kind == LaneKind::method && !std::ranges::contains(names, method_of(lane))) {
-      names.push_back(method_of(lane));
-    }
-  }
-  if (names.empty()) fail("it holds no graph");
-  if (method.empty()) method = std::ranges::contains(names, "forward") ? "forward" : std::string_view(names.front());
-  if (!std::ranges::contains(names, method)) fail("there is no method {}; it has {}", method, listed(names));
-  if (!trace.emissions.empty()) {
-    if (const EmittedMethod* emitted = trace.emitted(*trace.emissions.back().program, method)) return emitted->lane;
-  }
-  const auto is_its_lane = [&](const Lane& lane) { return lane.kind == LaneKind::method && method_of(lane) == method; };
-  return static_cast<std::size_t>(std::ranges::find_last_if(trace.lanes, is_its_lane).begin() - trace.lanes.begin());
 }
 
 }  // namespace dimscope

@@ -44,7 +44,4 @@ Comparison compare_stages(const Document& first, std::size_t from, const Documen
 /// else the first.
 Comparison compare_documents(const Document& first, const Document& second, std::string_view method = {});
 
-/// The lane of the method's last compile. Fails, listing the methods, if the trace has no such method.
-std::size_t method_lane(const Trace& trace, std::string_view method);
-
 }  // namespace dimscope

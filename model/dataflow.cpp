@@ -4,7 +4,6 @@
 #include <map>
 #include <tuple>
 
-#include "model/clobbers.hpp"
 #include "model/schema.hpp"
 
 namespace dimscope {
@@ -217,12 +216,6 @@ class Analysis {
 
 }  // namespace
 
-Dataflow dataflow_without_clobbers(const Method& method) { return Analysis(method).run(); }
-
-Dataflow analyse_dataflow(const Method& method) {
-  Dataflow flow = dataflow_without_clobbers(method);
-  flow.clobbers = find_clobbers(method, flow);
-  return flow;
-}
+Dataflow analyse_dataflow(const Method& method) { return Analysis(method).run(); }
 
 }  // namespace dimscope

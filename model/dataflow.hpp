@@ -35,19 +35,10 @@ struct ValueFlow {
   bool is_state = false;
 };
 
-/// A read that does not see the write that it should, because another tensor took the bytes in between.
-struct Clobber {
-  ValueIndex victim = no_value;
-  ValueIndex intruder = no_value;
-  std::int32_t written_at = 0;  ///< Where the intruder was written.
-  std::int32_t read_at = 0;     ///< Where the victim is read; the instruction count for a method's output.
-};
-
 /// Which write each read sees, worked out from the instructions and the memory plan alone.
 struct Dataflow {
   std::vector<Access> access;     ///< One for each instruction.
   std::vector<ValueFlow> values;  ///< One for each value.
-  std::vector<Clobber> clobbers;  ///< In reading order, one for each victim.
 
   /// The base of a static view; otherwise the value itself.
   [[nodiscard]] ValueIndex base_of(ValueIndex value) const {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
+#include "model/methods.hpp"
 
 namespace dimscope {
 
@@ -19,13 +19,7 @@ std::string_view Method::label_of(std::size_t instruction) const {
 }
 
 const Method& Program::method(std::string_view name) const {
-  if (methods.empty()) fail("the program has no methods");
-  const auto found = std::ranges::find(methods, name.empty() ? "forward" : name, &Method::name);
-  if (found != methods.end()) return *found;
-  if (name.empty()) return methods.front();
-  std::vector<std::string> names;
-  for (const Method& other : methods) names.push_back(other.name);
-  fail("there is no method {}; the program has {}", name, listed(names));
+  return *std::ranges::find(methods, pick_method(method_names(*this), name), &Method::name);
 }
 
 std::optional<Bytes> Program::contents_of(const TensorValue& tensor) const {

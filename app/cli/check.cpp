@@ -7,8 +7,7 @@
 namespace dimscope {
 
 ExitStatus check_command(const Options& options) {
-  // Never freed: the process is about to end, and taking a long program apart costs a tenth of checking it.
-  static const DocumentPtr& document = *new DocumentPtr(open_and_replay(options.files.at(0), options.open_options()));
+  const DocumentPtr document = open_and_replay(options.files.at(0), options.open_options());
   Report report{.document = document, .method = options.method, .target = options.target_for(*document)};
   report.diagnosis =
       within(document->path.string(), [&] { return check_document(*document, report.method, report.target); });

@@ -5,6 +5,7 @@
 #include "app/cli/output.hpp"
 #include "model/comparison.hpp"
 #include "model/error.hpp"
+#include "model/methods.hpp"
 #include "passes/replay/replay.hpp"
 #include "views/reports/comparison_report.hpp"
 

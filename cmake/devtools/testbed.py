@@ -13,7 +13,7 @@ from .shell import DEV, install_once, run
 
 RELEASES = {
     "1.1.0": ["executorch==1.1.0", "torch==2.10.*"],
-    "1.6.0": ["executorch==1.6.0", "torch==2.15.*", "transformers", "pytest", "pytest-xdist"],
+    "1.6.0": ["executorch==1.6.0", "torch==2.15.*", "transformers", "pytest", "pytest-xdist", "markdown-it-py"],
 }
 LINTERS = ["ruff==0.17.8", "mypy==2.5.0", "numpy"]
 DEBIAN_PACKAGES = ["xvfb", "xauth", "xdotool", "x11-apps", "imagemagick", "libgl1-mesa-dri", "libglx-mesa0", "chromium"]
@@ -26,7 +26,7 @@ def virtual_environment(name: str, requirements: list[str]) -> Path:
 
     def install() -> None:
         uv = toolchain.tool("uv")
-        run(uv, "venv", "--quiet", "--clear", "--python", sys.executable, folder)
+        run(uv, "venv", "--quiet", "--clear", "--python", toolchain.tool("python"), folder)
         run(uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", folder, *requirements)
 
     toolchain.ensure()

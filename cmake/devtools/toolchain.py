@@ -85,6 +85,6 @@ def cmake_options() -> list[str]:
 def build(folder: Path, targets: list[str], *options: str) -> None:
     ensure()
     if not (folder / "build.ninja").exists():
-        configure = ("--fresh", "-G", "Ninja", "-B", folder, "--log-level=WARNING", *cmake_options(), *options)
+        configure = ("--fresh", "-G", "Ninja", "-B", str(folder), "--log-level=WARNING", *cmake_options(), *options)
         run(tool("cmake"), *configure, env=environment())
     run(tool("ninja"), "-C", folder, *targets, env=environment())

@@ -4,29 +4,19 @@
 #include <string>
 
 #include "model/error.hpp"
+#include "model/methods.hpp"
 
 namespace dimscope {
 namespace {
 
-constexpr std::string_view default_method = "forward";
-
-/// A graph has no method name until it is lowered.
-std::string method_of(const Lane& lane) { return lane.method.empty() ? std::string(default_method) : lane.method; }
-
+/// A method that was exported but never emitted can still be asked for.
 std::string choose_method(const Document& document, std::string_view asked) {
-  std::vector<std::string> names;
-  if (document.program) {
-    for (const Method& method : document.program->methods) names.push_back(method.name);
+  std::vector<std::string> names = document.program ? method_names(*document.program) : std::vector<std::string>();
+  if (asked.empty() && !names.empty()) return pick_method(names, asked);
+  for (const std::string& name : method_names(*document.trace)) {
+    if (!std::ranges::contains(names, name)) names.push_back(name);
   }
-  for (const Lane& lane : document.trace->lanes) {
-    if (lane.kind == LaneKind::method && !std::ranges::contains(names, method_of(lane)))
-      names.push_back(method_of(lane));
-  }
-  if (asked.empty() && document.program && !document.program->methods.empty()) return document.program->method().name;
-  if (asked.empty())
-    return names.empty() || std::ranges::contains(names, default_method) ? std::string(default_method) : names.front();
-  if (!std::ranges::contains(names, asked)) fail("there is no method {}; the methods are {}", asked, listed(names));
-  return std::string(asked);
+  return asked.empty() && names.empty() ? std::string() : pick_method(names, asked);
 }
 
 bool has_users_step(const Trace& trace, std::size_t lane) {

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "model/comparison.hpp"
+#include "model/methods.hpp"
 #include "passes/replay/pipeline.hpp"
 
 namespace dimscope {

@@ -4,7 +4,6 @@
 #include <set>
 #include <utility>
 
-#include "model/clobbers.hpp"
 #include "runtime/interpreter/wording.hpp"
 #include "runtime/releases.hpp"
 
@@ -87,7 +86,7 @@ LoadedMethod::LoadedMethod(const Program& program, const Method& method, const T
     : program(program),
       method(method),
       target(target),
-      flow(dataflow_without_clobbers(method)),
+      flow(analyse_dataflow(method)),
       callee_at_(method.instructions.size()) {
   check_tensors(needs_weights);
   resolve_delegates();

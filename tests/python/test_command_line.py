@@ -126,7 +126,7 @@ def test_bad_input_names_the_file_and_the_cause(dimscope, tmp_path, cause):
         (["check"], "FILE is required"),
         (["check", "absent.pte"], "absent.pte: No such file"),
         (["check", MODELS], "it is a folder"),
-        (["check", WORKS / "model.pte", "--method", "backward"], "the program has forward"),
+        (["check", WORKS / "model.pte", "--method", "backward"], "it has forward"),
         (["check", WORKS / "model.pte", "--executorch", "0.4"], "we know releases 1.0.0 to"),
         (["check", WORKS / "model.pte", "--rule", "loose"], "label,stride,size1"),
         (["check", WORKS / "model.pte", "-o", "report.pdf"], "ends in .html"),

@@ -183,9 +183,10 @@ class ArenaPlot {
 };
 
 void draw_arena(const Frame& frame, const ArenaMap& arena, MemoryViewport& viewport) {
-  const std::size_t overlaps = frame.subject().flow.clobbers.size();
+  const auto collides = [](const MemoryBlock& block) { return block.collides_with != no_value; };
+  const std::size_t overlaps = std::ranges::count_if(arena.blocks, collides);
   if (overlaps > 0) {
-    text("✖ " + counted(overlaps, "overlap"), palette().error);
+    text("✖ " + counted(overlaps, "overlapping tensor"), palette().error);
     ImGui::SameLine();
   }
   elided(fmt::format("{} planned, at most {} live (instruction {}). Wheel zooms, drag pans.", format_bytes(arena.size),

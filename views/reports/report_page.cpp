@@ -6,6 +6,7 @@
 
 #include "model/comparison.hpp"
 #include "model/error.hpp"
+#include "model/methods.hpp"
 #include "model/program_graph.hpp"
 #include "views/layout/node_result.hpp"
 #include "views/reports/page_parts.hpp"

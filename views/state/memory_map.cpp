@@ -7,6 +7,8 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "model/clobbers.hpp"
+
 namespace dimscope {
 namespace {
 
@@ -49,7 +51,7 @@ std::vector<ArenaMap> map_arenas(const Method& method, const Dataflow& flow) {
     if (flow.base_of(value) != value) aliases[flow.base_of(value)].push_back(value);
   }
   std::unordered_map<ValueIndex, ValueIndex> collisions;
-  for (const Clobber& clobber : flow.clobbers) {
+  for (const Clobber& clobber : find_clobbers(method, flow)) {
     collisions.emplace(flow.base_of(clobber.victim), clobber.intruder);
     collisions.emplace(flow.base_of(clobber.intruder), clobber.victim);
   }

@@ -6,6 +6,7 @@
 
 #include "model/error.hpp"
 #include "model/matching.hpp"
+#include "model/methods.hpp"
 
 namespace dimscope {
 namespace {
@@ -53,24 +54,10 @@ Subject::Subject(DocumentPtr opened, std::string_view wanted_method, std::string
 }
 
 void Subject::choose_method(std::string_view wanted) {
-  const auto add = [&](const std::string& name) {
-    if (!std::ranges::contains(method_names, name)) method_names.push_back(name);
-  };
-  if (document->program) {
-    for (const Method& candidate : document->program->methods) add(candidate.name);
-  }
+  if (document->program) method_names = dimscope::method_names(*document->program);
   // Where a compile got as far as a program, other lanes are graphs that were exported along the way.
-  if (document->trace && method_names.empty()) {
-    for (const Lane& lane : document->trace->lanes) {
-      if (lane.kind == LaneKind::method) add(lane.method);
-    }
-  }
-  if (method_names.empty()) fail("there is no graph or method in it");
-  if (!wanted.empty() && !std::ranges::contains(method_names, wanted)) {
-    fail("there is no method {}, only {}", wanted, listed(method_names));
-  }
-  method_name = wanted;
-  if (wanted.empty()) method_name = std::ranges::contains(method_names, "forward") ? "forward" : method_names.front();
+  if (document->trace && method_names.empty()) method_names = dimscope::method_names(*document->trace);
+  method_name = pick_method(method_names, wanted);
   if (document->program && !document->program->methods.empty()) method = &document->program->method(method_name);
 }
 

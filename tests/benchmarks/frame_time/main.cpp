@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/comparison.hpp"
+#include "model/methods.hpp"
 #include "model/program_graph.hpp"
 #include "model/text.hpp"
 #include "tests/cpp/canvas/headless_canvas.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/clobbers.hpp"
 #include "model/document.hpp"
 #include "model/error.hpp"
 #include "model/formats/json.hpp"
@@ -109,8 +110,9 @@ TEST_CASE("tensors clobber each other, or are state, only where the source says 
   for (const auto& folder : recorded_cases()) {
     const std::string name = folder.filename().string();
     CAPTURE(name);
-    const Dataflow flow = analyse_dataflow(method_of(name));
-    CHECK(flow.clobbers.empty() != name.starts_with("two_conds_share_memory"));
+    const Method method = method_of(name);
+    const Dataflow flow = analyse_dataflow(method);
+    CHECK(find_clobbers(method, flow).empty() != name.starts_with("two_conds_share_memory"));
     const bool has_state = std::ranges::any_of(flow.values, &ValueFlow::is_state);
     CHECK(has_state == (name.starts_with("mutable_buffer") || name.starts_with("llm_") || name.starts_with("map.")));
   }

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/program.hpp"
+#include "model/trace.hpp"
+
+// Which method the user means.
+
+namespace dimscope {
+
+/// `asked`; or if that is empty, "forward", else the first. Fails, listing the names, if there is no such method.
+std::string pick_method(const std::vector<std::string>& names, std::string_view asked);
+
+std::vector<std::string> method_names(const Program& program);
+/// Of the graphs that were exported, whether or not they were emitted.
+std::vector<std::string> method_names(const Trace& trace);
+
+/// A graph has no method name until it is lowered, and counts as "forward".
+std::string method_of(const Lane& lane);
+
+/// The lane of the method's last compile.
+std::size_t method_lane(const Trace& trace, std::string_view asked);
+
+}  // namespace dimscope

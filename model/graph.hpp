@@ -84,10 +84,10 @@ struct Node {
   InputRole role = InputRole::none;
   std::string constant;  ///< The key of this node's data in Trace::constants, if it has any.
 
-  std::vector<NodeId> origins;  ///< Earlier nodes that this one was derived from.
-  SourceLine source;            ///< The user's line.
-  SourceLine made_at;           ///< The line of the pass that created it.
-  std::string module;           ///< The path of the nn.Module that it came from: "layers.0.attention".
+  std::vector<NodeId> origins;                ///< Earlier nodes that this one was derived from.
+  SourceLine source;                          ///< The user's line.
+  SourceLine made_at;                         ///< The line of the pass that created it.
+  std::string module;                         ///< The path of the nn.Module that it came from: "layers.0.attention".
   std::map<std::string, std::string> extras;  ///< Every other meta key and spec attribute, as short text.
   /// For the output node: the target of the placeholder that each result is written back to, or "" for a user output.
   /// Empty if all are user outputs.

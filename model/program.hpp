@@ -36,8 +36,8 @@ struct TensorValue {
   Contents contents = Contents::none;
   /// Embedded contents. Absent in a program read from JSON, which has no weights. See `contents_of`.
   std::optional<Bytes> data;
-  std::uint32_t data_index = 0;  ///< The file's buffer index: constants with the same one share their bytes.
-  std::string name;              ///< Fully qualified, if the file has it.
+  std::uint32_t data_index = 0;     ///< The file's buffer index: constants with the same one share their bytes.
+  std::string name;                 ///< Fully qualified, if the file has it.
   std::int32_t storage_offset = 0;  ///< The runtime refuses any but 0.
   bool requires_grad = false;
 

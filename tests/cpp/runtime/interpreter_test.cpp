@@ -7,7 +7,7 @@
 #include "model/document.hpp"
 #include "runtime/releases.hpp"
 #include "runtime/view.hpp"
-#include "tests/cpp/runtime/method_builder.hpp"
+#include "tests/cpp/runtime/method_sketch.hpp"
 #include "tests/support/paths.hpp"
 
 namespace dimscope {
@@ -21,7 +21,7 @@ bool mentions(const std::vector<std::string>& lines, std::string_view text) {
 }
 
 /// Both the static check and a run must find exactly this.
-Finding only_finding(MethodBuilder& builder, Verdict verdict, FindingKind kind) {
+Finding only_finding(MethodSketch& builder, Verdict verdict, FindingKind kind) {
   Finding finding;
   for (const Diagnosis& diagnosis : {builder.check(), builder.run().diagnosis()}) {
     CHECK(diagnosis.verdict == verdict);
@@ -33,8 +33,8 @@ Finding only_finding(MethodBuilder& builder, Verdict verdict, FindingKind kind) 
 }
 
 /// neg, neg, neg..., in two alternating buffers.
-MethodBuilder chain(int length) {
-  MethodBuilder builder;
+MethodSketch chain(int length) {
+  MethodSketch builder;
   ValueIndex last = builder.input({2}, 0);
   for (int i = 0; i < length; ++i)
     last = builder.call("aten::neg.out", {last, builder.tensor({2}, i % 2 == 0 ? 16 : 0)});
@@ -43,7 +43,7 @@ MethodBuilder chain(int length) {
 }
 
 TEST_CASE("a tensor that is overwritten while it is live is an overlap") {
-  MethodBuilder builder;
+  MethodSketch builder;
   const ValueIndex x = builder.input({4}, 0);
   const ValueIndex negated = builder.call("aten::neg.out", {x, builder.tensor({4}, 64)});
   const ValueIndex copy = builder.call("aten::relu.out", {x, builder.tensor({4}, 72)});
@@ -56,11 +56,11 @@ TEST_CASE("a tensor that is overwritten while it is live is an overlap") {
 }
 
 TEST_CASE("an elementwise kernel may work in place, and a product may not") {
-  MethodBuilder in_place;
+  MethodSketch in_place;
   in_place.output(in_place.call("aten::neg.out", {in_place.input({2, 2}, 0), in_place.tensor({2, 2}, 0)}));
   CHECK(in_place.check().findings.empty());
 
-  MethodBuilder product;
+  MethodSketch product;
   const ValueIndex x = product.input({2, 2}, 0);
   product.output(product.call("aten::mm.out", {x, x, product.tensor({2, 2}, 0)}));
   only_finding(product, Verdict::wrong, FindingKind::memory_overlap);
@@ -68,13 +68,13 @@ TEST_CASE("an elementwise kernel may work in place, and a product may not") {
 
 TEST_CASE("a view of a channels-last base is wrong unless the bytes are the same") {
   const auto flatten = [](const Dims& sizes) {
-    MethodBuilder builder;
+    MethodSketch builder;
     builder.input(sizes, 0, channels_last);
     const ValueIndex view = builder.tensor({element_count(sizes)}, 0);
     builder.output(builder.call("aten::relu.out", {view, builder.tensor({element_count(sizes)}, 256)}));
     return builder;
   };
-  MethodBuilder harmful = flatten({1, 2, 1, 3});
+  MethodSketch harmful = flatten({1, 2, 1, 3});
   only_finding(harmful, Verdict::wrong, FindingKind::silently_wrong);
   CHECK(elements(harmful.run().outputs().at(0).faithful) == Floats{0, 3, 1, 4, 2, 5});
   CHECK(elements(harmful.run().value(1).reference) == Floats{0, 1, 2, 3, 4, 5});
@@ -82,7 +82,7 @@ TEST_CASE("a view of a channels-last base is wrong unless the bytes are the same
 }
 
 TEST_CASE("a wrong value names the order that it is really in, and is an error only if it reaches an output") {
-  MethodBuilder builder;
+  MethodSketch builder;
   const ValueIndex x = builder.input({1, 2, 3, 4}, 0, channels_last);
   const ValueIndex gate = builder.input({1, 2, 1, 1}, 256, channels_last);
   const ValueIndex sum = builder.call("aten::maximum.out", {x, gate, builder.tensor({1, 2, 3, 4}, 512, channels_last)});
@@ -98,7 +98,7 @@ TEST_CASE("a wrong value names the order that it is really in, and is an error o
 }
 
 TEST_CASE("a mutable buffer lasts across calls, and reading it first is a warning") {
-  MethodBuilder builder;
+  MethodSketch builder;
   const ValueIndex total = builder.tensor({2}, 64);
   const ValueIndex sum =
       builder.call("aten::add.out", {total, builder.input({2}, 0), builder.integer(1), builder.tensor({2}, 128)});
@@ -125,14 +125,14 @@ TEST_CASE("the loader refuses what ExecuTorch's does") {
       {[](TensorValue& tensor) { tensor.allocation->offset = UINT64_MAX; }, 0x21},
   };
   for (const auto& [damage, code] : cases) {
-    MethodBuilder builder = chain(1);
+    MethodSketch builder = chain(1);
     damage(builder.declared(1));
     CHECK(only_finding(builder, Verdict::error, FindingKind::load_refused).error_code == code);
   }
 }
 
 TEST_CASE("an arena of any size costs nothing") {
-  MethodBuilder builder = chain(1);
+  MethodSketch builder = chain(1);
   builder.method().arena_sizes[1] = std::uint64_t{1} << 60;
   builder.declared(1).allocation->offset = std::uint64_t{1} << 59;
   CHECK(elements(builder.run().outputs().at(0).faithful) == Floats{0, -1});
@@ -148,7 +148,7 @@ TEST_CASE("inputs are refused as set_input refuses them") {
                {{floats({3}, {})}, 0x10},
                {{floats({1, 2}, {})}, 0x10}};
   for (const auto& [arrays, code] : cases) {
-    MethodBuilder builder = chain(1);
+    MethodSketch builder = chain(1);
     const Diagnosis diagnosis = builder.run(logical_inputs(arrays)).diagnosis();
     CHECK(diagnosis.error_code == code);
     CHECK(diagnosis.findings.at(0).kind == FindingKind::input_refused);
@@ -156,7 +156,7 @@ TEST_CASE("inputs are refused as set_input refuses them") {
 }
 
 TEST_CASE("a dynamic bound limits the element count, and not each size") {
-  MethodBuilder builder;
+  MethodSketch builder;
   builder.output(builder.call("aten::neg.out", {builder.input({10, 8}, 0), builder.tensor({10, 8}, 512)}));
   builder.declared(0).dynamism = builder.declared(1).dynamism = Dynamism::bounded;
   const auto verdict_for = [&](Dims sizes) {
@@ -167,13 +167,13 @@ TEST_CASE("a dynamic bound limits the element count, and not each size") {
 }
 
 TEST_CASE("an endless loop ends") {
-  MethodBuilder builder = chain(1);
+  MethodSketch builder = chain(1);
   builder.method().instructions.emplace_back(JumpFalseCall{builder.add(false), 0});
   CHECK(only_finding(builder, Verdict::error, FindingKind::kernel_refuses).error_code == 0x23);
 }
 
 TEST_CASE("the static check looks down both sides of a branch") {
-  MethodBuilder builder;
+  MethodSketch builder;
   const ValueIndex x = builder.input({1, 2, 3, 4}, 0, channels_last);
   const ValueIndex flag = builder.input({}, 256, {}, DType::boolean);
   auto& instructions = builder.method().instructions;
@@ -184,7 +184,7 @@ TEST_CASE("the static check looks down both sides of a branch") {
 }
 
 TEST_CASE("where a wrong value picks another branch, each run has the result of its own") {
-  MethodBuilder builder;
+  MethodSketch builder;
   const ValueIndex x = builder.input({1}, 0);
   const ValueIndex sign = builder.call("aten::sign.out", {builder.input({}, 64), builder.tensor({}, 128)});
   const ValueIndex is_nan = builder.call("aten::isnan.out", {sign, builder.tensor({}, 192, {}, DType::boolean)});
@@ -205,7 +205,7 @@ TEST_CASE("where a wrong value picks another branch, each run has the result of 
 }
 
 TEST_CASE("a layout fault that the inputs hide is a warning") {
-  MethodBuilder builder;
+  MethodSketch builder;
   const auto integers = [&](Dims sizes, std::uint64_t at) {
     return builder.tensor(sizes, at, channels_last, DType::int32);
   };
@@ -218,7 +218,7 @@ TEST_CASE("a layout fault that the inputs hide is a warning") {
 }
 
 TEST_CASE("a custom operator is unchecked, and the check goes on past it") {
-  MethodBuilder builder;
+  MethodSketch builder;
   const ValueIndex x = builder.input({1, 2, 3, 4}, 0);
   const ValueIndex scratch = builder.tensor({8}, 1024);
   const ValueIndex custom =
@@ -232,7 +232,7 @@ TEST_CASE("a custom operator is unchecked, and the check goes on past it") {
 }
 
 TEST_CASE("a failure that only made-up inputs cause is no error") {
-  MethodBuilder builder;
+  MethodSketch builder;
   const ValueIndex n = builder.input({2}, 0, {}, DType::int64);
   builder.output(builder.call("aten::floor_divide.out", {n, n, builder.tensor({2}, 64, {}, DType::int64)}));
   CHECK(builder.run().diagnosis().verdict == Verdict::unknown);
@@ -240,7 +240,7 @@ TEST_CASE("a failure that only made-up inputs cause is no error") {
 }
 
 TEST_CASE("the first NaN is traced to its instruction") {
-  MethodBuilder builder = chain(1);
+  MethodSketch builder = chain(1);
   const ValueIndex root = builder.call("aten::sqrt.out", {1, builder.tensor({2}, 64)});
   builder.method().outputs = {builder.call("aten::neg.out", {root, builder.tensor({2}, 128)})};
   const Diagnosis diagnosis = builder.run().diagnosis();
@@ -250,7 +250,7 @@ TEST_CASE("the first NaN is traced to its instruction") {
 }
 
 TEST_CASE("a bundled case is run with its own bytes and compared with its own outputs") {
-  MethodBuilder builder = chain(1);
+  MethodSketch builder = chain(1);
   const auto verdict_for = [&](const Floats& expected) {
     builder.program.bundled_cases = {{"forward", {floats({2}, {3, 4})}, {floats({2}, expected)}}};
     return builder.run(default_inputs(builder.program, builder.method())).diagnosis().verdict;
@@ -260,7 +260,7 @@ TEST_CASE("a bundled case is run with its own bytes and compared with its own ou
 }
 
 TEST_CASE("a run pauses, resumes, and computes a dropped value again") {
-  MethodBuilder builder = chain(6);
+  MethodSketch builder = chain(6);
   Run run(builder.program, builder.method(), {});
   run.start(logical_inputs({floats({2}, {1, 2})}));
   run.finish([](std::size_t instruction, std::size_t) { return instruction < 2; });

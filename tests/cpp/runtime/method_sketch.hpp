@@ -12,9 +12,9 @@
 namespace dimscope {
 
 /// Writes a program by hand, for faults that no compiler emits on request.
-class MethodBuilder {
+class MethodSketch {
  public:
-  MethodBuilder() { program.methods.push_back({.name = "forward", .arena_sizes = {0, 1 << 20}}); }
+  MethodSketch() { program.methods.push_back({.name = "forward", .arena_sizes = {0, 1 << 20}}); }
 
   Method& method() { return program.methods.front(); }
   TensorValue& declared(ValueIndex index) { return std::get<TensorValue>(method().values[index]); }

@@ -36,6 +36,7 @@ add_subdirectory(passes)
 add_subdirectory(views)
 add_subdirectory(app)
 if(DIMSCOPE_TESTS)
+  enable_testing()
   add_subdirectory(tests)
 endif()
 

@@ -24,7 +24,10 @@ struct ArgumentFormatter {
 
   std::string operator()(std::monostate) const { return "None"; }
   std::string operator()(std::int64_t number) const { return fmt::to_string(number); }
-  std::string operator()(double number) const { return fmt::format("{:#}", number); }
+  std::string operator()(double number) const {
+    const std::string text = fmt::to_string(number);
+    return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
+  }
   std::string operator()(bool truth) const { return truth ? "True" : "False"; }
   std::string operator()(const std::string& text) const { return fmt::format("'{}'", text); }
   std::string operator()(DType dtype) const { return std::string(name_of(dtype)); }

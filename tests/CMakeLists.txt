@@ -1,6 +1,5 @@
 # Each folder cpp/AREA is one doctest executable, test_AREA, which links only the layer that it tests.
 find_package(doctest REQUIRED)
-enable_testing()
 
 dimscope_layer(dimscope_test_support FOLDERS support USES dimscope_model doctest::doctest)
 set_property(SOURCE support/main.cpp APPEND PROPERTY COMPILE_DEFINITIONS DIMSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

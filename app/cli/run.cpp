@@ -75,7 +75,7 @@ void add_device_findings(const Options& options, std::vector<Inputs> calls, Repo
   const std::size_t agreed = within(options.etdump.string(), [&] {
     return compare_with_device(*program, method, report.target, calls, dump, report.diagnosis);
   });
-  fmt::print(stderr, "{}: {} as in our run\n", printable(options.etdump.string()), counted(agreed, "value"));
+  report.remarks.push_back(fmt::format("{}: {} as in our run", options.etdump.string(), counted(agreed, "value")));
 }
 
 }  // namespace

@@ -34,6 +34,10 @@ def run_product(arguments: list[str]) -> int:
     return 0 if status == 1 and not arguments else status  # The example's fault is what it is there to show.
 
 
+def ctest(folder: Path) -> None:
+    run(tool("ctest"), "--test-dir", folder, "--output-on-failure", "--no-tests=error", f"-j{os.cpu_count()}")
+
+
 def pytest(folder: Path, arguments: list[str]) -> int:
     python = testbed.executorch(max(testbed.RELEASES)) / "python"
     command = [str(python), "-m", "pytest", "--numprocesses=auto", "--dist=loadfile", *arguments]
@@ -47,7 +51,7 @@ def test(arguments: list[str]) -> int:
     testbed.ensure_display_tools()
     for release in testbed.RELEASES:
         testbed.executorch(release)
-    run(tool("ctest"), "--test-dir", BUILD, "--output-on-failure", "--parallel", str(os.cpu_count()))
+    ctest(BUILD)
     return pytest(BUILD, arguments)
 
 
@@ -60,7 +64,7 @@ def sanitized_build(kind: str, targets: list[str]) -> Path:
 def sanitize(arguments: list[str]) -> int:
     """Run the C++ tests and the recorded cases under sanitizers: address (the default, with UBSan) or thread."""
     folder = sanitized_build(arguments[0] if arguments else "address", ["all"])
-    run(tool("ctest"), "--test-dir", folder, "--output-on-failure", "--parallel", str(os.cpu_count()))
+    ctest(folder)
     return pytest(folder, ["-m", "recorded"])
 
 

@@ -36,7 +36,9 @@ def run_python(release, *args, **options):
     """Runs that release's Python, with our package, the recorders and the built command in reach."""
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join([str(ROOT / "app/python"), str(ROOT / "tests/corpus")]),
-        "PATH": os.pathsep.join([str(BUILD), os.environ["PATH"]]),
+        "PATH": os.pathsep.join(
+            [str(BUILD), str(python_of(release).parent), os.environ["PATH"]]
+        ),  # 1.1.0 calls its flatc.
     }
     command = [python_of(release), *map(str, args)]
     return subprocess.run(command, capture_output=True, text=True, timeout=1800, env=environment, **options)

@@ -13,6 +13,7 @@ EXAMPLES = ROOT / "assets/examples"
 # What the names in the manual's commands stand for.
 FILES = {
     "model.pte": MODELS / "conv_clone_add.et1.1.0/model.pte",
+    "fixed.pte": MODELS / "conv_clone_add.et1.6.0/model.pte",
     "model.pt2": MODELS / "conv_clone_add.et1.1.0/model.pt2",
     "inputs.npz": MODELS / "conv_clone_add.et1.1.0/io.npz",
     "export.trace.json": EXAMPLES / "conv_clone.trace.json",
@@ -26,7 +27,7 @@ FILES = {
 
 def commands_in(page):
     blocks = re.findall(r"^```\w*\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-    return re.findall(r"^(?:\$ )?dimscope (.*)", "\n".join(blocks), re.MULTILINE)
+    return re.findall(r"^(?:\$ )?dimscope +([^#\s].*)", "\n".join(blocks), re.MULTILINE)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)], ids=lambda page: page.name)

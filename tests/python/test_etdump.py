@@ -1,5 +1,6 @@
 """ETDumps that the 1.6.0 wheel wrote for recorded cases; fixtures/etdump/record.py makes them."""
 
+import re
 import shutil
 
 import numpy as np
@@ -41,7 +42,7 @@ def test_a_dump_alone_has_no_verdict(dimscope):
 def test_the_real_runtime_logged_what_we_compute(dimscope, name):
     """Channels-last values included, and the flip's wrong ones."""
     assert about_the_device(dimscope.json(*run_arguments(name))) == []
-    assert ": 0 values" not in dimscope(*run_arguments(name)).stderr
+    assert re.search(r": [1-9]\d* values? as in our run", dimscope(*run_arguments(name)).stdout)
 
 
 def test_the_first_value_that_differs_is_named(dimscope, tmp_path):

@@ -186,7 +186,7 @@ void draw_arena(const Frame& frame, const ArenaMap& arena, MemoryViewport& viewp
   const auto collides = [](const MemoryBlock& block) { return block.collides_with != no_value; };
   const std::size_t overlaps = std::ranges::count_if(arena.blocks, collides);
   if (overlaps > 0) {
-    text("✖ " + counted(overlaps, "overlapping tensor"), palette().error);
+    text(fmt::format("✖ {} overlap", overlaps), palette().error);
     ImGui::SameLine();
   }
   elided(fmt::format("{} planned, at most {} live (instruction {}). Wheel zooms, drag pans.", format_bytes(arena.size),

@@ -54,6 +54,10 @@ Controller::Controller(Host host) : host_(std::move(host)) {
   try {
     if (!host_.settings_file.empty()) state_.settings = saved_settings_ = read_settings(host_.settings_file);
   } catch (const Error& error) {
+    // The next save replaces the file, which may be a newer release's or need only a small repair.
+    const auto backup = std::filesystem::path(host_.settings_file) += ".bak";
+    std::error_code uncopied;
+    copy_file(host_.settings_file, backup, std::filesystem::copy_options::overwrite_existing, uncopied);
     announce(state_, {fmt::format("Using the default settings. {}", error.what())});
   }
   try {

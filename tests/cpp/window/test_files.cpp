@@ -102,6 +102,7 @@ TEST_CASE("damaged settings give the defaults and a message") {
     CHECK(app.state().settings == Settings{});
     REQUIRE(app.state().banner);
     CHECK(app.state().banner->text.contains("settings.json"));
+    CHECK(map_file(folder / "settings.json.bak").text() == text);
   }
   write_file_atomically(folder / "settings.json", R"({"version": 1, "zoom": 1e300, "width": -5})");
   CHECK(read_settings(folder / "settings.json").zoom == Settings::most_zoom);

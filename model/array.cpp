@@ -12,8 +12,9 @@ namespace {
 
 /// The elements from the first to one past the last that these strides reach.
 std::uint64_t extent(DimsView sizes, DimsView strides) {
-  if (strides.size() != sizes.size())
+  if (strides.size() != sizes.size()) {
     fail("strides {} do not fit sizes {}", format_order(strides), format_sizes(sizes));
+  }
   if (element_count(sizes) == 0) return 0;
   std::uint64_t last = 0;
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {

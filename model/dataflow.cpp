@@ -42,8 +42,9 @@ Access kernel_access(const Method& method, const KernelCall& call, const Schema&
 
   // A return slot of its own holds a scalar, or a second name for the first argument: in-place operators and et_view.
   const ValueIndex result = call.args.back();
-  if (std::holds_alternative<TensorList>(method.values[result]) || std::ranges::contains(access.writes, result))
+  if (std::holds_alternative<TensorList>(method.values[result]) || std::ranges::contains(access.writes, result)) {
     return access;
+  }
   if (method.tensor(result) != nullptr && count > 0) {
     access.alias = Alias{.name = result, .of = access.writes.empty() ? call.args[0] : access.writes[0]};
   }

@@ -120,8 +120,9 @@ class NodeDiffer {
         return order.size() == before.sizes.size() && is_permutation(order);
       };
       const bool comparable = before.sizes == after.sizes && fits(before.dim_order) && fits(after.dim_order);
-      if (comparable && same_bytes(before.sizes, before.dim_order, after.dim_order))
+      if (comparable && same_bytes(before.sizes, before.dim_order, after.dim_order)) {
         changes_.back().remark = "same bytes";
+      }
     }
     compare_part(prefix, "sizes", before.sizes, after.sizes, sizes_value);
     compare_part(prefix, "dtype", before.dtype, after.dtype, [](DType dtype) { return text_value(name_of(dtype)); });

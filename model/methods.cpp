@@ -28,8 +28,9 @@ std::vector<std::string> method_names(const Program& program) {
 std::vector<std::string> method_names(const Trace& trace) {
   std::vector<std::string> names;
   for (const Lane& lane : trace.lanes) {
-    if (lane.kind == LaneKind::method && !std::ranges::contains(names, method_of(lane)))
+    if (lane.kind == LaneKind::method && !std::ranges::contains(names, method_of(lane))) {
       names.push_back(method_of(lane));
+    }
   }
   return names;
 }

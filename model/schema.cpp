@@ -53,8 +53,9 @@ Parameter parse_parameter(std::string_view text) {
                       .type = std::string(words[words.size() - 2]),
                       .is_written = words.size() == 3,
                       .is_out = words.size() == 3 && words[0] == "out"};
-  if (equals != std::string_view::npos)
+  if (equals != std::string_view::npos) {
     parameter.default_value = parse_default(text.substr(equals + 1), parameter.type);
+  }
   return parameter;
 }
 
@@ -62,8 +63,9 @@ Schema parse_schema(std::string_view line) {
   const std::vector<std::string_view> fields = split(line, '|');
   Schema schema{
       .name = std::string(fields[0]), .out_variant = std::string(fields[3]), .functional = std::string(fields[4])};
-  for (const std::string_view parameter : split(fields[1], ';'))
+  for (const std::string_view parameter : split(fields[1], ';')) {
     schema.parameters.push_back(parse_parameter(parameter));
+  }
   for (const std::string_view type : split(fields[2], ';')) schema.returns.emplace_back(type);
   return schema;
 }

@@ -115,8 +115,9 @@ std::size_t Trace::step_named(std::string_view label) const {
   constexpr std::size_t most_suggestions = 5;
   std::set<std::string> similar;
   for (const Step& step : steps) {
-    if (similar.size() < most_suggestions && lower_case(step.name).contains(lower_case(name)))
+    if (similar.size() < most_suggestions && lower_case(step.name).contains(lower_case(name))) {
       similar.insert(step.name);
+    }
   }
   if (similar.empty()) fail("no pass is called {}; `dimscope info` lists them", name);
   fail("no pass is called {}; did you mean {}?", name, listed({similar.begin(), similar.end()}, "or"));
@@ -137,8 +138,9 @@ bool differ(const Graph& before, const Graph& after) {
     if (&a != &b && !same_but_for_name(a, b)) return true;
     const Graph* inside_a = subgraph_of(a, before);
     const Graph* inside_b = subgraph_of(b, after);
-    if (inside_a != inside_b && (inside_a == nullptr || inside_b == nullptr || differ(*inside_a, *inside_b)))
+    if (inside_a != inside_b && (inside_a == nullptr || inside_b == nullptr || differ(*inside_a, *inside_b))) {
       return true;
+    }
   }
   return false;
 }

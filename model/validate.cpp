@@ -6,8 +6,9 @@ namespace dimscope {
 namespace {
 
 void require_index(std::int64_t index, std::size_t count, std::string_view noun) {
-  if (index < 0 || static_cast<std::size_t>(index) >= count)
+  if (index < 0 || static_cast<std::size_t>(index) >= count) {
     fail("{} {} does not exist; there are {}", noun, index, count);
+  }
 }
 
 struct Validator {

@@ -100,8 +100,9 @@ class Call {
 
   template <class Self, class Visit>
   void for_each_tensor(this Self& self, Visit&& visit) {
-    for (std::size_t parameter = 0; parameter < self.args.size(); ++parameter)
+    for (std::size_t parameter = 0; parameter < self.args.size(); ++parameter) {
       self.for_each_tensor_of(parameter, visit);
+    }
   }
 
   /// The interpreter's record of a faithful call's quirks. Null in the reference run.

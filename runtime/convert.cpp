@@ -102,8 +102,9 @@ void store(const T* from, DType dtype, std::byte* to, std::int64_t step, std::in
 template <class T>
 void convert_through(DType from_dtype, const std::byte* from, std::int64_t from_step, DType to_dtype, std::byte* to,
                      std::int64_t to_step, std::int64_t count) {
-  if (to_dtype == dtype_of<T>() && to_step == 1)
+  if (to_dtype == dtype_of<T>() && to_step == 1) {
     return load(from_dtype, from, from_step, reinterpret_cast<T*>(to), count);
+  }
   if (from_dtype == dtype_of<T>() && from_step == 1) {
     return store(reinterpret_cast<const T*>(from), to_dtype, to, to_step, count);
   }

@@ -53,8 +53,9 @@ Tensors evaluate(const Kernel& kernel, std::vector<Arg> args) {
     return {scalar_tensor(result.dtype(), result)};
   }
   call.for_each_tensor([&](const Tensor& tensor, std::size_t parameter, int) {
-    if (!tensor.has_data() && !call.schema->parameters[parameter].is_out)
+    if (!tensor.has_data() && !call.schema->parameters[parameter].is_out) {
       cannot_tell("an operand's values are not known");
+    }
   });
   Tensors results = allocate_results(kernel.infer(call));
   attach_results(call, results);

@@ -36,8 +36,9 @@ Dims broadcast_sizes(DimsView a, DimsView b) {
   auto size = sizes.end() - std::ssize(shorter);
   for (const std::int64_t other : shorter) {
     if (*size == 1) *size = other;
-    if (other != 1 && other != *size)
+    if (other != 1 && other != *size) {
       refuse(fmt::format("{} and {} do not broadcast", format_sizes(a), format_sizes(b)));
+    }
     ++size;
   }
   return sizes;

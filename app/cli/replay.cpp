@@ -35,8 +35,9 @@ ExitStatus replay_command(const Options& options) {
   if (!options.emit.empty()) report.remarks.push_back(write_program(*replayed, options.emit));
   report.diagnosis = within(source->path.string(), [&] { return check_document(*replayed, {}, report.target); });
   const ExitStatus status = deliver(options, report);
-  if (!replayed->trace->stopped.empty())
+  if (!replayed->trace->stopped.empty()) {
     fail("{}: the replay stopped in {}", source->path.string(), replayed->trace->stopped);
+  }
   return status;
 }
 

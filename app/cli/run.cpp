@@ -51,8 +51,9 @@ std::vector<Inputs> read_calls(const Options& options, const Document& document)
 void write_outputs(const std::filesystem::path& path, const RunOutcome& outcome) {
   NamedArrays arrays;
   for (std::size_t i = 0; i < outcome.outputs.size(); ++i) arrays[fmt::format("output{}", i)] = outcome.outputs[i];
-  for (std::size_t i = 0; i < outcome.references.size(); ++i)
+  for (std::size_t i = 0; i < outcome.references.size(); ++i) {
     arrays[fmt::format("reference{}", i)] = outcome.references[i];
+  }
   write_file_atomically(path, write_npz(arrays));
 }
 
@@ -60,8 +61,9 @@ EtDump read_device_dump(const Options& options) {
   std::filesystem::path path = options.debug_buffer;
   if (path.empty()) path = std::filesystem::path(options.etdump).replace_extension(".bin");
   std::optional<Bytes> debug_buffer;
-  if (!options.debug_buffer.empty() || exists(path))
+  if (!options.debug_buffer.empty() || exists(path)) {
     debug_buffer = within(path.string(), [&] { return map_file(path); });
+  }
   return within(options.etdump.string(), [&] { return read_etdump(map_file(options.etdump), debug_buffer); });
 }
 

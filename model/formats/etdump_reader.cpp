@@ -49,8 +49,9 @@ class EtDumpReader {
 
   /// Events are written as they end, so an instruction's own timing comes after its kernel's and after its values.
   DeviceCall& call_at(std::int32_t instruction) {
-    if (!is_call_open_ || run_.calls.back().instruction != instruction)
+    if (!is_call_open_ || run_.calls.back().instruction != instruction) {
       run_.calls.push_back({.instruction = instruction});
+    }
     is_call_open_ = true;
     return run_.calls.back();
   }
@@ -82,8 +83,9 @@ class EtDumpReader {
 
   void add_values(const etdp::Logged& logged, std::vector<DeviceValue>& values) {
     if (logged.tensors() != nullptr) {
-      for (const etdp::Tensor* tensor : buffer_.tables(logged.tensors()->items()))
+      for (const etdp::Tensor* tensor : buffer_.tables(logged.tensors()->items())) {
         values.push_back(read_tensor(*tensor));
+      }
     } else if (logged.tensor() != nullptr) {
       values.push_back(read_tensor(*logged.tensor()));
     } else if (logged.integer() != nullptr) {

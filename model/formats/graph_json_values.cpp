@@ -181,8 +181,9 @@ void read_node_metadata(const Json& metadata, Node& node) {
   if (const Json* stack = find_member(metadata, "nn_module_stack")) {
     node.module = innermost_module(stack->get_ref<const std::string&>());
   }
-  if (const Json* handle = find_member(metadata, "debug_handle"))
+  if (const Json* handle = find_member(metadata, "debug_handle")) {
     node.extras["debug_handle"] = handle->get<std::string>();
+  }
 }
 
 }  // namespace dimscope

@@ -45,8 +45,9 @@ class ProgramReader {
     inline_constants_ = buffer_.tables(root_.constant_buffer());
     inline_blobs_ = buffer_.tables(root_.backend_delegate_data());
     if (root_.constant_segment() != nullptr) constants_ = read_parts(*root_.constant_segment());
-    for (const auto* parts : buffer_.tables(root_.mutable_data_segments()))
+    for (const auto* parts : buffer_.tables(root_.mutable_data_segments())) {
       initial_values_.push_back(read_parts(*parts));
+    }
   }
 
   Parts read_parts(const pte::SegmentParts& parts) {
@@ -203,8 +204,9 @@ class ProgramReader {
     for (const pte::Slot* slot : slots) {
       method.values.push_back(within("value", method.values.size(), [&] { return read_value(*slot); }));
     }
-    for (const pte::Operator* stored : buffer_.tables(plan.operators()))
+    for (const pte::Operator* stored : buffer_.tables(plan.operators())) {
       method.operators.push_back(read_operator(*stored));
+    }
     for (const pte::Delegate* stored : buffer_.tables(plan.delegates())) {
       method.delegates.push_back(within("delegate", method.delegates.size(), [&] { return read_delegate(*stored); }));
     }

@@ -61,8 +61,9 @@ class ProgramWriter {
  public:
   std::string write(const Program& program) && {
     std::vector<Offset<pte::Plan>> plans;
-    for (const Method& method : program.methods)
+    for (const Method& method : program.methods) {
       plans.push_back(within("method", method.name, [&] { return add_method(method); }));
+    }
     std::vector<Offset<pte::NamedSegment>> named;
     for (const auto& [key, bytes] : program.named_data) {
       named.push_back(pte::CreateNamedSegment(builder_, builder_.CreateString(key), add_segment(bytes)));

@@ -23,7 +23,8 @@ Json spelled(Enum value, const Names& names) {
 /// Readers take an absent member for an empty one.
 Json without_empty(Json row) {
   for (auto item = row.begin(); item != row.end();) {
-    const bool is_empty = item->is_string() ? *item == "" : item->empty() || *item == false;
+    const bool is_empty =
+        item->is_string() ? item->get_ref<const std::string&>().empty() : item->empty() || *item == false;
     item = is_empty ? row.erase(item) : std::next(item);
   }
   return row;

@@ -14,8 +14,9 @@ struct ZipReader::Archive : mz_zip_archive {
   Archive& operator=(const Archive&) = delete;
 
   void require(mz_bool succeeded) {
-    if (succeeded == MZ_FALSE)
+    if (succeeded == MZ_FALSE) {
       fail("the zip archive is damaged: {}", mz_zip_get_error_string(mz_zip_get_last_error(this)));
+    }
   }
 
   mz_zip_archive_file_stat entry(unsigned index) {
@@ -37,8 +38,9 @@ Bytes stored_bytes(const Bytes& archive, const mz_zip_archive_file_stat& entry) 
 
 ZipReader::ZipReader(Bytes archive) : bytes_(std::move(archive)), archive_(std::make_unique<Archive>()) {
   archive_->require(mz_zip_reader_init_mem(archive_.get(), bytes_.data(), bytes_.size(), 0));
-  for (unsigned i = 0; i < mz_zip_reader_get_num_files(archive_.get()); ++i)
+  for (unsigned i = 0; i < mz_zip_reader_get_num_files(archive_.get()); ++i) {
     indices_[archive_->entry(i).m_filename] = i;
+  }
 }
 
 ZipReader::~ZipReader() = default;

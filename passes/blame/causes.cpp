@@ -139,8 +139,9 @@ class CauseFinder {
       const Node* node = operand.node ? scene_.graph().find(*operand.node) : nullptr;
       const bool is_result = node == &symptom;
       const bool is_plain = is_contiguous_order(operand.dim_order);
-      if (node == nullptr || order_of(*node) == nullptr || (is_plain && (is_result || operand.sizes.size() < 2)))
+      if (node == nullptr || order_of(*node) == nullptr || (is_plain && (is_result || operand.sizes.size() < 2))) {
         continue;
+      }
       Origin origin = scene_.origin_of(*node, is_result ? nullptr : reader_of(*node, finding, symptom));
       if (is_plain && !lost_the_others_order(origin, finding)) continue;
       const int weight = is_result ? 0 : is_plain ? 2 : 1;
@@ -164,8 +165,9 @@ class CauseFinder {
   [[nodiscard]] const Node* reader_of(const Node& node, const Finding& finding, const Node& symptom) const {
     for (const Operand& operand : finding.operands) {
       const Node* other = operand.node ? scene_.graph().find(*operand.node) : nullptr;
-      if (other != nullptr && other->target == targets::view && std::ranges::contains(other->inputs(), node.id))
+      if (other != nullptr && other->target == targets::view && std::ranges::contains(other->inputs(), node.id)) {
         return other;
+      }
     }
     return &symptom;
   }
@@ -262,8 +264,9 @@ void merge_by_cause(std::vector<Finding>& findings) {
   for (Finding& root : findings) {
     if (root.pass.empty() || root.severity == Severity::note) continue;
     for (Finding& other : findings) {
-      if (!other.message.empty() && follows_from(other, root))
+      if (!other.message.empty() && follows_from(other, root)) {
         root.consequences.push_back(std::exchange(other.message, {}));
+      }
     }
   }
   std::erase_if(findings, [](const Finding& finding) { return finding.message.empty(); });

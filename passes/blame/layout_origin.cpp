@@ -82,8 +82,9 @@ class Tracer {
     const std::vector<NodeId> inputs = now(*user_)->inputs();
     const std::vector<NodeId> old_inputs = then(*user_)->inputs();
     const auto slot = static_cast<std::size_t>(std::ranges::find(inputs, operand_) - inputs.begin());
-    if (slot >= std::min(inputs.size(), old_inputs.size()) || std::ranges::contains(old_inputs, operand_))
+    if (slot >= std::min(inputs.size(), old_inputs.size()) || std::ranges::contains(old_inputs, operand_)) {
       return nullptr;
+    }
     const Node* old = then(old_inputs[slot]);
     const bool fits = old != nullptr && same_rank(*old, *now(operand_)) && *sizes_of(*old) == *sizes_of(*now(operand_));
     return fits ? old : nullptr;

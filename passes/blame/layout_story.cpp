@@ -47,7 +47,7 @@ void tell_of_pass(Finding& finding, const Origin& origin, const Audit& audit) {
     finding.cause = fmt::format("{} inserted {}, which gives {} where there was {}", pass, name,
                                 format_order(origin.order), format_order(*origin.was));
   } else if (order_of(*old) != nullptr && *order_of(*old) == origin.order && same_operation(*old, *origin.node) &&
-             audit.retrace(link + 1).changed.count(old->id) == 0) {
+             !audit.retrace(link + 1).changed.contains(old->id)) {
     finding.cause = fmt::format("{} put {}, which is {}, in the place of a {} tensor", pass, name,
                                 format_order(origin.order), format_order(*origin.was));
   } else {

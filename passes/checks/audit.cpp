@@ -110,8 +110,9 @@ class DefectTracker {
         open_.erase(found);
       } else if (found == open_.end() && flaws[i]) {
         // What a graph is born with is no pass's doing. An export's vals are right by definition.
-        if (history_.is_start(link) || history_.step(link).kind == StepKind::exporter)
+        if (history_.is_start(link) || history_.step(link).kind == StepKind::exporter) {
           dismissed_.insert(defects_.size());
+        }
         open_[{id, flaw}] = defects_.size();
         defects_.push_back({.flaw = flaw, .node = id, .detail = std::move(*flaws[i]), .opened = link});
       }

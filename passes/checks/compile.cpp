@@ -64,8 +64,9 @@ std::vector<TracedCompile> compiles_of(const Document& document, std::string_vie
     if (trace.lanes[lane].kind != LaneKind::method || method_of(trace.lanes[lane]) != method) continue;
     const bool has_something_to_show =
         compiles.empty() || has_users_step(trace, lane) || emitted_from(trace, lane, method);
-    if (has_something_to_show && (own == nullptr || lane != own->lane))
+    if (has_something_to_show && (own == nullptr || lane != own->lane)) {
       compiles.push_back(compile_in(trace, lane, method));
+    }
   }
   return compiles;
 }

@@ -42,8 +42,9 @@ class FailureInquiry {
     if (const Defect* defect = culprit_defect()) {
       Finding finding = defect_finding(audit_, *defect);
       finding.severity = Severity::error;
-      if (defect->flaw == Flaw::invalid_call && finding.node_id == defect->node)
+      if (defect->flaw == Flaw::invalid_call && finding.node_id == defect->node) {
         finding.kind = FindingKind::pass_failed;
+      }
       finding.consequences.insert(finding.consequences.begin(), "the compile stops: " + summary());
       return finding;
     }
@@ -51,10 +52,12 @@ class FailureInquiry {
     if (!raises_on_purpose() && blame_changed_operand(finding)) return finding;
     if (!is_users(step_) && (blame_named_node(finding) || blame_last_pass(finding))) return finding;
     blame_step(finding, audit_.trace(), index_);
-    if (const Node* node = step_.failed_node ? step_.after->find(*step_.failed_node) : nullptr)
+    if (const Node* node = step_.failed_node ? step_.after->find(*step_.failed_node) : nullptr) {
       point_at(finding, *node);
-    if (step_.failed_at.known())
+    }
+    if (step_.failed_at.known()) {
       finding.cause = fmt::format("raised at {}   {}", step_.failed_at.location(), step_.failed_at.code);
+    }
     finding.next = next_step();
     return finding;
   }
@@ -160,8 +163,9 @@ class FailureInquiry {
         const Node* old = audit_.implied(old_input, link);
         return old != nullptr && old->val == operand->val;
       };
-      if (operand != nullptr && operand->val.tensor() != nullptr && std::ranges::none_of(old_inputs, had_its_val))
+      if (operand != nullptr && operand->val.tensor() != nullptr && std::ranges::none_of(old_inputs, had_its_val)) {
         return operand;
+      }
     }
     return nullptr;
   }
@@ -169,8 +173,9 @@ class FailureInquiry {
   /// A stage verifies the program only when its passes are done. They rarely may change its inputs or outputs.
   bool blame_last_pass(Finding& finding) const {
     for (std::size_t link = state_; link-- > 0;) {
-      if (!audit_.is_users(link) || count_of_ends(audit_.snapshot(link)) == count_of_ends(audit_.snapshot(link + 1)))
+      if (!audit_.is_users(link) || count_of_ends(audit_.snapshot(link)) == count_of_ends(audit_.snapshot(link + 1))) {
         continue;
+      }
       if (!is_within(audit_.trace(), audit_.step_index(link), index_) && !message_.contains("signature")) return false;
       audit_.blame(finding, link);
       finding.cause = fmt::format("{} changed the number of the graph's inputs or outputs", audit_.describe(link));

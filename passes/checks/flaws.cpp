@@ -53,8 +53,9 @@ bool same_static_sizes(DimsView sizes, const TensorVal& val) {
 
 Text shape_difference(const TensorVal& val, const TensorVal& expected, std::string_view other) {
   if (val.dtype != expected.dtype) return differs("dtype", name_of(val.dtype), other, name_of(expected.dtype));
-  if (!same_static_sizes(expected.sizes, val))
+  if (!same_static_sizes(expected.sizes, val)) {
     return differs("sizes", format_sizes(val.sizes), other, format_sizes(expected.sizes));
+  }
   return std::nullopt;
 }
 
@@ -69,8 +70,9 @@ Text layout_difference(const TensorVal& val, const TensorVal& expected, std::str
 Text spec_difference(const TensorSpec& spec, const TensorVal& val) {
   constexpr std::string_view other = "its val has";
   if (spec.dtype != val.dtype) return differs("dtype", name_of(spec.dtype), other, name_of(val.dtype));
-  if (!same_static_sizes(spec.sizes, val))
+  if (!same_static_sizes(spec.sizes, val)) {
     return differs("sizes", format_sizes(spec.sizes), other, format_sizes(val.sizes));
+  }
   if (spec.dim_order == val.dim_order || has_unbacked_size(val)) return std::nullopt;
   const bool is_order = spec.dim_order.size() == val.sizes.size() && is_permutation(spec.dim_order);
   const bool is_harmless = is_order && same_bytes(val.sizes, spec.dim_order, val.dim_order);
@@ -136,8 +138,9 @@ Text misplaced_input(const Node& node, const Graph& graph) {
   for (const NodeId id : node.inputs()) {
     const std::optional<std::size_t> input = graph.index_of(id);
     if (!input) return "it reads a node that is not in the graph";
-    if (input >= position)
+    if (input >= position) {
       return fmt::format("it reads {}, which is not defined before it", graph.nodes()[*input]->name);
+    }
   }
   return std::nullopt;
 }

@@ -97,8 +97,9 @@ std::string_view remedy_for(Flaw flaw) {
 /// as a matter of course, and is made again.
 bool is_routine(const Audit& audit, const Defect& defect) {
   // A pass may edit as it likes if it has another one retrace the graph before it returns.
-  if (defect.closed && is_within(audit.trace(), audit.step_index(*defect.closed), audit.step_index(defect.opened)))
+  if (defect.closed && is_within(audit.trace(), audit.step_index(*defect.closed), audit.step_index(defect.opened))) {
     return true;
+  }
   if (defect.flaw == Flaw::missing_val && defect.closed) {
     // ExportedProgram.module() does the same, between passes, with the nodes that write buffers back.
     const bool is_unlifting =

@@ -41,8 +41,9 @@ bool same_but_for_nodes(const Argument& a, const Argument& b) {
 
 History::History(const Trace& trace, std::size_t lane) : trace_(&trace), lane_(lane), links_(trace.history(lane)) {
   states_.push_back(links_.empty() ? std::make_shared<const Graph>() : with_branches(links_.front().before));
-  for (const Link& link : links_)
+  for (const Link& link : links_) {
     states_.push_back(link.after == link.before ? states_.back() : with_branches(link.after));
+  }
 }
 
 const Graph& History::snapshot(std::size_t state) const {

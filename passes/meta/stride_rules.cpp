@@ -178,8 +178,9 @@ StrideRule find_rule(std::string_view name) {
 std::optional<Dims> result_strides(const Call& call, std::size_t result, DimsView sizes) {
   Result asked{.call = call, .sizes = sizes};
   call.for_each_tensor([&](const Tensor& tensor, std::size_t parameter, int) {
-    if (!call.schema->parameters[parameter].is_out)
+    if (!call.schema->parameters[parameter].is_out) {
       asked.operands.push_back({tensor.dtype, tensor.sizes, tensor.strides});
+    }
   });
   // Further results of another rank are statistics, such as a norm's mean.
   if (result > 0 && sizes.size() != asked.self().sizes.size()) return always_contiguous(asked);

@@ -57,8 +57,9 @@ class ExcerptBuilder {
  private:
   [[nodiscard]] TensorValue relabelled(ValueIndex index) const {
     TensorValue tensor = *method_.tensor(index);
-    if (const auto order = options_.orders.find(index); order != options_.orders.end())
+    if (const auto order = options_.orders.find(index); order != options_.orders.end()) {
       tensor.dim_order = order->second;
+    }
     return tensor;
   }
 
@@ -92,8 +93,9 @@ class ExcerptBuilder {
     const ValueIndex base = options_.orders.contains(index) ? no_value : flow_.values[index].view_of;
     const auto frozen = options_.frozen.find(index);
     if (base != no_value) return tensors_[index] = builder_.add_view(add_operand(base, true), tensor);
-    if (!needs_place && tensor.is_constant())
+    if (!needs_place && tensor.is_constant()) {
       return tensors_[index] = add_constant(tensor, program_.contents_of(tensor));
+    }
     if (needs_place || frozen == options_.frozen.end()) return tensors_[index] = add_input(tensor);
     tensor.sizes = frozen->second.sizes;
     return tensors_[index] = add_constant(tensor, with_dim_order(frozen->second, tensor.dim_order).bytes);

@@ -37,8 +37,9 @@ class Fixer {
     std::string file = write_pte(fixed_);
     Program written = read_pte(Bytes::copy_of(file));
     written.external = original_.external;
-    if (std::ranges::all_of(rewritten_, [&](std::size_t i) { return verify(written, i); }))
+    if (std::ranges::all_of(rewritten_, [&](std::size_t i) { return verify(written, i); })) {
       repair_.pte = std::move(file);
+    }
     return std::move(repair_);
   }
 
@@ -48,8 +49,9 @@ class Fixer {
     Relayout result = within("method", method.name, [&] { return relayout(original_, method, target_); });
     result.changes.push_back(fmt::format("added {} in all, and planned the memory again",
                                          counted(result.copies, "layout copy", "layout copies")));
-    for (const std::string& change : result.changes)
+    for (const std::string& change : result.changes) {
       repair_.remarks.push_back(fmt::format("{}: {}", method.name, change));
+    }
     fixed_.methods[index] = std::move(result.method);
     rewritten_.push_back(index);
   }

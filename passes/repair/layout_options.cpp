@@ -55,8 +55,9 @@ class Surveyor {
   LayoutOptions options_of(std::size_t instruction) {
     const Operands operands = operands_of(instruction);
     const auto* call = std::get_if<KernelCall>(&method_.instructions[instruction]);
-    if (const auto* move = std::get_if<MoveCall>(&method_.instructions[instruction]))
+    if (const auto* move = std::get_if<MoveCall>(&method_.instructions[instruction])) {
       return move_options(*move, operands);
+    }
     if (call == nullptr || find_kernel(method_.operators[call->op]) == nullptr) return {operands, Freedom::fixed};
     if (std::ranges::all_of(operands, is_contiguous)) return {operands};
 
@@ -114,8 +115,9 @@ class Surveyor {
   static Operands made_channels_last(Operands operands, Predicate is_chosen) {
     for (auto& operand : operands) {
       const std::size_t rank = operand.other.size();
-      if (is_chosen(operand))
+      if (is_chosen(operand)) {
         operand.other = rank == 4 || rank == 5 ? channels_last_order(rank) : contiguous_order(rank);
+      }
     }
     return operands;
   }

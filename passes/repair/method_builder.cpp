@@ -54,8 +54,9 @@ std::vector<ValueIndex> MethodBuilder::carry_all(const std::vector<ValueIndex>& 
 ValueIndex MethodBuilder::carry(ValueIndex source, const TensorMap& tensor_for) {
   const Value& value = source_.values[source];
   if (std::holds_alternative<TensorValue>(value)) return tensor_for(source);
-  if (const auto* list = std::get_if<TensorList>(&value))
+  if (const auto* list = std::get_if<TensorList>(&value)) {
     return add(TensorList{carry_all(list->items, tensor_for), list->optional});
+  }
   if (!scalars_.contains(source)) {
     const auto* list = std::get_if<IntList>(&value);
     set_scalar(source, list != nullptr ? IntList{carry_all(list->items, tensor_for)} : value);
@@ -87,10 +88,12 @@ Instruction MethodBuilder::carry_call(const Instruction& source, const TensorMap
   if (const auto* call = std::get_if<DelegateCall>(&source)) {
     return DelegateCall{carry_delegate(call->delegate), carry_all(call->args, tensor_for), call->scratch};
   }
-  if (const auto* call = std::get_if<MoveCall>(&source))
+  if (const auto* call = std::get_if<MoveCall>(&source)) {
     return MoveCall{carry(call->from, tensor_for), carry(call->to, tensor_for)};
-  if (const auto* call = std::get_if<JumpFalseCall>(&source))
+  }
+  if (const auto* call = std::get_if<JumpFalseCall>(&source)) {
     return JumpFalseCall{carry(call->condition, tensor_for), call->destination};
+  }
   return FreeCall{carry(std::get<FreeCall>(source).value, tensor_for)};
 }
 

@@ -86,8 +86,9 @@ class Reducer {
     };
     if (std::ranges::none_of(repair.diagnosis.findings, is_the_fault)) return std::nullopt;
 
-    for (const Inputs::Item& item : inputs.items)
+    for (const Inputs::Item& item : inputs.items) {
       repair.inputs[fmt::format("input{}", repair.inputs.size())] = item.array;
+    }
     repair.remarks.push_back(fmt::format("kept {} of {}; the fault was at instruction {}",
                                          written.methods[0].instructions.size(),
                                          counted(method_.instructions.size(), "instruction"), *fault_.instruction));

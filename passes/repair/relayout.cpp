@@ -41,10 +41,12 @@ class Rewriter {
     std::vector<ValueIndex> outputs;
     for (const ValueIndex output : method_.outputs) outputs.push_back(carry_output(output, outputs.size()));
 
-    if (reordered_ > 0)
+    if (reordered_ > 0) {
       result_.changes.push_back(fmt::format("changed the dim order of {}", counted(reordered_, "result")));
-    if (rewritten_ > 0)
+    }
+    if (rewritten_ > 0) {
       result_.changes.push_back(fmt::format("stored {} in another dim order", counted(rewritten_, "weight")));
+    }
     result_.method = std::move(builder_).finish(std::move(inputs), std::move(outputs));
     result_.method.input_structure = method_.input_structure;
     result_.method.output_structure = method_.output_structure;
@@ -86,8 +88,9 @@ class Rewriter {
     for (const ValueIndex output : method_.outputs) {
       const TensorValue* tensor = method_.tensor(output);
       const ValueIndex index = choice_.tensor_of[output];
-      if (tensor != nullptr && (is_copyable_order(tensor->dim_order) || forms_[index].empty()))
+      if (tensor != nullptr && (is_copyable_order(tensor->dim_order) || forms_[index].empty())) {
         form_of(index, tensor->dim_order);
+      }
     }
   }
 
@@ -151,8 +154,9 @@ class Rewriter {
       const bool shares_bytes =
           builder_.tensor(to).allocation && builder_.tensor(to).allocation == builder_.tensor(from).allocation;
       if (to == from || shares_bytes) continue;
-      if (!is_copyable_order(form.order))
+      if (!is_copyable_order(form.order)) {
         fail("{} is needed as {}, which no kernel can write", what, format_order(form.order));
+      }
       builder_.add_layout_copy(from, to);
       ++result_.copies;
       result_.changes.push_back(fmt::format("added a copy of {}, {}, from {} to {}", what,
@@ -160,8 +164,9 @@ class Rewriter {
                                             describe_order(form.order)));
     }
     for (auto [view, end] = views_with_copies_.equal_range(index); view != end; ++view) {
-      if (!method_.tensor(view->second)->is_constant())
+      if (!method_.tensor(view->second)->is_constant()) {
         spread(view->second, contiguous_for(view->second), "a view of " + what);
+      }
     }
   }
 

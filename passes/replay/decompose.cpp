@@ -75,8 +75,9 @@ class GraphLowering {
       if (node->kind == NodeKind::placeholder) {
         values_.insert_or_assign(node->id, values_.at(inputs.at(next_input++)));
       } else if (node->kind == NodeKind::output) {
-        for (const Argument& result : graph_results(*node))
+        for (const Argument& result : graph_results(*node)) {
           results.push_back(values_.at(std::get<NodeId>(result.value)));
+        }
       } else {
         evaluate(*node, body);
       }

@@ -108,8 +108,9 @@ void GraphEditor::append(NodePtr node) {
 
 NodePtr GraphEditor::retraced(NodePtr node) const {
   if (vals_ == Vals::kept || node->target == targets::delegate || is_assertion(node->target)) return node;
-  if (node->kind == NodeKind::output && node->val.present)
+  if (node->kind == NodeKind::output && node->val.present) {
     return with_val(node, gather_results(*node, *this, &Node::val));
+  }
   if (node->kind != NodeKind::call) return node;
   const bool same_inputs = std::ranges::all_of(node->inputs(), [&](NodeId id) {
     const Node* old = source_.find(id);

@@ -122,8 +122,9 @@ class Emitter {
             .first->second;
     const auto weight = compile_.constants.find(node.constant);
     if (weight == compile_.constants.end()) return;
-    if (weight->second.dtype != tensor.dtype || weight->second.sizes != tensor.sizes)
+    if (weight->second.dtype != tensor.dtype || weight->second.sizes != tensor.sizes) {
       fail("its data does not fit its spec");
+    }
     tensor.data = with_dim_order(weight->second, stored).bytes;
   }
 
@@ -184,12 +185,14 @@ class Emitter {
     if (schema == nullptr) fail("we cannot emit {}", node.target);
     KernelCall call{.op = operator_index(node.target)};
     const std::vector<Argument> arguments = bind_arguments(node, *schema);
-    for (std::size_t i = 0; i < arguments.size(); ++i)
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
       call.args.push_back(emit_argument(arguments[i], schema->parameters[i].type));
+    }
 
     Results results;
-    for (const NodeId out : out_arguments(node))
+    for (const NodeId out : out_arguments(node)) {
       results.insert(results.end(), results_of(out).begin(), results_of(out).end());
+    }
     // From 1.3.0 a write-back returns its destination, even where bytes were still planned for its result.
     const bool returns_self = results.empty() && compile_.release >= Release{1, 3};
     if (results.empty()) results = returns_self ? results_of(first_input(node)) : add_specs(node);

@@ -103,8 +103,9 @@ void require_schemas_arguments(const Node& node) {
   const Schema* schema = node.kind == NodeKind::call ? find_schema(node.target) : nullptr;
   if (schema == nullptr || std::ranges::contains(node.args, "", &NamedArgument::name)) return;
   for (const NamedArgument& argument : node.args) {
-    if (!schema->index_of(argument.name))
+    if (!schema->index_of(argument.name)) {
       fail("node {}: {} has no parameter {}", node.name, node.target, argument.name);
+    }
   }
   for (const Parameter& parameter : schema->parameters) {
     if (!parameter.default_value && node.arg(parameter.name) == nullptr) {
@@ -141,8 +142,9 @@ DocumentPtr replay(const Document& source, const ReplayOptions& options) {
                   .variants = start.variants,
                   .constants = source.trace->constants};
   prepare_namer(*source.trace, *start.graph, compile.namer);
-  if (!start.skipped.empty())
+  if (!start.skipped.empty()) {
     compile.remarks.push_back("Not replayed, for want of a native form: " + listed(start.skipped));
+  }
 
   Trace trace = history_before(*source.trace, start, compile.release);
   PassRunner runner(trace, start.graph);

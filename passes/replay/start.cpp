@@ -87,8 +87,9 @@ std::vector<std::string> skipped_steps(const Trace& trace, const ReplayStart& st
     const std::string_view stage = stage_of(trace, step);
     const bool is_outermost = stage.empty() || stage == "to_edge" || stage == "to_executorch";
     const bool is_replayed = step.name.starts_with("to_e") || step.name.starts_with("QuantFusion");
-    if (step.lane != start.lane || !step.changed || !is_outermost || is_replayed || is_upstreams_own(trace, step))
+    if (step.lane != start.lane || !step.changed || !is_outermost || is_replayed || is_upstreams_own(trace, step)) {
       continue;
+    }
     if (!std::ranges::contains(names, step.name)) names.push_back(step.name);
   }
   return names;

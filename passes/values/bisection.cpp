@@ -35,8 +35,9 @@ Bisection::Bisection(const History& history, const Trial& trial, EvaluationHooks
   for (std::size_t state = 0; state <= history.last_state(); ++state) {
     if (history.snapshot(state).size() > 0) add_state(state, is_quantized);
   }
-  if (trial.run_program)
+  if (trial.run_program) {
     checkpoints_.push_back({Checkpoint::Kind::program, history.last_state(), history.last_state()});
+  }
   results_.resize(checkpoints_.size());
 }
 
@@ -71,8 +72,9 @@ const Evaluation& Bisection::results(std::size_t index) {
         evaluate_snapshot(history_.snapshot(checkpoint.first_state), history_.trace(), trial_.inputs, hooks_));
   }
   results.emplace();
-  for (const auto& result : history_.step(checkpoint.first_state).example->results)
+  for (const auto& result : history_.step(checkpoint.first_state).example->results) {
     results->outputs.push_back(result.transform(to_tensor));
+  }
   return *results;
 }
 

@@ -25,8 +25,9 @@ class DivergenceFinder {
     const std::unordered_set<NodeId> tainted = tainted_nodes();
     const Node* last_new = nullptr;
     for (const NodePtr& node : after_.nodes()) {
-      if (!tainted.contains(node->id) || node->kind == NodeKind::placeholder || node->kind == NodeKind::get_attr)
+      if (!tainted.contains(node->id) || node->kind == NodeKind::placeholder || node->kind == NodeKind::get_attr) {
         continue;
+      }
       const Node* old = before_.find(node->id);
       if (old == nullptr) {
         last_new = node.get();
@@ -117,8 +118,9 @@ class DivergenceFinder {
     std::vector<std::string> weights;
     for (const NodeId id : inputs) {
       const Node* now = after_.find(id);
-      if (now != nullptr && before_.find(id) != nullptr && now->constant != before_.find(id)->constant)
+      if (now != nullptr && before_.find(id) != nullptr && now->constant != before_.find(id)->constant) {
         weights.push_back(now->target);
+      }
     }
     if (!weights.empty()) return fmt::format("changed the contents of {}, which {} reads", listed(weights), node.name);
     return fmt::format("changed what {} computes", node.name);

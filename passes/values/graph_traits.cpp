@@ -101,8 +101,9 @@ Functionalized unwrap_functionalized(const Node& wrapper) {
     }
     if (argument == nullptr) continue;
     unwrapped.call.args.push_back({parameter.name, *argument});
-    if (parameter.is_written && argument->get<NodeId>() != nullptr)
+    if (parameter.is_written && argument->get<NodeId>() != nullptr) {
       unwrapped.written.push_back(*argument->get<NodeId>());
+    }
   }
   return unwrapped;
 }

@@ -197,8 +197,9 @@ class Frame {
       results_[id] = {originals.back().as<StorageView>().detached()};
     }
     Results results = {compute_by_kernel(call, bind_node(call, resolver()))};
-    for (std::size_t i = 0; i < written.size(); ++i)
+    for (std::size_t i = 0; i < written.size(); ++i) {
       results.push_back(std::exchange(results_[written[i]], originals[i]));
+    }
     return {std::move(results)};
   }
 
@@ -213,18 +214,21 @@ class Frame {
   /// Whatever is not an operator with a schema.
   Result compute_special(const Node& node, const Results& arguments) const {
     const std::string& target = node.target;
-    if (target == targets::getitem)
+    if (target == targets::getitem) {
       return arguments.at(0).as<Results>().at(arguments.at(1).as<Scalar>().to<std::int64_t>());
+    }
     if (target == targets::view) return reshaped(arguments.at(0).as<StorageView>(), arguments.at(1).as<Results>());
     if (target == targets::delegate) return call_delegate(node, arguments);
     if (target == "higher_order::cond") {
       const bool holds = first_element(arguments.at(0).tensor().value()).to<bool>();
       return call(arguments.at(holds ? 1 : 2), arguments.at(3).as<Results>());
     }
-    if (target == "higher_order::map_impl")
+    if (target == "higher_order::map_impl") {
       return map(arguments.at(0), arguments.at(1).as<Results>(), arguments.at(2).as<Results>());
-    if (target.starts_with("higher_order::wrap_with_set_grad"))
+    }
+    if (target.starts_with("higher_order::wrap_with_set_grad")) {
       return call(arguments.at(1), {arguments.begin() + 2, arguments.end()});
+    }
     if (is_observer(node)) return arguments.at(0);
     fail("we do not know {}", target);
   }
@@ -260,14 +264,16 @@ class Frame {
     std::vector<Results> rows;
     for (std::int64_t row = 0; row < mapped.at(0).as<StorageView>().tensor().size(0); ++row) {
       Results arguments;
-      for (const Result& operand : mapped)
+      for (const Result& operand : mapped) {
         arguments.push_back({StorageView(operand.as<StorageView>().tensor().selected(0, row))});
+      }
       arguments.insert(arguments.end(), shared.begin(), shared.end());
       rows.push_back(call(body, std::move(arguments)).as<Results>());
     }
     Results results;
-    for (std::size_t column = 0; column < rows.at(0).size(); ++column)
+    for (std::size_t column = 0; column < rows.at(0).size(); ++column) {
       results.push_back({StorageView(stacked(rows, column))});
+    }
     return {std::move(results)};
   }
 
@@ -342,8 +348,9 @@ Evaluation evaluate_snapshot(const Graph& graph, const Trace& trace, const Optio
   std::optional<Frame> frame;
   try {
     Results arguments;
-    for (const std::optional<Array>& input : inputs)
+    for (const std::optional<Array>& input : inputs) {
       arguments.push_back(input ? Result{StorageView(to_tensor(*input))} : Result{});
+    }
     frame.emplace(graph, trace, hooks);
     Evaluation evaluation;
     for (const Result& result : frame->run(std::move(arguments))) evaluation.outputs.push_back(result.tensor());

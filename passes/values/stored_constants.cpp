@@ -27,8 +27,9 @@ std::vector<Stored> stored_tensors(const Audit& audit, const Emitted& emitted) {
     const Node* node = id ? audit.state(audit.last_state()).find(*id) : nullptr;
     if (node == nullptr || emitted.method.tensor(index) == nullptr) continue;
     const auto original = audit.trace().constants.find(node->constant);
-    if (original != audit.trace().constants.end())
+    if (original != audit.trace().constants.end()) {
       stored.push_back({index, emitted.method.tensor(index), node, &original->second});
+    }
   }
   return stored;
 }
@@ -44,8 +45,9 @@ Finding emitter_finding(const Audit& audit, const Emitted& emitted, const std::v
   if (reader != graph.nodes().end()) finding.source = (*reader)->source;
   std::vector<std::string> others;
   for (const Stored& stored : faulty) others.push_back(stored.node->target);
-  if (others.size() > 1)
+  if (others.size() > 1) {
     finding.consequences.push_back("also affected: " + some_of({others.begin() + 1, others.end()}));
+  }
   return finding;
 }
 

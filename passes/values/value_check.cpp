@@ -109,11 +109,13 @@ class ValueCheck {
     const Example* example = example_of(audit_.trace(), audit_.lane());
     const bool has_own = !run_.inputs.empty() && fits(run_.inputs, audit_);
     if (example != nullptr) try_inputs({.inputs = example->inputs});
-    if (has_own && (example == nullptr || !same_arrays(run_.inputs, example->inputs)))
+    if (has_own && (example == nullptr || !same_arrays(run_.inputs, example->inputs))) {
       try_inputs({.inputs = run_.inputs});
+    }
     for (const double sign : {1, -1}) {
-      if (trials_ == 0 || users_pass_edits(audit_))
+      if (trials_ == 0 || users_pass_edits(audit_)) {
         try_inputs({.inputs = invented_inputs(audit_, sign), .is_invented = true});
+      }
     }
     return std::move(report_);
   }
@@ -188,8 +190,9 @@ class ValueCheck {
     run.start(*inputs);
     run.finish([&](std::size_t, std::size_t) { return may_go_on_(); });
     for (const ValuePair& output : run.outputs()) evaluation.outputs.push_back(output.reference.transform(to_tensor));
-    if (std::ranges::none_of(evaluation.outputs, [](const auto& output) { return output.has_value(); }))
+    if (std::ranges::none_of(evaluation.outputs, [](const auto& output) { return output.has_value(); })) {
       evaluation.obstacle = "the program does not run to its end";
+    }
     return evaluation;
   }
 

@@ -199,18 +199,21 @@ Finding quantization_note(Bisection& bisection, std::size_t link, std::size_t be
   }
   Finding note{.kind = FindingKind::value_changed, .severity = Severity::note};
   note.message = fmt::format("{} quantizes the model", history.describe(link));
-  if (!errors.empty())
+  if (!errors.empty()) {
     note.message +=
         fmt::format(": SQNR {:.1f} dB at its last node, {}", errors.back().first, errors.back().second->name);
+  }
   std::ranges::stable_sort(errors, {}, [](const auto& error) { return error.first; });
-  if (errors.size() > 1)
+  if (errors.size() > 1) {
     note.message += fmt::format("; lowest {:.1f} dB at {}", errors.front().first, errors.front().second->name);
+  }
   history.blame(note, link, errors.empty() ? std::nullopt : std::optional(errors.front().second->id));
   for (std::size_t i = 0; i < std::min(errors.size(), most_listed); ++i) {
     note.consequences.push_back(fmt::format("{}: SQNR {:.1f} dB", errors[i].second->name, errors[i].first));
   }
-  if (errors.size() > most_listed)
+  if (errors.size() > most_listed) {
     note.consequences.push_back(fmt::format("and {} with less error", errors.size() - most_listed));
+  }
   return note;
 }
 

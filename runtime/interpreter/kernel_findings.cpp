@@ -196,8 +196,9 @@ std::string KernelFindings::other_runtimes(const std::function<Outcome(const Con
 
   const bool is_wheel = target.kernels == KernelLibrary::wheel;
   const Outcome other = outcome_on({target.release, is_wheel ? KernelLibrary::portable : KernelLibrary::wheel});
-  if (other != own)
+  if (other != own) {
     parts.push_back(fmt::format("the {} kernels {}", is_wheel ? "portable" : "optimized", describe(other)));
+  }
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 

@@ -37,8 +37,9 @@ void check_tensor(const TensorValue& tensor, const LoadedMethod& loaded) {
                        loaded.method.arena_sizes[arena]),
            ErrorCode::memory_allocation_failed);
   }
-  if (tensor.contents == Contents::external && loaded.program.external)
+  if (tensor.contents == Contents::external && loaded.program.external) {
     check_external(tensor, *loaded.program.external);
+  }
 }
 
 Finding load_refusal(const Target& target, const Refusal& refusal, std::string_view what) {
@@ -54,8 +55,9 @@ Finding load_refusal(const Target& target, const Refusal& refusal, std::string_v
 Finding absent_ptd(const Target& target, const TensorValue& tensor, bool needs_weights) {
   const std::string reason = fmt::format("{} is stored in a .ptd, and none was given", tensor.name);
   Finding finding{.message = fmt::format("the external weights are not checked: {}", reason)};
-  if (needs_weights)
+  if (needs_weights) {
     finding = load_refusal(target, {Refusal::Kind::error, ErrorCode::invalid_state, reason}, "the method");
+  }
   finding.next = "put the .ptd beside the program, or name it with --data";
   return finding;
 }

@@ -185,8 +185,9 @@ DatumPtr Memory::read_overwritten(ValueIndex value, const Datum& expected, std::
 DatumPtr Memory::read_unwritten(ValueIndex value, std::size_t instruction, FaultLog& log) {
   const Tensor meta = meta_of(value);
   const TensorValue& root = *loaded_->method.tensor(cells_[value].root);
-  if (!root.allocation && meta.numel() > 0)
+  if (!root.allocation && meta.numel() > 0) {
     abort_process(fmt::format("value {} is read while it has no memory", value));
+  }
   Datum datum{.faithful = meta, .value = value};
   if (with_data_) datum.faithful = zeros_tensor(meta.dtype, meta.sizes, meta.dim_order);
   if (meta.numel() == 0 || !loaded_->is_planned(root)) return std::make_shared<const Datum>(std::move(datum));

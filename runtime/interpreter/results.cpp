@@ -70,8 +70,9 @@ Tensors allocate_results(Call& call, const MakeStorage& make_storage) {
     const std::size_t index = next_index++;
     if (!call.schema->parameters[parameter].is_written) return;
     Tensor storage = make_storage ? make_storage(index, without_data(tensor)) : Tensor{};
-    if (!storage.has_data())
+    if (!storage.has_data()) {
       storage = (make_storage ? zeros_tensor : empty_tensor)(tensor.dtype, tensor.sizes, tensor.dim_order);
+    }
     if (tensor.has_data()) copy_elements(tensor, storage);
     tensor = results.emplace_back(std::move(storage));
   });

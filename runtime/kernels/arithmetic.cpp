@@ -226,8 +226,9 @@ std::vector<Pointwise> quotients() {
       }).when("it is given", has_rounding_mode);
   const Guard is_real = dtype_in({"self", "other"}, dtypes::realhbbf16).until({1, 1});
   const Guard complex_stays_in_bounds = guard("self and other have the same sizes", [](const Call& call) {
-    if (!need_no_broadcast(call.tensor(0), call.tensor(1)))
+    if (!need_no_broadcast(call.tensor(0), call.tensor(1))) {
       out_of_bounds("it divides complex tensors without broadcasting");
+    }
     return true;
   });
   return {

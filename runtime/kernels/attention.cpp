@@ -98,8 +98,9 @@ std::int64_t key_count(const Call& call, std::int64_t queries, std::int64_t capa
   if (call.has("attn_mask")) return capacity;
   const std::int64_t start = call.integer("start_pos");
   if (start < 0) out_of_bounds(fmt::format("start_pos is {}", start));
-  if (start > capacity - queries)
+  if (start > capacity - queries) {
     abort_process(fmt::format("{} queries from {} overrun {} keys", queries, start, capacity));
+  }
   return start + queries;
 }
 

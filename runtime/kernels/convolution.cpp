@@ -72,8 +72,9 @@ void run_gradients(const Call& call) {
 
   if (wants_gradient(call, 0)) convolve(reverse, grad_output, call.tensor("weight"), nullptr, call.out(0));
   if (wants_gradient(call, 1) && forward.transposed) convolve_weight_gradient(reverse, grad_output, input, call.out(1));
-  if (wants_gradient(call, 1) && !forward.transposed)
+  if (wants_gradient(call, 1) && !forward.transposed) {
     convolve_weight_gradient(forward, input, grad_output, call.out(1));
+  }
   if (wants_gradient(call, 2)) sum_over_images(grad_output, call.out(2));
 }
 

@@ -122,7 +122,8 @@ void convolve_by_products(const Convolution& convolution, const Tensor& patches,
   const std::int64_t row_positions = element_count(spatial_sizes(out)) / height;
   const std::int64_t band = std::clamp<std::int64_t>(band_elements / row_positions / filters.sizes[1], 1, height);
   const std::int64_t bands = (height + band - 1) / band;
-  const double operations = static_cast<double>(filters.numel() / groups) * static_cast<double>(band * row_positions);
+  const std::int64_t filter_elements = filters.numel() / groups;
+  const double operations = static_cast<double>(filter_elements) * static_cast<double>(band * row_positions);
   for_each_product(out.sizes[0] * groups * bands, operations, [&](std::int64_t task) {
     const std::int64_t image = task / bands / groups;
     const std::int64_t group = task / bands % groups;
@@ -166,7 +167,8 @@ void convolve_transposed(const Convolution& convolution, const Tensor& input, co
   const Tensor values = converted(input, weight.dtype);
   const Tensor targets = patches_of(sum, window, spatial_sizes(input));
   const Tensor one = scalar_tensor(weight.dtype, 1);
-  const double operations = static_cast<double>(input.numel() / input.sizes[0] / groups) * weight.sizes[1];
+  const std::int64_t group_elements = input.numel() / input.sizes[0] / groups;
+  const double operations = static_cast<double>(group_elements) * weight.sizes[1];
   for_each_product(input.sizes[0] * groups, operations, [&](std::int64_t task) {
     const Tensor from = as_matrix(channel_group(values.selected(0, task / groups), 0, task % groups, groups), 1);
     const Tensor to = channel_group(targets.selected(0, task / groups), 0, task % groups, groups);

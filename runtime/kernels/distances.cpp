@@ -82,8 +82,9 @@ void run_pdist(const Call& call) {
   const double p = order_of(call);
   double* next = out.data();
   for (std::int64_t i = 0; i < count; ++i) {
-    for (std::int64_t j = i + 1; j < count; ++j)
+    for (std::int64_t j = i + 1; j < count; ++j) {
       *next++ = distance(points.data() + i * width, points.data() + j * width, width, p);
+    }
   }
   out.store();
 }

@@ -81,8 +81,9 @@ Taps antialiased(const Scaling& scaling, float index, float radius, float (*filt
   for (std::int64_t i = taps.first; i <= last; ++i) {
     taps.weights.push_back(filter((static_cast<float>(i) - centre + 0.5F) / width));
   }
-  if (std::ranges::all_of(taps.weights, [](float weight) { return weight == 0; }))
+  if (std::ranges::all_of(taps.weights, [](float weight) { return weight == 0; })) {
     return {scaling.clamped(centre), {1}};
+  }
   normalise(taps);
   return taps;
 }
@@ -131,8 +132,9 @@ void resample(const std::vector<Taps>& rows, const std::vector<Taps>& columns, c
           T* next = results.data() + begin * out_plane;
           for (std::int64_t plane = begin; plane < end; ++plane) {
             for (const Taps& row : rows) {
-              for (const Taps& column : columns)
+              for (const Taps& column : columns) {
                 *next++ = weighted_sum(&in[plane * in_plane], input.sizes.back(), row, column);
+              }
             }
           }
         });

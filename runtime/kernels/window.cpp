@@ -42,8 +42,9 @@ Window make_window(DimsView kernel, DimsView stride, DimsView dilation, DimsView
   const Dims befores = per_axis("padding", before, rank, 0);
   const Dims afters = after.empty() ? befores : per_axis("padding", after, rank, 0);
   Window window;
-  for (std::size_t i = 0; i < rank; ++i)
+  for (std::size_t i = 0; i < rank; ++i) {
     window.push_back({kernels[i], strides[i], dilations[i], befores[i], afters[i]});
+  }
   return window;
 }
 

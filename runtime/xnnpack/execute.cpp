@@ -210,8 +210,9 @@ void require_runnable(const Blob& blob) {
     }
   }
   for (const Value& value : blob.values) {
-    if (!is_supported(value))
+    if (!is_supported(value)) {
       cannot_tell(fmt::format("dimscope does not model its {} tensor", name_of(value.datatype)));
+    }
   }
 }
 

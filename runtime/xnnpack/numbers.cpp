@@ -136,8 +136,9 @@ bool is_supported(const Value& value) {
 
 Scaled load_constant(const Value& value) {
   if (value.datatype == Datatype::qbint4) return {dequantized_blocks(value)};
-  if (has_one_scale(value.datatype) || is_floating(dtype_of(value.datatype)))
+  if (has_one_scale(value.datatype) || is_floating(dtype_of(value.datatype))) {
     return load_argument(value, codes_of(value));
+  }
   return {less_zero_point(value, codes_of(value)), channel_scales(value)};
 }
 

@@ -147,8 +147,9 @@ class Dealer {
   void merge_getitems() {
     const auto is_in_use = [&](Index node) { return !edges_.users[node].empty(); };
     for (Index node = 0; node < nodes_.size(); ++node) {
-      if (!shown_[node] || host_[node] != node || modules_.contains(node) || nodes_[node]->kind != NodeKind::call)
+      if (!shown_[node] || host_[node] != node || modules_.contains(node) || nodes_[node]->kind != NodeKind::call) {
         continue;
+      }
       const bool several = std::ranges::count_if(edges_.users[node], is_in_use) > 1;
       for (const Index user : edges_.users[node]) {
         const bool unpacks = nodes_[user]->target == targets::getitem && user > node && edges_.inputs[user].size() == 1;

@@ -183,8 +183,9 @@ std::optional<DiagramHit> Diagram::hit(Point point) const {
     }
   }
   for (std::size_t line = 0; line < card.lines.size(); ++line) {
-    if (line_rect(*this, *vertex, line).contains(point))
+    if (line_rect(*this, *vertex, line).contains(point)) {
       return DiagramHit{graph->nodes()[card.lines[line].node], graph};
+    }
   }
   return DiagramHit{graph->nodes()[card.node], graph, card.module, card.can_open};
 }

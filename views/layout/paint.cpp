@@ -133,8 +133,10 @@ class EdgePainter {
   }
 
   void paint_link(const layered::Link& link, double top, double bottom) {
-    if (std::max(link.from_x, link.to_x) < picture_.view.left || std::min(link.from_x, link.to_x) > picture_.view.right)
+    if (std::max(link.from_x, link.to_x) < picture_.view.left ||
+        std::min(link.from_x, link.to_x) > picture_.view.right) {
       return;
+    }
     const Stroke stroke = stroke_of(link.source, link.target);
     const Point from = picture_.project(Point{link.from_x, top});
     const Point tip = picture_.project(Point{link.to_x, bottom});
@@ -206,8 +208,9 @@ void paint_graph(Painter& painter, const Picture& picture) {
   const Detail detail = zoom >= full_zoom ? Detail::full : zoom >= title_zoom ? Detail::title : Detail::box;
   const auto [first, end] = layout.rows_between(picture.view.top, picture.view.bottom);
   std::size_t boxes = 0;
-  for (Index row = first; row < end && zoom >= box_zoom; ++row)
+  for (Index row = first; row < end && zoom >= box_zoom; ++row) {
     boxes += cards_in_view(picture, layout.rows[row]).size();
+  }
   if (zoom < box_zoom || (detail == Detail::box && boxes > most_boxes)) {
     paint_bands(painter, picture, 24);
     return;

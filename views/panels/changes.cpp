@@ -27,8 +27,9 @@ void draw_row(const Frame& frame, const ChangeRow& entry, bool selected) {
   if (field != nullptr) mono(field->before.text.value_or("–"), ink);
   if (change.kind == ChangeKind::removed) mono(operator_text(change.node()));
   ImGui::TableNextColumn();
-  if (field != nullptr)
+  if (field != nullptr) {
     mono(field->after.text.value_or("–") + (field->remark.empty() ? "" : "  " + field->remark), ink);
+  }
   if (change.kind == ChangeKind::added) mono(operator_text(change.node()));
 }
 
@@ -45,8 +46,9 @@ void draw_changes(const Frame& frame) {
     return;
   }
   if (!begin_table("changes",
-                   {{"Node", -1, ImGuiTableColumnFlags_NoHide}, {"Field", -0.6F}, {"Before", -1}, {"After", -1.2F}}))
+                   {{"Node", -1, ImGuiTableColumnFlags_NoHide}, {"Field", -0.6F}, {"Before", -1}, {"After", -1.2F}})) {
     return;
+  }
   const auto& rows = *scene.change_rows;
   const Located selected = frame.state.selected();
   const NodeChange* current = selected ? scene.change_of(selected.node->id) : nullptr;

@@ -96,8 +96,9 @@ void draw_argument(const Frame& frame, const Graph& graph, const Argument& argum
   if (is_node(argument)) {
     draw_node_link(frame, graph, *argument.get<NodeId>());
   } else if (list != nullptr && std::ranges::any_of(*list, is_node)) {
-    for (std::size_t index = 0; index < std::min(list->size(), most_listed); ++index)
+    for (std::size_t index = 0; index < std::min(list->size(), most_listed); ++index) {
       draw_argument(frame, graph, (*list)[index]);
+    }
     say_how_many_more(list->size());
   } else {
     mono(format_argument(argument, graph));

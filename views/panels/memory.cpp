@@ -213,8 +213,9 @@ void draw_file_parts(const Frame& frame, const std::vector<FilePart>& parts) {
     return;
   }
   if (!begin_table("parts",
-                   {{"Name", -1.3F, ImGuiTableColumnFlags_NoHide}, {"Kind", 6.5F}, {"Size", 5}, {"Share", -1}}))
+                   {{"Name", -1.3F, ImGuiTableColumnFlags_NoHide}, {"Kind", 6.5F}, {"Size", 5}, {"Share", -1}})) {
     return;
+  }
   visible_rows(parts.size(), std::nullopt, [&](std::size_t index) {
     const FilePart& part = parts[index];
     const auto node = part.method == subject.method_name ? subject.node_of_value(part.value) : std::nullopt;

@@ -29,8 +29,9 @@ InstructionRecord record_of(const AppState& state, std::size_t instruction) {
 
 Status status_of(const AppState& state, std::size_t instruction, const Finding* finding) {
   const RunView* run = state.run.get();
-  if (run != nullptr && run->state == Run::State::paused && run->position == instruction)
+  if (run != nullptr && run->state == Run::State::paused && run->position == instruction) {
     return {"▶ next", palette().accent};
+  }
   switch (record_of(state, instruction).status) {
     case InstructionStatus::ok:
       return {"✔ ok", palette().good};

@@ -99,8 +99,9 @@ void draw_layout(const TensorView& view) {
     return;
   }
   DimOrder other = contiguous_order(rank);
-  if (other == array.dim_order)
+  if (other == array.dim_order) {
     std::ranges::rotate(other.begin() + (rank > 2 ? 1 : 0), other.begin() + (rank > 2 ? 2 : 1), other.end());
+  }
   draw_layouts(array.sizes, array.dim_order, view.true_order.value_or(other));
 }
 
@@ -118,8 +119,9 @@ void draw_tensor(const Frame& frame, TensorViewport& viewport) {
     empty_state("No values to show", view.remark);
     return;
   }
-  for (const TensorPane& pane : view.panes)
+  for (const TensorPane& pane : view.panes) {
     viewport.outer.resize(std::max(viewport.outer.size(), pane.array.sizes.size()));
+  }
   viewport.leader = std::min(viewport.leader, view.panes.size() - 1);
   draw_controls(view, viewport);
   if (viewport.mode == Mode::layout) {

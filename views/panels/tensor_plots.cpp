@@ -103,8 +103,8 @@ void draw_grid(const TensorView& view, std::size_t pane, DimsView order, TensorV
   const float gutter = width_of(std::to_string(plane.rows)) + em(0.5F);
   share_scrolling(pane, viewport);
   const ImVec2 origin = ImGui::GetWindowPos();
-  const auto first_row = static_cast<std::int64_t>(ImGui::GetScrollY() / cell.y + 0.5F);
-  const auto first_column = static_cast<std::int64_t>(ImGui::GetScrollX() / cell.x + 0.5F);
+  const std::int64_t first_row = std::lround(ImGui::GetScrollY() / cell.y);
+  const std::int64_t first_column = std::lround(ImGui::GetScrollX() / cell.x);
   const std::int64_t rows =
       std::min(plane.rows - first_row, static_cast<std::int64_t>(ImGui::GetWindowHeight() / cell.y));
   const std::int64_t columns = std::min(

@@ -113,8 +113,9 @@ void elided(std::string_view words, ImU32 colour, float reserve) {
   ImGui::RenderTextEllipsis(window.DrawList, start, end, end.x, line.data(), line.data() + line.size(), nullptr);
   ImGui::ItemSize({room, em()}, 0);
   ImGui::ItemAdd({start, end}, 0);
-  if (ImGui::GetCurrentTable() != nullptr)
+  if (ImGui::GetCurrentTable() != nullptr) {
     window.DC.CursorMaxPos.x = std::max(window.DC.CursorMaxPos.x, start.x + width);
+  }
   tooltip(words);
 }
 

@@ -40,8 +40,9 @@ std::string stage_text(const StageDiff& stage) {
       continue;
     }
     ++left_out;
-    for (const FieldChange& field : change.fields)
+    for (const FieldChange& field : change.fields) {
       fields.insert(field.field.starts_with("args.") ? "arguments" : field.field);
+    }
   }
   if (left_out == 0) return text;
   return text + fmt::format("~ {} only in {}; --json lists them\n",

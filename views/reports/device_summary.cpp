@@ -70,8 +70,9 @@ std::string device_text(const EtDump& dump) {
     text += fmt::format("  {:>11} {:>7} {:>14.0f} {:>6.1f}%  {}\n", time.instruction, time.calls,
                         time.ticks / static_cast<double>(time.calls), 100 * time.ticks / total, printable(time.name));
   }
-  if (times.size() > most_rows)
+  if (times.size() > most_rows) {
     text += fmt::format("  and {} quicker ones; --json lists all\n", times.size() - most_rows);
+  }
   return text + "A tick is a nanosecond, unless the device has a clock of its own.\n";
 }
 

@@ -71,8 +71,9 @@ std::string html_of(const Figure& figure) {
 
 std::string to_html(const Page& page) {
   std::string body;
-  for (const Block& block : page.blocks)
+  for (const Block& block : page.blocks) {
     body += std::visit([](const auto& part) { return html_of(part); }, block) + "\n";
+  }
   return fmt::format(frame, escape_markup(page.title), embedded::report_style(), body);
 }
 

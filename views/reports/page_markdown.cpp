@@ -35,8 +35,9 @@ std::string markdown_of(const Cell& cell) {
 std::string markdown_of(const Table& table) {
   std::string text = table.caption.empty() ? "" : escape_markdown(table.caption) + ":\n\n";
   if (table.header.empty()) {
-    for (const std::vector<Cell>& row : table.rows)
+    for (const std::vector<Cell>& row : table.rows) {
       text += fmt::format("- {}: {}\n", markdown_of(row[0]), markdown_of(row[1]));
+    }
     return text;
   }
   std::string rule = "|";
@@ -52,8 +53,9 @@ std::string markdown_of(const Table& table) {
     for (const Cell& cell : row) text += " " + markdown_of(cell) + " |";
     text += "\n";
   }
-  if (shown < table.rows.size())
+  if (shown < table.rows.size()) {
     text += fmt::format("\nThe HTML report has {}.\n", counted(table.rows.size() - shown, "more row"));
+  }
   return text;
 }
 

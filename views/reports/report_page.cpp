@@ -215,8 +215,9 @@ void add_last_graph(page::Page& page, Graphs& graphs, bool with_drawing) {
   const std::string name = graphs.last_snapshot() ? "The last graph" : "The program";
   const page::Drawing drawing{name, make_diagram(graph)};
   page.blocks.emplace_back(page::Heading{2, name});
-  if (with_drawing && drawing.diagram->cards.size() <= most_drawn_whole)
+  if (with_drawing && drawing.diagram->cards.size() <= most_drawn_whole) {
     page.blocks.emplace_back(page::Figure{drawing});
+  }
   page::Table table = layouts_table("Layouts", *drawing.diagram, nullptr);
   table.collapsed = !with_drawing || table.rows.size() > most_drawn_whole;
   page.blocks.emplace_back(std::move(table));

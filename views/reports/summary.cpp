@@ -157,8 +157,9 @@ Json summarise(const Document& document, const Target& target) {
                {"methods", Json::array()},       {"passes", nullptr},
                {"notes", Json::array()},         {"findings", Json::array()}};
   if (document.program) {
-    for (const Method& method : document.program->methods)
+    for (const Method& method : document.program->methods) {
       json["methods"].push_back(method_json(*document.program, method, target));
+    }
   }
   if (document.trace) {
     add_node_counts(*document.trace, json["methods"]);
@@ -183,8 +184,9 @@ std::string status_text(const Json& item) {
 
 std::string delegates_text(const Json& method) {
   std::map<std::string, std::size_t> counts;
-  for (const Json& delegate : items_of(method, "delegates"))
+  for (const Json& delegate : items_of(method, "delegates")) {
     ++counts[text_of(delegate["backend"]) + status_text(delegate)];
+  }
   std::string text;
   for (const auto& [label, count] : counts) text += fmt::format("  {:>6} x  delegate {}\n", count, label);
   return text;
@@ -203,14 +205,16 @@ std::string method_text(const Json& method) {
     return fmt::format("method {} = {}\n", name, dump_json(values->size() == 1 ? values->front() : *values));
   }
   const Json* instructions = find_member(method, "instructions");
-  if (instructions == nullptr)
+  if (instructions == nullptr) {
     return fmt::format("method {}: {}\n", name, counted(as_integer(method["nodes"]), "node"));
+  }
 
   std::string text = fmt::format("method {}: {}\n", name, counted(as_integer(*instructions), "instruction"));
   for (const std::string side : {"input", "output"}) {
     std::size_t index = 0;
-    for (const Json& value : method[side + "s"])
+    for (const Json& value : method[side + "s"]) {
       text += fmt::format("  {:9} {}\n", side + std::to_string(index++), value_text(value));
+    }
   }
   text += memory_text(method["memory"]);
   for (const Json& op : method["operators"]) {

@@ -11,8 +11,9 @@ BundledExample example_from(const Json& json, const std::filesystem::path& folde
   BundledExample example{json.value("group", "Examples"), member(json, "title"), member(json, "summary")};
   OpenRequest& request = example.request;
   request.path = folder / member(json, "file").get<std::string>();
-  if (const Json* release = find_member(json, "executorch"))
+  if (const Json* release = find_member(json, "executorch")) {
     request.release = parse_release(release->get<std::string>());
+  }
   for (const LayoutRule rule : {LayoutRule::stride, LayoutRule::size1}) {
     if (json.value("rule", "") == name_of(rule)) request.rule = rule;
   }

@@ -28,8 +28,9 @@ class Marker {
 
   void mark(std::optional<NodeRef> node, MarkKind kind, std::string label) {
     if (!node) return;
-    if (const Located here = subject_.follow(*node, scene_.stage()))
+    if (const Located here = subject_.follow(*node, scene_.stage())) {
       add_mark(marks, here.node->id, {kind, std::move(label)});
+    }
   }
 
   void mark(const Finding& finding) {
@@ -93,8 +94,9 @@ std::vector<Measure> measures_of_run(const StageScene& scene) {
     const double amount = times ? records[instruction].seconds : records[instruction].largest_error;
     if (amount == 0) continue;
     const Located here = scene.subject().follow(*scene.subject().node_of_instruction(instruction), scene.stage());
-    if (here)
+    if (here) {
       measures.push_back({here.node->id, amount, times ? format_seconds(amount) : fmt::format("±{:.2g}", amount)});
+    }
   }
   return measures;
 }

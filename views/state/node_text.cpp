@@ -22,8 +22,9 @@ void add_planning(std::vector<FieldPair>& rows, const TensorSpec& spec) {
   if (spec.allocation) {
     rows.push_back({"arena", "", fmt::format("{} at {}", spec.allocation->arena, spec.allocation->offset)});
   }
-  if (spec.lifetime)
+  if (spec.lifetime) {
     rows.push_back({"lifetime", "", fmt::format("{} to {}", spec.lifetime->first, spec.lifetime->last)});
+  }
 }
 
 }  // namespace

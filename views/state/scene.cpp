@@ -43,8 +43,9 @@ Subgraphs delegate_body(const Subject& subject, const Node& node) {
   if (call == nullptr) return {};
   const Delegate& delegate = subject.method->delegates[call->delegate];
   try {
-    if (GraphPtr body = xnnpack::delegate_graph(delegate, *subject.document->program))
+    if (GraphPtr body = xnnpack::delegate_graph(delegate, *subject.document->program)) {
       return {{delegate.backend, body}};
+    }
   } catch (const std::exception&) {
     // The check reports a damaged blob. Here it just stays closed.
   }

@@ -102,8 +102,9 @@ void Controller::drain() {
 }
 
 bool Controller::watch_file() {
-  if (!state_.subject || !state_.settings.reload_on_change || workers_[loading]->activity() || !watch_.poll())
+  if (!state_.subject || !state_.settings.reload_on_change || workers_[loading]->activity() || !watch_.poll()) {
     return false;
+  }
   apply(action::Reload{});
   return true;
 }
@@ -313,8 +314,9 @@ void Controller::end_run() {
   workers_[running]->cancel();
   debugger_.reset();
   state_.run.reset();
-  if (state_.overlay == OverlayKind::error || state_.overlay == OverlayKind::time)
+  if (state_.overlay == OverlayKind::error || state_.overlay == OverlayKind::time) {
     state_.overlay = OverlayKind::changes;
+  }
   if (state_.diagnosed_by_run) show_diagnosis(checked_, false);
 }
 

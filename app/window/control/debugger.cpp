@@ -185,8 +185,9 @@ RunViewPtr Debugger::view(const Diagnosis& found) const {
         fmt::format("Paused before instruction {}{}{}", view->position, reason_.empty() ? "" : ": ", reason_);
   } else if (view->state == Run::State::finished) {
     const auto wrong = std::ranges::find(view->records, InstructionStatus::wrong, &InstructionRecord::status);
-    if (found.verdict == Verdict::wrong && wrong != view->records.end())
+    if (found.verdict == Verdict::wrong && wrong != view->records.end()) {
       view->stopped_at = wrong - view->records.begin();
+    }
     view->summary = ending_of(found);
   } else if (view->can_go_on) {
     view->stopped_at = view->position;

@@ -50,8 +50,9 @@ void Controller::show_diagnosis(DiagnosisPtr diagnosis, bool of_run) {
   if (diagnosis == state_.diagnosis) return;
   state_.diagnosis = std::move(diagnosis);
   state_.finding.reset();
-  if (state_.diagnosis && !state_.diagnosis->findings.empty() && is_fault(state_.diagnosis->findings.front()))
+  if (state_.diagnosis && !state_.diagnosis->findings.empty() && is_fault(state_.diagnosis->findings.front())) {
     state_.finding = 0;
+  }
 }
 
 void Controller::derive_diagnosis() {

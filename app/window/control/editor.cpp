@@ -59,8 +59,9 @@ std::vector<std::string> editor_command(std::string_view editor, const fs::path&
   } else {
     words.insert(words.end(), {fmt::format("+{}", line), file});
   }
-  if (is_one_of({"vi", "vim", "nvim", "nano", "micro", "hx"}))
+  if (is_one_of({"vi", "vim", "nvim", "nano", "micro", "hx"})) {
     words.insert(words.begin(), {"x-terminal-emulator", "-e"});
+  }
   return words;
 }
 

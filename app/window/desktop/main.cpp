@@ -68,8 +68,9 @@ ExitStatus run_window(Controller& controller, DesktopWindow& window) {
     const bool is_lively = state.activity || Clock::now() - last_input < 700ms || window.is_held();
     const bool had_input = window.wait(frames_owed > 0 ? 0 : is_lively ? 0.08 : 1);
     if (had_input) last_input = Clock::now();
-    if (const auto files = window.take_dropped_files(); !files.empty())
+    if (const auto files = window.take_dropped_files(); !files.empty()) {
       controller.apply(action::Open{request_for(files, {})});
+    }
     if (Clock::now() - last_look > 900ms) {
       last_look = Clock::now();
       controller.watch_file();
@@ -116,8 +117,9 @@ int main(int argc, char** argv) {
   try {
     const auto parsed = parse_options(argc, argv);
     if (const auto* status = std::get_if<ExitStatus>(&parsed)) return std::to_underlying(*status);
-    if (std::get<Options>(parsed).command != Subcommand::window)
+    if (std::get<Options>(parsed).command != Subcommand::window) {
       fail("this is only the window; run `dimscope` for commands");
+    }
     start(std::get<Options>(parsed));
   } catch (const std::exception& error) {
     complain(error.what());

@@ -41,8 +41,9 @@ void draw_run_controls(const Frame& frame) {
   float choices_width = 0;
   for (const auto& [menu, preview] : choices) choices_width += combo_width(preview) + style.ItemSpacing.x;
   float buttons_width = 0;
-  for (const auto& [id, label] : buttons)
+  for (const auto& [id, label] : buttons) {
     buttons_width += width_of(label) + 2 * style.FramePadding.x + style.ItemSpacing.x;
+  }
 
   // In a narrow window these give way; the Run menu has them all.
   const float room = ImGui::GetContentRegionAvail().x;

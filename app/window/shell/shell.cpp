@@ -50,8 +50,9 @@ void tab(const Frame& frame, const char* id, const std::string& label) {
   if (ImGui::Button(fmt::format("{}###{}", label, id).c_str())) invoke(choice, frame.state, frame.actions);
   landmark("tab", id);
   const ImVec2 end = ImGui::GetItemRectMax();
-  if (in_front)
+  if (in_front) {
     ImGui::GetWindowDrawList()->AddRectFilled({ImGui::GetItemRectMin().x, end.y - em(0.14F)}, end, palette().accent);
+  }
   tooltip(shortcut_text(choice));
 }
 

@@ -30,8 +30,9 @@ Equation parse_equation(std::string text, const std::vector<Tensor>& tensors) {
   const std::size_t arrow = text.find("->");
   if (arrow == std::string::npos) fail("we lower einsum only with an explicit result");
   Equation equation;
-  for (const auto part : std::views::split(text.substr(0, arrow), ','))
+  for (const auto part : std::views::split(text.substr(0, arrow), ',')) {
     equation.operands.emplace_back(part.begin(), part.end());
+  }
   if (equation.operands.size() != tensors.size()) fail("its equation does not fit its operands");
   std::int64_t widest = 0;
   for (const auto& [labels, tensor] : std::views::zip(equation.operands, tensors)) {
@@ -93,8 +94,9 @@ Tensor einsum(const Call& call) {
   std::vector<Tensor> tensors = call.tensors("tensors");
   if (tensors.size() > 2 && call.has("path")) fail("we do not lower an einsum with a contraction path");
   const Equation equation = parse_equation(call.text("equation"), tensors);
-  for (auto&& [tensor, labels] : std::views::zip(tensors, equation.operands))
+  for (auto&& [tensor, labels] : std::views::zip(tensors, equation.operands)) {
     tensor = aligned(tensor, labels, equation.all);
+  }
   const Dims summable(std::from_range, iota(std::ssize(equation.all)) | std::views::drop(equation.result_rank));
 
   Tensor result = tensors.at(0);
@@ -106,8 +108,9 @@ Tensor einsum(const Call& call) {
     Dims right_alone;
     for (const std::int64_t dim : summable) {
       const auto spans = [&](const Tensor& tensor) { return tensor.size(dim) != 1; };
-      if (std::ranges::any_of(tensors | std::views::drop(next + 1), spans) || (!spans(result) && !spans(other)))
+      if (std::ranges::any_of(tensors | std::views::drop(next + 1), spans) || (!spans(result) && !spans(other))) {
         continue;
+      }
       (!spans(other) ? left_alone : spans(result) ? both : right_alone).push_back(dim);
     }
     if (!left_alone.empty()) result = result.sum(left_alone, true);

@@ -67,8 +67,9 @@ Tensor pad_circularly(const Call& call, const Dims& pad) {
 
 Tensor pad(const Call& call) {
   const std::string& mode = call.text("mode");
-  if (mode == "constant")
+  if (mode == "constant") {
     return call.self().op("constant_pad_nd", {call["pad"], call.has("value") ? call.real("value") : 0.0});
+  }
   if (mode == "circular") return pad_circularly(call, call.integers("pad"));
   return pad_by_index(call, call.integers("pad"), mode == "reflect");
 }

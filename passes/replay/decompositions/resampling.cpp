@@ -85,15 +85,17 @@ Tensor linear(const Call& call) {
   std::vector<Tensor> corners;
   for (std::size_t corner = 0; corner < std::size_t{1} << axes.size(); ++corner) {
     std::vector<Tensor> indices;
-    for (std::size_t i = 0; i < axes.size(); ++i)
+    for (std::size_t i = 0; i < axes.size(); ++i) {
       indices.push_back(neighbours[i][(corner >> (axes.size() - 1 - i)) & 1]);
+    }
     corners.push_back(gather_spatial(x, indices));
   }
   for (std::size_t i = axes.size(); i-- > 0;) {
     const Tensor fraction = (positions[i] - neighbours[i][0]).clamp(0.0, 1.0);
     std::vector<Tensor> blended;
-    for (std::size_t k = 0; k < corners.size(); k += 2)
+    for (std::size_t k = 0; k < corners.size(); k += 2) {
       blended.push_back(corners[k] + (corners[k + 1] - corners[k]) * fraction);
+    }
     corners = blended;
   }
   return corners[0].contiguous(x.suggested_format()).to(call.self().dtype());

@@ -87,8 +87,9 @@ Tensor Tracer::dispatch(const Node& call) {
   }
   if (!lenient_) {
     const bool is_aten = call.target.starts_with("aten::");
-    if (!call.target.contains("::") || call.target.starts_with("higher_order::"))
+    if (!call.target.contains("::") || call.target.starts_with("higher_order::")) {
       fail("we cannot lower {}", call.target);
+    }
     if (is_aten && !is_core_aten(call.target)) fail("we have no decomposition of {} to Core ATen", call.target);
     if (schema != nullptr && std::ranges::any_of(schema->parameters, &Parameter::is_written)) {
       fail("we cannot lower {}, which writes to an argument", call.target);

@@ -22,8 +22,9 @@ Tensor invert_view(const Call& view, const Tensor& base, const Tensor& value) {
   if (view.is("::unsqueeze")) return value.squeeze(view.integer("dim"));
   if (view.is("::squeeze")) return undo_squeeze(view.integers("dim"), base, value);
   if (view.is("::select")) return base.op("select_scatter", {value, view["dim"], view["index"]});
-  if (view.is("::slice"))
+  if (view.is("::slice")) {
     return base.op("slice_scatter", {value, view["dim"], view["start"], view["end"], view["step"]});
+  }
   if (view.is("::view") && view.has("size")) return value.view(base.sizes());
   fail("we cannot lower a write through an expanded, strided or diagonal view");
 }

@@ -81,8 +81,9 @@ void find_lifetimes(const Graph& graph, Storages& storages) {
   std::int64_t index = 0;
   for (const NodePtr& node : graph.nodes()) {
     Lifetime when{node->kind == NodeKind::placeholder ? 0 : index, index};
-    if (node->role == InputRole::buffer && std::ranges::contains(mutated, node.get()))
+    if (node->role == InputRole::buffer && std::ranges::contains(mutated, node.get())) {
       when.last = std::ssize(graph) - 1;
+    }
     std::vector<NodeId> touched = node->inputs();
     touched.push_back(node->id);
     for (const NodeId used : touched) {

@@ -18,8 +18,9 @@ TensorSpec spec_from(const TensorVal& val, Release release) {
 
 Spec spec_from(const Val& val, Release release) {
   Spec spec{.present = val.present, .is_tuple = val.is_tuple, .scalar = val.scalar};
-  for (const auto& item : val.items)
+  for (const auto& item : val.items) {
     spec.items.push_back(item ? std::optional(spec_from(*item, release)) : std::nullopt);
+  }
   return spec;
 }
 

@@ -59,8 +59,9 @@ int main(int argc, char** argv) try {
   if (argc != 2) dimscope::fail("usage: benchmark_fix_time FAULTY.pte");
   const dimscope::DocumentPtr document = dimscope::open_document(argv[1]);
   fmt::print("| Instructions | Copies added | Read, check, repair, write and check again |\n|---|---|---|\n");
-  for (const std::size_t count : {5'000, 50'000})
+  for (const std::size_t count : {5'000, 50'000}) {
     dimscope::measure(dimscope::repeated(document->program->method(), count));
+  }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 2;

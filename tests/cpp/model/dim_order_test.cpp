@@ -22,8 +22,9 @@ Dims any_sizes(std::int64_t smallest) {
 
 DimOrder any_order(std::size_t rank) {
   DimOrder order = contiguous_order(rank);
-  for (std::size_t i = 1; i < rank; ++i)
+  for (std::size_t i = 1; i < rank; ++i) {
     std::swap(order[i], order[*rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, i + 1))]);
+  }
   return order;
 }
 

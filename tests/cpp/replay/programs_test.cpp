@@ -30,8 +30,9 @@ TEST_CASE("a replay gives the corpus's programs, down to each weight's bytes and
     const std::filesystem::path& folder = entry.path();
     if (!exists(folder / "model.pt2") || !has_default_options(folder)) continue;
     const auto is_kernel_call = [](const Instruction& step) { return std::holds_alternative<KernelCall>(step); };
-    if (!std::ranges::all_of(open_document(folder / "model.pte")->program->method().instructions, is_kernel_call))
+    if (!std::ranges::all_of(open_document(folder / "model.pte")->program->method().instructions, is_kernel_call)) {
       continue;
+    }
     const std::string name = folder.filename().string();
     const Release release = parse_release(name.substr(name.rfind(".et") + 3));
     const std::string difference = replay_and_compare(folder / "model.pt2", folder / "model.pte", release);

@@ -36,8 +36,9 @@ Finding only_finding(MethodSketch& builder, Verdict verdict, FindingKind kind) {
 MethodSketch chain(int length) {
   MethodSketch builder;
   ValueIndex last = builder.input({2}, 0);
-  for (int i = 0; i < length; ++i)
+  for (int i = 0; i < length; ++i) {
     last = builder.call("aten::neg.out", {last, builder.tensor({2}, i % 2 == 0 ? 16 : 0)});
+  }
   builder.output(last);
   return builder;
 }
@@ -314,8 +315,9 @@ TEST_CASE("the registered operators are those that each wheel reports") {
   int count = 0;
   for (std::string op, first; table >> op >> first; ++count) {
     CAPTURE(op);
-    for (const Release release : known_releases())
+    for (const Release release : known_releases()) {
       CHECK(is_registered(op, {release}) == (release >= parse_release(first)));
+    }
   }
   CHECK(count > 240);
   CHECK_FALSE(is_registered("aten::sort.values", {}));

@@ -35,8 +35,9 @@ std::vector<double> product_by_definition(const Tensor& a, const Tensor& b, cons
   const std::int64_t inner = a.sizes[1];
   const std::int64_t columns = b.sizes[1];
   for (std::int64_t i = 0; i < std::ssize(sums); ++i) {
-    for (std::int64_t k = 0; k < inner; ++k)
+    for (std::int64_t k = 0; k < inner; ++k) {
       sums[i] += left[i / columns * inner + k] * right[k * columns + i % columns];
+    }
   }
   return sums;
 }

@@ -53,8 +53,9 @@ std::string App::selected() const { return state().selected() ? state().selected
 
 std::vector<std::string> App::listed_nodes() const {
   std::vector<std::string> names;
-  for (const std::uint32_t index : state().scene->rows->indices)
+  for (const std::uint32_t index : state().scene->rows->indices) {
     names.push_back(state().scene->graph->nodes()[index]->name);
+  }
   return names;
 }
 
@@ -137,8 +138,9 @@ void Ui::press(std::string_view shortcut) {
   settle();
   const ImGuiKeyChord chord = parse_chord(shortcut);
   for (const bool down : {true, false}) {
-    for (const ImGuiKey modifier : {ImGuiMod_Ctrl, ImGuiMod_Shift})
+    for (const ImGuiKey modifier : {ImGuiMod_Ctrl, ImGuiMod_Shift}) {
       ImGui::GetIO().AddKeyEvent(modifier, down && (chord & modifier) != 0);
+    }
     ImGui::GetIO().AddKeyEvent(static_cast<ImGuiKey>(chord & ~ImGuiMod_Mask_), down);
     frame();
   }

@@ -233,8 +233,9 @@ TEST_CASE("two programs that differ only in a weight's bytes do differ") {
   Program program = read_pte(map_file(recorded("conv_only.et1.6.0")));
   for (Value& value : program.methods.front().values) {
     auto* tensor = std::get_if<TensorValue>(&value);
-    if (tensor != nullptr && tensor->data && tensor->sizes.size() == 4)
+    if (tensor != nullptr && tensor->data && tensor->sizes.size() == 4) {
       tensor->data = Bytes(std::vector<std::byte>(tensor->data->size()));
+    }
   }
   write_file_atomically(folder / "zeroed.pte", write_pte(program));
   App app;

@@ -35,15 +35,17 @@ void choose(Ui& ui, const Command& entry) {
 
 /// Brings about a state in which the command applies.
 void prepare_for(Ui& ui, const std::string& id) {
-  if (id == "run.back" || id == "run.end" || id == "run.go_on" || id == "overlay.error" || id == "overlay.time")
+  if (id == "run.back" || id == "run.end" || id == "run.go_on" || id == "overlay.error" || id == "overlay.time") {
     ui.run("run.run");
+  }
   if (id == "break.clear") ui.run("break.nan");
   if (id == "focus.clear") ui.run("focus.node");
   if (id == "fold.less") ui.run("fold.more");
   if (id == "fold.module" || id == "export.tensor") ui.select("convolution");
   if (id == "view.reset") ui.run("view.smaller");
-  if (id == "compare.swap" || id == "compare.clear")
+  if (id == "compare.swap" || id == "compare.clear") {
     ui.apply(action::UseFile{FileUse::compare, traced("conv_clone.et1.6.0")});
+  }
   if (id == "export.tensor") {
     ui.run("run.step");
     ui.select("convolution_0");

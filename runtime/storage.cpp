@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::align_val_t alignment{64};
 constexpr std::uint64_t smallest_reused = 64 << 10;
-constexpr std::uint64_t most_spare_bytes = 128 << 20;
+[[maybe_unused]] constexpr std::uint64_t most_spare_bytes = 128 << 20;
 
 struct Block {
   std::byte* data = nullptr;

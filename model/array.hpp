@@ -23,6 +23,12 @@ using NamedArrays = std::map<std::string, Array>;
 /// Fails unless the sizes, the order and the number of bytes fit each other.
 Array make_array(DType dtype, Dims sizes, DimOrder dim_order, Bytes bytes);
 
+/// An array of rank 0. `Number` is how `dtype` is stored.
+template <class Number>
+Array scalar_array(DType dtype, Number number) {
+  return make_array(dtype, {}, {}, Bytes::copy_of(std::as_bytes(std::span(&number, 1))));
+}
+
 /// The same logical values, laid out in `order`. Shares the bytes where it can.
 Array with_dim_order(const Array& array, DimsView order);
 

@@ -23,6 +23,10 @@ Bytes Bytes::slice(std::uint64_t offset, std::uint64_t size) const {
 
 Bytes Bytes::from(std::uint64_t offset) const { return slice(offset, offset > size() ? 0 : size() - offset); }
 
+Bytes Bytes::aligned_to(std::size_t alignment) const {
+  return reinterpret_cast<std::uintptr_t>(data()) % alignment == 0 ? *this : copy_of(view_);
+}
+
 bool Bytes::has_at(std::size_t offset, std::string_view magic) const {
   return offset <= size() && text().substr(offset).starts_with(magic);
 }

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
@@ -32,6 +31,8 @@ class Bytes {
   /// Fails if the range is not inside these bytes.
   [[nodiscard]] Bytes slice(std::uint64_t offset, std::uint64_t size) const;
   [[nodiscard]] Bytes from(std::uint64_t offset) const;
+  /// These bytes, or a copy of them if they do not start at a multiple of `alignment`.
+  [[nodiscard]] Bytes aligned_to(std::size_t alignment) const;
   [[nodiscard]] bool has_at(std::size_t offset, std::string_view magic) const;
 
   /// A little-endian number at any alignment. Fails past the end.
@@ -46,11 +47,5 @@ class Bytes {
   std::shared_ptr<const void> owner_;
   ByteView view_;
 };
-
-/// Maps a file, reading none of it. The error does not name the file: wrap the whole load in `within`.
-Bytes map_file(const std::filesystem::path& path);
-
-/// Writes the file whole or not at all. The error names the file.
-void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
 
 }  // namespace dimscope

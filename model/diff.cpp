@@ -59,17 +59,12 @@ void add_own_changes(GraphDiff& diff, const DiffContext& context) {
   add_removed_up_to(earlier.size());
 }
 
-GraphPtr subgraph_of(const Node& node, const Graph& graph) {
-  const auto found = node.kind == NodeKind::get_attr ? graph.subgraphs().find(node.target) : graph.subgraphs().end();
-  return found == graph.subgraphs().end() ? nullptr : found->second;
-}
-
 /// Subgraphs pair as the nodes that refer to them do, since their names are numbered.
 void add_subgraph_changes(GraphDiff& diff, const DiffContext& context) {
   for (const NodePtr& node : context.after.nodes()) {
-    const GraphPtr after = subgraph_of(*node, context.after);
+    const GraphPtr after = context.after.subgraph_of(*node);
     const auto partner = after ? diff.matching.before_of(node->id) : std::nullopt;
-    const GraphPtr before = partner ? subgraph_of(*context.before.find(*partner), context.before) : nullptr;
+    const GraphPtr before = partner ? context.before.subgraph_of(*context.before.find(*partner)) : nullptr;
     if (!before || before == after) continue;
     for (NodeChange& change : diff_graphs(*before, *after, context.options).changes) {
       change.scope = change.scope.empty() ? node->target : node->target + "/" + change.scope;

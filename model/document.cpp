@@ -14,6 +14,7 @@
 #include "model/formats/pte.hpp"
 #include "model/formats/trace_reader.hpp"
 #include "model/formats/zip.hpp"
+#include "model/platform.hpp"
 
 namespace dimscope {
 namespace {

@@ -22,6 +22,9 @@ template <class... Args>
   throw_error(format.str, fmt::make_format_args(args...));
 }
 
+/// What to tell the user of any exception.
+const char* message_of(const std::exception& error);
+
 /// Runs `work`. Any exception leaves as an Error that starts with `context`, so that the user reads
 /// "net.pte: method forward: value 7: dim_order (0,2,2,1) is not a permutation".
 template <class Work>
@@ -29,7 +32,7 @@ decltype(auto) within(std::string_view context, Work&& work) {
   try {
     return work();
   } catch (const std::exception& error) {
-    fail("{}: {}", context, error.what());
+    fail("{}: {}", context, message_of(error));
   }
 }
 
@@ -39,7 +42,7 @@ decltype(auto) within(std::string_view noun, const Label& label, Work&& work) {
   try {
     return work();
   } catch (const std::exception& error) {
-    fail("{} {}: {}", noun, label, error.what());
+    fail("{} {}: {}", noun, label, message_of(error));
   }
 }
 

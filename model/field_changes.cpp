@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 #include <string_view>
 #include <utility>
 
@@ -209,8 +208,7 @@ class NodeDiffer {
       return std::ranges::equal(*list, *after.get<Argument::List>(),
                                 [this](const Argument& a, const Argument& b) { return same_argument(a, b); });
     }
-    const auto* number = before.get<double>();
-    return before == after || (number && std::isnan(*number) && std::isnan(*after.get<double>()));
+    return before == after;
   }
 
   static bool is_default(const Node& node, const std::string& name, const Argument& value) {

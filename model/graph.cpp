@@ -114,6 +114,11 @@ const Node* Graph::output() const {
   return found == nodes_.rend() ? nullptr : found->get();
 }
 
+GraphPtr Graph::subgraph_of(const Node& node) const {
+  const auto found = node.kind == NodeKind::get_attr ? subgraphs_.find(node.target) : subgraphs_.end();
+  return found == subgraphs_.end() ? nullptr : found->second;
+}
+
 std::unordered_map<NodeId, std::vector<NodeId>> users_in(const Graph& graph) {
   std::unordered_map<NodeId, std::vector<NodeId>> users;
   users.reserve(graph.size());

@@ -123,6 +123,8 @@ class Graph {
   [[nodiscard]] const Node* find(NodeId id) const;
   [[nodiscard]] const Node* find(std::string_view name) const;
   [[nodiscard]] const Node* output() const;
+  /// The branch, body or delegated part that a get_attr node stands for. Null for any other node.
+  [[nodiscard]] GraphPtr subgraph_of(const Node& node) const;
 
  private:
   std::vector<NodePtr> nodes_;

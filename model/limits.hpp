@@ -5,7 +5,7 @@
 
 namespace dimscope {
 
-/// A bound on what a file may ask of us, far above any real model. docs/limits.md lists them.
+/// A bound on what a file may ask of us, far above any real model. docs/formats.md lists them.
 struct Limit {
   std::string_view name;
   std::uint64_t most;
@@ -25,6 +25,8 @@ inline constexpr Limit rank{"tensor rank", 64};
 inline constexpr Limit tensor_elements{"elements in a tensor", 1ULL << 48};
 inline constexpr Limit zip_expansion{"expansion of a zip entry", 1100};
 inline constexpr Limit zip_entry_bytes{"bytes in a compressed zip entry", 1ULL << 30};
+/// An expanded tensor can claim any size over a few bytes of storage, and we store it dense.
+inline constexpr Limit expanded_bytes{"bytes in an expanded tensor", 1ULL << 28};
 }  // namespace limits
 
 }  // namespace dimscope

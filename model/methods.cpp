@@ -5,11 +5,6 @@
 #include "model/error.hpp"
 
 namespace dimscope {
-namespace {
-
-constexpr std::string_view default_method = "forward";
-
-}  // namespace
 
 std::string pick_method(const std::vector<std::string>& names, std::string_view asked) {
   if (names.empty()) fail("it holds no graph or method");

@@ -12,6 +12,8 @@
 
 namespace dimscope {
 
+inline constexpr std::string_view default_method = "forward";
+
 /// `asked`; or if that is empty, "forward", else the first. Fails, listing the names, if there is no such method.
 std::string pick_method(const std::vector<std::string>& names, std::string_view asked);
 

@@ -9,11 +9,12 @@
 
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
+#include <deque>
 #include <system_error>
 #include <thread>
 
-#include "model/bytes.hpp"
 #include "model/error.hpp"
 
 namespace dimscope {
@@ -44,18 +45,54 @@ class OpenFile {
   int descriptor_;
 };
 
-/// Writes beside the file and renames, so that a full disk or a kill leaves the old file as it was.
-void replace_file(const std::filesystem::path& path, std::string_view contents) {
-  static std::atomic<unsigned> count;
-  const auto draft = path.parent_path() / fmt::format(".dimscope-{}-{}.tmp", getpid(), count++);
-  try {
-    const OpenFile file(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
-    file.write_all(contents);
-    if (fsync(file.descriptor()) != 0 || rename(draft.c_str(), path.c_str()) != 0) fail_with_errno();
-  } catch (const Error&) {
-    unlink(draft.c_str());
-    throw;
+/// A file's next contents, written beside it, so that a full disk or a kill leaves the old file as it was.
+class Draft {
+ public:
+  explicit Draft(const std::filesystem::path& destination) : destination_(weakly_canonical(destination)) {
+    static std::atomic<unsigned> count;
+    path_ = destination_.parent_path() / fmt::format(".dimscope-{}-{}.tmp", getpid(), count++);
   }
+  ~Draft() { unlink(path_.c_str()); }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+
+  void write(std::string_view contents) const {
+    const OpenFile file(path_, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+    file.write_all(contents);
+    if (fsync(file.descriptor()) != 0) fail_with_errno();
+  }
+
+  void publish() const {
+    within("cannot write", destination_.string(), [&] {
+      if (rename(path_.c_str(), destination_.c_str()) != 0) fail_with_errno();
+    });
+  }
+
+ private:
+  std::filesystem::path destination_;
+  std::filesystem::path path_;
+};
+
+std::atomic<bool> lost_bytes_were_read = false;
+
+/// Reading a mapping past the end of its file raises SIGBUS. The read is tried again once this returns.
+void put_zeros_under(int signal_number, siginfo_t* fault, void* /*context*/) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  void* start = static_cast<std::byte*>(fault->si_addr) - reinterpret_cast<std::uintptr_t>(fault->si_addr) % page;
+  const int flags = MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS;
+  if (fault->si_code == BUS_ADRERR && mmap(start, page, PROT_READ, flags, -1, 0) != MAP_FAILED) {
+    lost_bytes_were_read = true;
+    return;
+  }
+  std::signal(signal_number, SIG_DFL);
+  std::raise(signal_number);
+}
+
+void survive_lost_bytes() {
+  struct sigaction action{};
+  action.sa_sigaction = put_zeros_under;
+  action.sa_flags = SA_SIGINFO;
+  sigaction(SIGBUS, &action, nullptr);
 }
 
 std::vector<char*> as_argv(std::vector<std::string>& words) {
@@ -79,21 +116,35 @@ Bytes map_file(const std::filesystem::path& path) {
   if (!S_ISREG(status.st_mode)) fail("it is {}", S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
   const auto size = static_cast<std::size_t>(status.st_size);
   if (size == 0) return {};
+  survive_lost_bytes();
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
   if (start == MAP_FAILED) fail_with_errno();
   std::shared_ptr<void> mapping(start, [size](void* address) { munmap(address, size); });
   return {std::move(mapping), ByteView(static_cast<const std::byte*>(start), size)};
 }
 
+bool has_read_lost_bytes() { return lost_bytes_were_read; }
+
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {
-  within("cannot write", path.string(), [&] {
-    if (std::filesystem::is_other(path)) {
-      OpenFile(path, O_WRONLY).write_all(contents);  // A device or a pipe is written to, never replaced.
-    } else {
-      replace_file(std::filesystem::weakly_canonical(path), contents);
-    }
-  });
+  const FileContents file{path, contents};
+  write_files_atomically(std::span(&file, 1));
 }
+
+void write_files_atomically(std::span<const FileContents> files) {
+  std::deque<Draft> drafts;
+  for (const FileContents& file : files) {
+    within("cannot write", file.path.string(), [&] {
+      if (std::filesystem::is_other(file.path)) {
+        OpenFile(file.path, O_WRONLY).write_all(file.contents);  // A device or a pipe is written to, never replaced.
+      } else {
+        drafts.emplace_back(file.path).write(file.contents);
+      }
+    });
+  }
+  for (const Draft& draft : drafts) draft.publish();
+}
+
+std::uint64_t physical_memory() { return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize(); }
 
 std::filesystem::path executable_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
 

@@ -1,12 +1,38 @@
 #pragma once
 
-// What we ask of the operating system. platform.cpp also defines map_file and write_file_atomically.
+// All that we ask of the operating system. A port starts, and should end, in platform.cpp.
 
+#include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "model/bytes.hpp"
+
 namespace dimscope {
+
+/// Maps a file, reading none of it. The error does not name the file: wrap the whole load in `within`.
+/// If the file is later cut short, as by exporting over it, the bytes that it lost read as zeros.
+Bytes map_file(const std::filesystem::path& path);
+
+/// Whether any such lost bytes have been read, which makes whatever was computed from them worthless.
+bool has_read_lost_bytes();
+
+/// Writes the file whole or not at all. The error names the file.
+void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
+
+struct FileContents {
+  std::filesystem::path path;
+  std::string_view contents;
+};
+
+/// The same for files that belong together: none is replaced until all are on the disk.
+void write_files_atomically(std::span<const FileContents> files);
+
+/// The machine's memory, in bytes.
+std::uint64_t physical_memory();
 
 /// The folder that holds the running executable.
 std::filesystem::path executable_folder();

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <mutex>
-#include <ranges>
 #include <unordered_map>
+
+#include "model/text.hpp"
 
 namespace dimscope {
 namespace embedded {
@@ -14,18 +15,6 @@ std::string_view operator_schemas();
 }  // namespace embedded
 
 namespace {
-
-std::string_view trimmed(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
-}
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (const auto part : std::views::split(text, separator)) parts.push_back(trimmed(std::string_view(part)));
-  return parts;
-}
 
 Argument parse_default(std::string_view text, std::string_view type) {
   if (text == "None") return {};

@@ -19,7 +19,16 @@ std::string listed(const std::vector<std::string>& items, std::string_view conju
 /// "512 B", "1.5 MiB".
 std::string format_bytes(std::uint64_t bytes);
 
-/// Text from a user's file with its control characters spelled out, so that it cannot drive a terminal.
+/// Without spaces at either end.
+std::string_view trimmed(std::string_view text);
+
+/// The trimmed parts between separators. An empty text has none.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// Of the ASCII letters only.
+std::string lower_case(std::string_view text);
+
+/// Text from a user's file with its control characters and stray bytes spelled out, so that it cannot drive a terminal.
 std::string printable(std::string_view text);
 
 }  // namespace dimscope

@@ -1,7 +1,6 @@
 #include "model/trace.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <set>
 #include <tuple>
@@ -62,12 +61,6 @@ bool same_but_for_name(const Node& a, const Node& b) {
          (!has_own_val || (a.val == b.val && a.spec == b.spec));
 }
 
-const Graph* subgraph_of(const Node& node, const Graph& graph) {
-  if (node.kind != NodeKind::get_attr) return nullptr;
-  const auto found = graph.subgraphs().find(node.target);
-  return found == graph.subgraphs().end() ? nullptr : found->second.get();
-}
-
 /// Splits "NAME#2". A name with no number is a first run.
 std::pair<std::string_view, std::size_t> split_run(std::string_view label) {
   const std::size_t mark = label.rfind('#');
@@ -76,12 +69,6 @@ std::pair<std::string_view, std::size_t> split_run(std::string_view label) {
   const auto parsed = std::from_chars(label.data() + mark + 1, std::to_address(label.end()), run);
   if (parsed.ec != std::errc() || parsed.ptr != std::to_address(label.end())) return {label, 1};
   return {label.substr(0, mark), run};
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
 }
 
 }  // namespace
@@ -136,8 +123,8 @@ bool differ(const Graph& before, const Graph& after) {
     const Node& a = *before.nodes()[i];
     const Node& b = *after.nodes()[i];
     if (&a != &b && !same_but_for_name(a, b)) return true;
-    const Graph* inside_a = subgraph_of(a, before);
-    const Graph* inside_b = subgraph_of(b, after);
+    const GraphPtr inside_a = before.subgraph_of(a);
+    const GraphPtr inside_b = after.subgraph_of(b);
     if (inside_a != inside_b && (inside_a == nullptr || inside_b == nullptr || differ(*inside_a, *inside_b))) {
       return true;
     }

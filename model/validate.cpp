@@ -1,6 +1,10 @@
 #include "model/validate.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "model/error.hpp"
+#include "model/limits.hpp"
 
 namespace dimscope {
 namespace {
@@ -73,6 +77,16 @@ void validate_layout(DimsView sizes, DimsView dim_order) {
   if (dim_order.size() != sizes.size() || !is_permutation(dim_order)) {
     fail("dim_order {} is not a permutation of the {} of {}", format_order(dim_order), counted(sizes.size(), "dim"),
          format_sizes(sizes));
+  }
+}
+
+void validate_strides(DimsView sizes, DimsView strides) {
+  validate_sizes(sizes);
+  const auto is_in_range = [](std::int64_t stride) {
+    return stride >= 0 && std::cmp_less_equal(stride, limits::tensor_elements.most);
+  };
+  if (strides.size() != sizes.size() || !std::ranges::all_of(strides, is_in_range)) {
+    fail("strides {} do not fit sizes {}", format_order(strides), format_sizes(sizes));
   }
 }
 

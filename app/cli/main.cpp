@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
   try {
     return std::to_underlying(dimscope::dispatch(argc, argv));
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "dimscope: %s\n", dimscope::printable(error.what()).c_str());
+    std::fprintf(stderr, "dimscope: %s\n", dimscope::printable(dimscope::message_of(error)).c_str());
     return std::to_underlying(dimscope::ExitStatus::cannot_proceed);
   }
 }

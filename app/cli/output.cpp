@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "model/error.hpp"
+#include "model/platform.hpp"
 
 namespace dimscope {
 

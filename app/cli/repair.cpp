@@ -4,6 +4,7 @@
 #include "app/cli/output.hpp"
 #include "model/error.hpp"
 #include "model/formats/npy.hpp"
+#include "model/platform.hpp"
 
 namespace dimscope {
 

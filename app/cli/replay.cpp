@@ -5,6 +5,7 @@
 #include "model/error.hpp"
 #include "model/formats/pte.hpp"
 #include "model/formats/trace_writer.hpp"
+#include "model/platform.hpp"
 #include "passes/diagnose.hpp"
 
 namespace dimscope {

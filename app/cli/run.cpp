@@ -3,6 +3,7 @@
 #include "model/error.hpp"
 #include "model/formats/etdump_reader.hpp"
 #include "model/formats/npy.hpp"
+#include "model/platform.hpp"
 #include "passes/device.hpp"
 #include "passes/diagnose.hpp"
 #include "passes/replay/replay.hpp"

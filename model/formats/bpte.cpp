@@ -9,11 +9,6 @@ namespace {
 
 constexpr std::uint32_t known_version = 2;
 
-template <class Number>
-Array scalar_array(DType dtype, Number number) {
-  return {.dtype = dtype, .bytes = Bytes::copy_of(std::as_bytes(std::span(&number, 1)))};
-}
-
 Array read_array(FlatBuffer& buffer, const bpte::Slot& slot) {
   if (const auto* tensor = slot.payload_as_Tensor()) {
     return make_array(stored_dtype(tensor->dtype()), buffer.numbers<std::int64_t>(tensor->sizes()),

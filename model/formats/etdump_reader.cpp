@@ -4,18 +4,13 @@
 
 #include "etdump_generated.h"
 #include "model/formats/flatbuffer.hpp"
-#include "model/limits.hpp"
+#include "model/validate.hpp"
 
 namespace dimscope {
 namespace {
 
 constexpr std::size_t identifier_offset = 8;
 constexpr std::string_view kernel_prefix = "native_call_";
-
-template <class Number>
-DeviceValue number_value(DType dtype, Number number) {
-  return {.array = make_array(dtype, {}, {}, Bytes::copy_of(std::as_bytes(std::span(&number, 1))))};
-}
 
 template <class Event>
 bool is_inside_delegate(const Event& event) {
@@ -89,11 +84,11 @@ class EtDumpReader {
     } else if (logged.tensor() != nullptr) {
       values.push_back(read_tensor(*logged.tensor()));
     } else if (logged.integer() != nullptr) {
-      values.push_back(number_value(DType::int64, logged.integer()->value()));
+      values.push_back({.array = scalar_array(DType::int64, logged.integer()->value())});
     } else if (logged.real() != nullptr) {
-      values.push_back(number_value(DType::float64, logged.real()->value()));
+      values.push_back({.array = scalar_array(DType::float64, logged.real()->value())});
     } else if (logged.flag() != nullptr) {
-      values.push_back(number_value(DType::boolean, logged.flag()->value()));
+      values.push_back({.array = scalar_array(DType::boolean, logged.flag()->value())});
     } else {
       values.emplace_back();
     }
@@ -102,9 +97,7 @@ class EtDumpReader {
   DeviceValue read_tensor(const etdp::Tensor& tensor) {
     Dims sizes = buffer_.numbers<std::int64_t>(tensor.sizes());
     Dims strides = buffer_.numbers<std::int64_t>(tensor.strides());
-    validate_sizes(sizes);
-    if (strides.size() != sizes.size()) fail("a tensor has {} sizes but {} strides", sizes.size(), strides.size());
-    for (const std::int64_t stride : strides) limits::tensor_elements.enforce(static_cast<std::uint64_t>(stride));
+    validate_strides(sizes, strides);
     const TensorVal layout =
         make_val(stored_dtype(tensor.dtype()), std::move(sizes), std::move(strides), newest_release);
     // The runtime's tensors are always dense. A negative offset says that the device logged no bytes.

@@ -7,11 +7,11 @@
 #include "model/formats/graph_json.hpp"
 #include "model/formats/graph_json_values.hpp"
 #include "model/formats/torch_save.hpp"
+#include "model/methods.hpp"
 
 namespace dimscope {
 namespace {
 
-constexpr std::string_view default_method = "forward";
 constexpr std::string_view oldest_graph_entry = "serialized_exported_program.json";
 constexpr std::string_view etrecord_marker = "ETRECORD_V";
 

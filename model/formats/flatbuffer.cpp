@@ -3,18 +3,11 @@
 #include <algorithm>
 
 namespace dimscope {
-namespace {
 
-/// A buffer inside another file need not be aligned, and FlatBuffers reads numbers in place.
-Bytes aligned(const Bytes& bytes) {
-  return reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(std::uint64_t) == 0 ? bytes
-                                                                                      : Bytes::copy_of(bytes.view());
-}
-
-}  // namespace
-
+// A buffer inside another file need not be aligned, and FlatBuffers reads numbers in place.
 FlatBuffer::FlatBuffer(const Bytes& bytes)
-    : bytes_(aligned(bytes.slice(0, std::min<std::size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1)))),
+    : bytes_(bytes.slice(0, std::min<std::size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1))
+                 .aligned_to(alignof(std::uint64_t))),
       budget_(bytes_.size()) {}
 
 flatbuffers::Verifier FlatBuffer::make_verifier() const {

@@ -6,18 +6,13 @@
 #include <array>
 #include <charconv>
 #include <map>
-#include <ranges>
 
 #include "model/error.hpp"
 #include "model/limits.hpp"
+#include "model/validate.hpp"
 
 namespace dimscope {
 namespace {
-
-std::string_view trimmed(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(' ');
-  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(' ') - first + 1);
-}
 
 /// Consumes one term of a constructor expression from the front of `rest`.
 std::string take_term(std::string_view& rest, std::size_t depth) {
@@ -60,8 +55,7 @@ std::vector<SourceLine> read_frames(std::string_view stack_trace) {
   constexpr std::string_view line_mark = "\", line ";
   constexpr std::string_view function_mark = ", in ";
   std::vector<SourceLine> frames;
-  for (const auto piece : std::views::split(stack_trace, '\n')) {
-    const std::string_view text = trimmed(std::string_view(piece));
+  for (const std::string_view text : split(stack_trace, '\n')) {
     const std::size_t file_end = text.find(line_mark, file_mark.size());
     if (!text.starts_with(file_mark) || file_end == std::string_view::npos) {
       if (!frames.empty() && frames.back().code.empty()) frames.back().code = text;
@@ -138,9 +132,7 @@ TensorVal read_tensor_meta(const Json& meta, GraphWriter writer, Release release
     expressions.push_back(std::move(extent.expression));
   }
   for (const Json& stride : items_of(meta, "strides")) strides.push_back(read_extent(stride).example);
-  validate_sizes(sizes);
-  if (strides.size() != sizes.size()) fail("{} for sizes {}", counted(strides.size(), "stride"), format_sizes(sizes));
-  for (const std::int64_t stride : strides) limits::tensor_elements.enforce(static_cast<std::uint64_t>(stride));
+  validate_strides(sizes, strides);
 
   TensorVal val = make_val(read_scalar_type(member(meta, "dtype"), writer), sizes, strides, release);
   if (const Json* offset = find_member(meta, "storage_offset")) {

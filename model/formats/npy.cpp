@@ -85,8 +85,7 @@ Array read_npy(const Bytes& bytes) {
   Bytes data = bytes.slice(start + length, byte_count(dtype, sizes));
   if (description.starts_with('>')) data = byte_swapped(data, dtype);
   // An entry of a .npz starts anywhere, and kernels read elements in place.
-  if (reinterpret_cast<std::uintptr_t>(data.data()) % element_size(dtype) != 0) data = Bytes::copy_of(data.view());
-  return make_array(dtype, std::move(sizes), std::move(order), std::move(data));
+  return make_array(dtype, std::move(sizes), std::move(order), data.aligned_to(element_size(dtype)));
 }
 
 NamedArrays read_npz(const Bytes& bytes, std::string_view prefix) {

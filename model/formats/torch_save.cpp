@@ -9,14 +9,12 @@
 #include "model/formats/zip.hpp"
 #include "model/limits.hpp"
 #include "model/tensor_meta.hpp"
+#include "model/validate.hpp"
 
 namespace dimscope {
 namespace {
 
 using Kind = PickleItem::Kind;
-
-/// An expanded tensor can claim any size over a few bytes of storage, and we store it dense.
-constexpr Limit expanded_bytes{"bytes in an expanded tensor", 1ULL << 28};
 
 std::optional<DType> dtype_of_storage(std::string_view type) {
   static const std::map<std::string_view, DType> types{{"torch.ByteStorage", DType::uint8},
@@ -33,11 +31,6 @@ std::optional<DType> dtype_of_storage(std::string_view type) {
                                                        {"torch.ComplexDoubleStorage", DType::complex128}};
   const auto found = types.find(type);
   return found == types.end() ? std::nullopt : std::optional(found->second);
-}
-
-template <class Number>
-Array scalar_array(DType dtype, Number number) {
-  return make_array(dtype, {}, {}, Bytes::copy_of(std::as_bytes(std::span(&number, 1))));
 }
 
 class Collector {
@@ -127,15 +120,14 @@ std::vector<SavedValue> read_torch_save(const Bytes& archive) {
 
 Array array_from_storage(DType dtype, const Dims& sizes, const Dims& strides, std::int64_t offset,
                          const Bytes& storage) {
-  validate_sizes(sizes);
-  if (strides.size() != sizes.size()) fail("{} for {}", counted(strides.size(), "stride"), format_sizes(sizes));
+  validate_strides(sizes, strides);
   const std::uint64_t bytes = byte_count(dtype, sizes);
   if (bytes == 0) return make_array(dtype, sizes, contiguous_order(sizes.size()), {});
   if (offset < 0 || std::cmp_greater(offset, storage.size())) fail("storage offset {} is out of range", offset);
   const Bytes rest = storage.from(static_cast<std::uint64_t>(offset) * element_size(dtype));
   DimOrder order = compiler_dim_order(sizes, strides, newest_release);
   if (is_dense_in(sizes, strides, order)) return make_array(dtype, sizes, std::move(order), rest.slice(0, bytes));
-  if (bytes > rest.size()) expanded_bytes.enforce(bytes);
+  if (bytes > rest.size()) limits::expanded_bytes.enforce(bytes);
   return gather_strided(dtype, sizes, strides, rest, contiguous_order(sizes.size()));
 }
 

@@ -5,6 +5,7 @@
 #include "model/formats/trace_fields.hpp"
 #include "model/formats/trace_format.hpp"
 #include "model/limits.hpp"
+#include "model/validate.hpp"
 
 namespace dimscope::trace_format {
 namespace {
@@ -55,10 +56,7 @@ std::pair<std::int64_t, std::int64_t> read_pair(const Json& json) {
 TensorVal read_val(const Json& json, DType dtype, Release release) {
   Dims sizes = read_sizes(json);
   Dims strides = as_integers(member(json, "strides"));
-  if (strides.size() != sizes.size()) {
-    fail("it has {} but {}", counted(sizes.size(), "size"), counted(strides.size(), "stride"));
-  }
-  for (const std::int64_t stride : strides) limits::tensor_elements.enforce(static_cast<std::uint64_t>(stride));
+  validate_strides(sizes, strides);
   TensorVal val = make_val(dtype, std::move(sizes), std::move(strides), release);
   if (const Json* offset = find_member(json, "offset")) val.storage_offset = as_integer(*offset);
   limits::tensor_elements.enforce(static_cast<std::uint64_t>(val.storage_offset));

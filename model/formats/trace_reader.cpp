@@ -10,6 +10,7 @@
 #include "model/formats/trace_fields.hpp"
 #include "model/formats/trace_format.hpp"
 #include "model/limits.hpp"
+#include "model/platform.hpp"
 
 namespace dimscope {
 namespace {

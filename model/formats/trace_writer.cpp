@@ -10,6 +10,7 @@
 #include "model/formats/program_json.hpp"
 #include "model/formats/pte.hpp"
 #include "model/formats/trace_format.hpp"
+#include "model/platform.hpp"
 
 namespace dimscope {
 namespace {
@@ -109,13 +110,13 @@ class TraceWriter {
   }
 
   void write(const std::filesystem::path& path) {
-    if (!data_.empty()) {
-      const std::string id = fmt::format("{:0{}x}", std::hash<std::string>()(data_), trace_format::data_id_size);
-      data_.replace(0, trace_format::data_magic.size() + id.size(), std::string(trace_format::data_magic) + id);
-      json_["data"] = id;
-      write_file_atomically(trace_format::data_path(path), data_);
-    }
-    write_file_atomically(path, dump_json(json_) + '\n');
+    if (data_.empty()) return write_file_atomically(path, dump_json(json_) + '\n');
+    const std::string id = fmt::format("{:0{}x}", std::hash<std::string>()(data_), trace_format::data_id_size);
+    data_.replace(0, trace_format::data_magic.size() + id.size(), std::string(trace_format::data_magic) + id);
+    json_["data"] = id;
+    const std::string text = dump_json(json_) + '\n';
+    const FileContents files[] = {{trace_format::data_path(path), data_}, {path, text}};
+    write_files_atomically(files);
   }
 
  private:

@@ -6,6 +6,7 @@
 #include "model/bytes.hpp"
 #include "model/error.hpp"
 #include "model/formats/json.hpp"
+#include "model/platform.hpp"
 
 namespace dimscope {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "model/error.hpp"
 #include "model/formats/npy.hpp"
+#include "model/platform.hpp"
 #include "passes/diagnose.hpp"
 #include "runtime/tensor.hpp"
 

@@ -6,6 +6,7 @@
 
 #include "model/error.hpp"
 #include "model/formats/npy.hpp"
+#include "model/platform.hpp"
 #include "passes/repair/repair.hpp"
 #include "views/reports/comparison_report.hpp"
 #include "views/reports/report.hpp"

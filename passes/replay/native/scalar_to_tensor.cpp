@@ -7,11 +7,6 @@
 namespace dimscope::native {
 namespace {
 
-template <class Number>
-Array scalar_array(DType dtype, Number number) {
-  return make_array(dtype, {}, {}, Bytes::copy_of(std::as_bytes(std::span(&number, 1))));
-}
-
 /// torch.tensor(number).
 std::optional<Array> as_tensor(const Argument& argument) {
   if (const auto* integer = argument.get<std::int64_t>()) return scalar_array(DType::int64, *integer);

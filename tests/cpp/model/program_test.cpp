@@ -8,6 +8,7 @@
 #include "model/formats/json.hpp"
 #include "model/formats/program_json.hpp"
 #include "model/formats/pte.hpp"
+#include "model/platform.hpp"
 #include "model/program_graph.hpp"
 #include "tests/support/paths.hpp"
 

@@ -12,6 +12,7 @@
 #include "model/formats/program_json.hpp"
 #include "model/formats/pte.hpp"
 #include "model/formats/trace_writer.hpp"
+#include "model/platform.hpp"
 #include "model/program_graph.hpp"
 #include "tests/support/paths.hpp"
 

@@ -6,6 +6,7 @@
 
 #include "model/formats/json.hpp"
 #include "model/formats/zip.hpp"
+#include "model/platform.hpp"
 #include "passes/meta/infer.hpp"
 #include "passes/meta/strides.hpp"
 #include "tests/support/paths.hpp"

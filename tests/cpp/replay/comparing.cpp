@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "model/formats/zip.hpp"
+#include "model/platform.hpp"
 
 namespace dimscope {
 namespace {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/error.hpp"
+#include "model/platform.hpp"
 #include "passes/replay/replay.hpp"
 #include "tests/cpp/replay/comparing.hpp"
 #include "tests/support/paths.hpp"

@@ -8,6 +8,7 @@
 #include "model/formats/npy.hpp"
 #include "model/formats/torch_save.hpp"
 #include "model/formats/zip.hpp"
+#include "model/platform.hpp"
 #include "passes/replay/replay.hpp"
 #include "tests/cpp/replay/comparing.hpp"
 

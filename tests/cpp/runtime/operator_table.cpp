@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "model/bytes.hpp"
+#include "model/platform.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/releases.hpp"
 #include "tests/support/paths.hpp"

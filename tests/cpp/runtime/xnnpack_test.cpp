@@ -5,6 +5,7 @@
 
 #include "model/error.hpp"
 #include "model/formats/pte.hpp"
+#include "model/platform.hpp"
 #include "runtime/delegate.hpp"
 #include "runtime/evaluate.hpp"
 #include "runtime/xnnpack/blob_graph.hpp"

@@ -5,6 +5,7 @@
 
 #include "app/window/shell/shortcuts.hpp"
 #include "model/formats/pte.hpp"
+#include "model/platform.hpp"
 #include "model/text.hpp"
 #include "views/state/commands.hpp"
 #include "views/state/navigation.hpp"

@@ -5,6 +5,7 @@
 
 #include "model/formats/npy.hpp"
 #include "model/formats/pte.hpp"
+#include "model/platform.hpp"
 #include "tests/cpp/window/driver.hpp"
 #include "views/state/commands.hpp"
 

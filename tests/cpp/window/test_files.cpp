@@ -6,6 +6,7 @@
 
 #include "app/window/control/editor.hpp"
 #include "model/error.hpp"
+#include "model/platform.hpp"
 #include "tests/cpp/window/driver.hpp"
 
 namespace dimscope {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/platform.hpp"
 #include "tests/cpp/window/driver.hpp"
 #include "views/state/commands.hpp"
 

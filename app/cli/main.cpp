@@ -47,9 +47,10 @@ ExitStatus dispatch(int argc, const char* const* argv) {
     case Subcommand::fix:
     case Subcommand::reduce:
       return repair_command(options);
-    default:
-      return window_command(options, {argv + 1, argv + argc});
+    case Subcommand::window:
+      break;
   }
+  return window_command(options, {argv + 1, argv + argc});
 }
 
 }  // namespace

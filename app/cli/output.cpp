@@ -23,6 +23,9 @@ void check_destinations(const Options& options) {
 }
 
 void deliver(const Options& options, const std::function<std::string(ReportFormat)>& render) {
+  if (has_read_lost_bytes()) {
+    fail("{}: it, or a file that it needs, was cut short while we read it; try again", options.files.at(0).string());
+  }
   if (!options.report.empty()) write_file_atomically(options.report, render(report_format_for(options.report)));
   fmt::print("{}", render(options.json ? ReportFormat::json : ReportFormat::text));
   if (std::fflush(stdout) != 0) fail("cannot write to standard output");

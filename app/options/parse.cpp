@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
 
 #include "app/options/options.hpp"
@@ -22,7 +24,9 @@ void add_choice(CLI::App& command, const std::string& flag, Enum& chosen, std::v
   const auto choose = [&chosen, choices](const std::string& name) {
     chosen = *std::ranges::find(choices, name, [](Enum choice) { return name_of(choice); });
   };
-  command.add_option_function<std::string>(flag, choose, std::move(help))->check(CLI::IsMember(names));
+  command.add_option_function<std::string>(flag, choose, std::move(help))
+      ->check(CLI::IsMember(names))
+      ->option_text(fmt::format("{}", fmt::join(names, "|")));
 }
 
 void add_target_options(CLI::App& command, Options& options) {
@@ -43,11 +47,13 @@ void add_target_options(CLI::App& command, Options& options) {
 CLI::App& add_command(CLI::App& app, Options& options, Subcommand which, std::string name, std::string help) {
   CLI::App& command = *app.add_subcommand(std::move(name), std::move(help));
   command.callback([&options, which] { options.command = which; });
+  command.usage(
+      fmt::format("dimscope {} FILE {}[OPTIONS]", command.get_name(), which == Subcommand::diff ? "[OTHER] " : ""));
   command.add_option("FILE", options.files, "A program, a trace or an exported graph")
       ->required()
       ->expected(1, which == Subcommand::diff ? 2 : 1)
       ->allow_extra_args(which == Subcommand::diff)
-      ->type_name("");
+      ->option_text(" ");
   add_target_options(command, options);
   command.add_flag("--json", options.json, "Print JSON in place of text");
   command.add_option("-o,--report", options.report, "Also write a report: .html, .md, .json or .sarif")
@@ -67,25 +73,25 @@ void add_window_options(CLI::App& app, Options& options) {
 
 void add_run_options(CLI::App& run, Options& options) {
   CLI::Option* calls = run.add_option("--inputs", options.calls, "input0, input1...; repeat it for further calls");
-  calls->allow_extra_args(false)->type_name("IN.npz");
+  calls->allow_extra_args(false)->option_text("IN.npz");
   run.add_option("--input", options.inputs, "One for each input: X.npy, or raw bytes as X.bin or X.bin@0,2,3,1")
       ->allow_extra_args(false)
       ->excludes(calls)
-      ->type_name("FILE");
+      ->option_text("FILE");
   run.add_option("--outputs", options.outputs, "Write output0... and reference0...")->type_name("OUT.npz");
   run.add_flag("--keep-going", options.keep_going, "Go on past a refusal with the reference values");
   CLI::Option* etdump = run.add_option("--etdump", options.etdump, "Compare a device's logged values with ours");
   etdump->type_name("FILE.etdp");
   run.add_option("--debug-buffer", options.debug_buffer, "The ETDump's tensor data (default: FILE.bin)")
       ->needs(etdump)
-      ->type_name("FILE");
+      ->option_text("FILE");
 }
 
 void add_diff_options(CLI::App& diff, Options& options) {
   CLI::Option* pass = diff.add_option("--pass", options.pass, "What this pass changed; NAME#2 is its second run");
-  pass->type_name("NAME");
-  diff.add_option("--from", options.from, "Compare from this pass")->excludes(pass)->type_name("NAME");
-  diff.add_option("--to", options.to, "Compare up to this pass")->excludes(pass)->type_name("NAME");
+  pass->option_text("NAME");
+  diff.add_option("--from", options.from, "Compare from this pass")->excludes(pass)->option_text("NAME");
+  diff.add_option("--to", options.to, "Compare up to this pass")->excludes(pass)->option_text("NAME");
 }
 
 void add_replay_options(CLI::App& replay, Options& options) {
@@ -118,6 +124,7 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   Options options;
   CLI::App app("Inspect and debug ExecuTorch programs and compiles. With no subcommand, opens the window.", "dimscope");
   app.set_version_flag("--version", fmt::format("dimscope {}", dimscope_version));
+  app.usage("dimscope [FILE [OTHER]] [OPTIONS]\ndimscope SUBCOMMAND FILE [OPTIONS]");
   app.require_subcommand(0, 1);
   add_window_options(app, options);
   add_commands(app, options);

@@ -69,10 +69,13 @@ def sanitize(arguments: list[str]) -> int:
 
 
 def fuzz(arguments: list[str]) -> int:
-    """Fuzz for SECONDS (600) each of the given TARGETs, or all."""
+    """Fuzz for SECONDS (600) each of the given TARGETs, or all, one to a core."""
     seconds = int(arguments[0]) if arguments else 600
     folder = sanitized_build("address", ["fuzz"])
-    failed = [target for target in arguments[1:] or fuzzing.SEEDS if not fuzzing.fuzz(folder, target, seconds)]
+    targets = arguments[1:] or list(fuzzing.SEEDS)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        survived = list(pool.map(lambda target: fuzzing.fuzz(folder, target, seconds), targets))
+    failed = [target for target, has_survived in zip(targets, survived) if not has_survived]
     say(f"finds in: {', '.join(failed)}" if failed else "no finds")
     return 1 if failed else 0
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from io import BytesIO
 from pathlib import Path
 
-from .shell import ROOT
+from .shell import ROOT, say
 
 FIXTURES = ROOT / "tests/fixtures"
 LARGEST_SEED = 100_000
@@ -48,6 +48,9 @@ def fuzz(build: Path, target: str, seconds: int) -> bool:
         folder.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seed for seed in SEEDS[target]() if len(seed) <= LARGEST_SEED):
         (corpus / f"seed-{number}").write_bytes(seed)
-    limits = [f"-max_total_time={seconds}", "-timeout=60", "-rss_limit_mb=8000", "-verbosity=0", "-print_final_stats=1"]
+    limits = [f"-max_total_time={seconds}", "-timeout=60", "-rss_limit_mb=8000", "-print_final_stats=1"]
     command = [str(build / "fuzz"), *limits, f"-artifact_prefix={finds}/", str(corpus)]
-    return subprocess.run(command, env={**os.environ, "FUZZ_TARGET": target}).returncode == 0
+    log = build / f"fuzz-{target}.log"
+    say(f"fuzzing {target}; its log is {log}")
+    with log.open("w") as file:
+        return subprocess.run(command, env={**os.environ, "FUZZ_TARGET": target}, stderr=file).returncode == 0

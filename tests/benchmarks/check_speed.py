@@ -6,34 +6,21 @@ Programs that DIR lacks are written first. dimscope's time is that of the whole 
 """
 
 import argparse
-import subprocess
 import sys
 from pathlib import Path
 
 from executorch.runtime import Runtime
-from run_speed import CORPUS, PEAK_MEMORY, ROOT, median_seconds
+from measuring import ROOT, command_cost, long_program, median_seconds, print_header, print_row
 
 # Instructions, and the most seconds and megabytes allowed.
 TARGETS = ((5_000, 0.1, 100), (50_000, 0.3, None))
 ALLOWED_RATIO = 12
 
 
-def program_of(folder: Path, count: int) -> Path:
-    path = folder / f"long{count}.pte"
-    if not path.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        subprocess.run(
-            [sys.executable, CORPUS / "make_long_program.py", str(count), path], check=True, stdout=sys.stderr
-        )
-    return path
-
-
 def measure(binary: Path, program: Path) -> tuple[float, float, float]:
     """dimscope's seconds and megabytes, and the wheel's seconds."""
-    command = [str(binary), "check", str(program)]
-    seconds = median_seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
-    peak = int(subprocess.check_output([sys.executable, "-S", "-c", PEAK_MEMORY, *command]))
-    return seconds, peak / 1e6, median_seconds(lambda: Runtime.get().load_program(program).load_method("forward"))
+    wheel = median_seconds(lambda: Runtime.get().load_program(program).load_method("forward"))
+    return *command_cost([binary, "check", program]), wheel
 
 
 def main() -> int:
@@ -42,17 +29,16 @@ def main() -> int:
     parser.add_argument("--binary", type=Path, default=ROOT / "build/dimscope")
     options = parser.parse_args()
 
-    print("| Instructions | `dimscope check` | Peak memory | The wheel's load | Target | Met |")
-    print("|---|---|---|---|---|---|")
+    print_header("Instructions", "`dimscope check`", "Peak memory", "The wheel's load", "Target", "Met")
     times, all_met = [], True
     for count, most_seconds, most_megabytes in TARGETS:
-        seconds, megabytes, wheel = measure(options.binary, program_of(options.programs, count))
+        seconds, megabytes, wheel = measure(options.binary, long_program(options.programs, count))
         times.append(seconds)
         met = seconds < most_seconds and (most_megabytes is None or megabytes < most_megabytes)
         all_met &= met
         target = f"{most_seconds * 1e3:.0f} ms" + (f", {most_megabytes} MB" if most_megabytes else "")
         cells = (f"{count:,}", f"{seconds * 1e3:.0f} ms", f"{megabytes:.0f} MB", f"{wheel * 1e3:.0f} ms", target)
-        print(f"| {' | '.join(cells)} | {'yes' if met else 'NO'} |")
+        print_row(*cells, "yes" if met else "NO")
     ratio = times[1] / times[0]
     print(f"\nTen times the instructions take {ratio:.1f} times as long; the target is {ALLOWED_RATIO}.")
     return 0 if all_met and ratio <= ALLOWED_RATIO else 1

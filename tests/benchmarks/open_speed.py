@@ -21,7 +21,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parents[2]
+from measuring import ROOT, long_program
+
 sys.path.insert(0, str(ROOT / "tests/python"))
 from chromium import Chromium  # noqa: E402
 from support import Dimscope  # noqa: E402
@@ -118,18 +119,12 @@ def netron_package(folder: Path) -> Path:
     return folder
 
 
-def made(program: Path, *command: str | Path) -> Path:
-    if not program.exists():
-        subprocess.run([sys.executable, *command, program], check=True, stdout=sys.stderr)
-    return program
-
-
 def compare_with_netron(folder: Path, sizes: list[int]) -> None:
     package = netron_package(folder / "netron-package")
     print("| Instructions | dimscope | Netron | Times as fast | dimscope's memory | Netron's | Share |")
     print("|--:|--:|--:|--:|--:|--:|--:|")
     for size in sizes:
-        program = made(folder / f"long{size}.pte", ROOT / "tests/corpus/make_long_program.py", str(size))
+        program = long_program(folder, size)
         ours = dimscope_cost(program)
         theirs = measure(lambda program=program: open_in_netron(program, package), 0.5)
         print(
@@ -141,7 +136,9 @@ def compare_with_netron(folder: Path, sizes: list[int]) -> None:
 def compare_weights(folder: Path) -> None:
     print("\n| The same graph in a file of | dimscope | Memory |\n|--:|--:|--:|")
     for width in (16, 11_200):
-        program = made(folder / f"linear{width}.pte", "-c", EXPORT_LINEAR, str(width))
+        program = folder / f"linear{width}.pte"
+        if not program.exists():
+            subprocess.run([sys.executable, "-c", EXPORT_LINEAR, str(width), program], check=True, stdout=sys.stderr)
         cost = dimscope_cost(program)
         print(f"| {program.stat().st_size / 1e6:.3g} MB | {cost.seconds:.2f} s | {cost.megabytes:.0f} MB |")
 

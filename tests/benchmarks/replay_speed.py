@@ -16,7 +16,7 @@ from pathlib import Path
 
 import torch
 from executorch.exir import to_edge
-from run_speed import ROOT, median_seconds
+from measuring import ROOT, median_seconds
 
 MODELS = ("bert", "llama", "vit")
 TARGET_RATIO = 100

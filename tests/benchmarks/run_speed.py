@@ -9,45 +9,22 @@ all checks on; the others' is one inference on a loaded model. Each is the media
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from executorch.runtime import Runtime
+from measuring import CORPUS, ROOT, command_cost, median_seconds, print_header, print_row, seconds
 
-ROOT = Path(__file__).resolve().parents[2]
-CORPUS = ROOT / "tests/corpus"
-REPEATS = 7
 ALLOWED_EXTRA_SECONDS = 0.1
 ALLOWED_EXTRA_MEGABYTES = 500
-# A child's peak memory starts at its parent's, so the command is measured from a small interpreter.
-PEAK_MEMORY = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
-"""
 
 sys.path.insert(0, str(CORPUS))
 from cases_large import CASES  # noqa: E402
 from record_models import VERSION  # noqa: E402
-
-
-def seconds(work: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def median_seconds(work: Callable[[], Any]) -> float:
-    work()
-    return statistics.median(seconds(work) for _ in range(REPEATS))
 
 
 def recording(models: Path, name: str) -> Path:
@@ -77,8 +54,7 @@ def measure_dimscope(binary: Path, case: Path, x: torch.Tensor, verdict: str) ->
         reply = json.loads(subprocess.run(command, capture_output=True).stdout)
         if reply["verdict"] != verdict:
             raise SystemExit(f"{case.name}: dimscope says {reply['verdict']}, and the real runtime {verdict}")
-        peak = subprocess.run([sys.executable, "-S", "-c", PEAK_MEMORY, *command], capture_output=True, check=True)
-        return median_seconds(lambda: subprocess.run(command, capture_output=True)), int(peak.stdout) / 1e6
+        return command_cost(command)
 
 
 def row(name: str, args: argparse.Namespace) -> list[str]:
@@ -110,10 +86,9 @@ def main() -> None:
 
     columns = ["Model", "dimscope run", "Limit", "Eager", "Wheel", "Times as fast", "Peak memory", "Limit", "Holds"]
     print(f"On {cores} cores, with ExecuTorch {VERSION} and PyTorch {torch.__version__}.\n")
-    print("|", " | ".join(columns), "|")
-    print("|---" * len(columns) + "|")
+    print_header(*columns)
     for name in args.only:
-        print("|", " | ".join(row(name, args)), "|", flush=True)
+        print_row(*row(name, args))
 
 
 if __name__ == "__main__":

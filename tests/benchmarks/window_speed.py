@@ -14,8 +14,8 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python"))
-from check_speed import program_of
 from desktop import Window, virtual_display
+from measuring import long_program
 from support import BUILD
 
 IDLE_SECONDS = 10
@@ -40,7 +40,7 @@ def main():
     parser.add_argument("trace", type=Path)
     parser.add_argument("--programs", type=Path, default=BUILD / "large")
     options = parser.parse_args()
-    program = program_of(options.programs, 50_000).resolve()
+    program = long_program(options.programs, 50_000).resolve()
 
     print("| What | Median | Worst | Target |")
     print("|---|---|---|---|", flush=True)

@@ -1,23 +1,28 @@
 #include "tests/fuzz/targets.hpp"
 
 #include <algorithm>
+#include <map>
 
+#include "model/comparison.hpp"
 #include "model/error.hpp"
 #include "model/formats/bpte.hpp"
 #include "model/formats/etdump_reader.hpp"
 #include "model/formats/exported_program.hpp"
 #include "model/formats/json.hpp"
 #include "model/formats/npy.hpp"
-#include "model/formats/pickle_data.hpp"
 #include "model/formats/program_json.hpp"
 #include "model/formats/ptd.hpp"
 #include "model/formats/pte.hpp"
+#include "model/formats/torch_save.hpp"
 #include "model/formats/trace_reader.hpp"
 #include "model/formats/zip.hpp"
+#include "model/platform.hpp"
 #include "model/program_graph.hpp"
 #include "passes/diagnose.hpp"
 #include "passes/replay/replay.hpp"
 #include "runtime/xnnpack/blob_graph.hpp"
+#include "views/reports/report.hpp"
+#include "views/reports/summary.hpp"
 
 namespace dimscope {
 namespace {
@@ -30,13 +35,42 @@ Document document_of(Trace trace, Format format) {
   return document;
 }
 
-/// What opening a program in the window does with it.
-void inspect(const Program& program) {
+std::filesystem::path recording_with_id(const Json& id) {
+  static const auto paths = [] {
+    std::map<std::string, std::filesystem::path> by_id;
+    for (const auto& entry : std::filesystem::directory_iterator(DIMSCOPE_TRACES)) {
+      if (entry.path().extension() == ".json") by_id[parse_json(map_file(entry).text())["data"]] = entry;
+    }
+    return by_id;
+  }();
+  const auto found = paths.find(id.get<std::string>());
+  return found == paths.end() ? "absent" : found->second;
+}
+
+/// The HTML report lays the graphs out and paints them, as the window does.
+void report(Document document, Diagnosis diagnosis) {
+  render_report({.document = std::make_shared<const Document>(std::move(document)), .diagnosis = std::move(diagnosis)},
+                ReportFormat::html);
+}
+
+void inspect_program(Program program) {
   for (const Method& method : program.methods) {
     program_graph(method, analyse_dataflow(method));
     for (const Delegate& delegate : method.delegates) xnnpack::delegate_graph(delegate, program);
   }
-  check_document(document_of(program), {}, {});
+  const Document document = document_of(std::move(program));
+  summary_text(document, {});
+  report(document, check_document(document, {}, {}));
+}
+
+void run(const Document& document) { run_document(document, {}, {}, {.past_refusals = true}); }
+
+/// A trace that keeps its id finds the side file of the recording that it came from, and so is run on real weights.
+void inspect_trace(const Bytes& bytes) {
+  const Json json = parse_json(bytes.text());
+  const Document document = document_of(read_trace(json, recording_with_id(member(json, "data"))), Format::trace);
+  report(document, run_document(document, {}, {.release = document.default_release()}, {}).diagnosis);
+  compare_stages(document, 0, document, document.trace->steps.size() - 1);
 }
 
 void inspect_exported(Trace trace) {
@@ -49,23 +83,24 @@ struct FuzzTarget {
 };
 
 constexpr FuzzTarget all_targets[] = {
-    {"pte", [](const Bytes& bytes) { inspect(read_pte(bytes)); }},
-    {"bpte", [](const Bytes& bytes) { inspect(read_bpte(bytes)); }},
+    {"pte", [](const Bytes& bytes) { inspect_program(read_pte(bytes)); }},
+    {"bpte", [](const Bytes& bytes) { run(document_of(read_bpte(bytes))); }},
     {"ptd", [](const Bytes& bytes) { read_ptd(bytes); }},
-    {"program-json", [](const Bytes& bytes) { inspect(read_program_json(parse_json(bytes.text()))); }},
-    {"trace",
-     [](const Bytes& bytes) {
-       check_document(document_of(read_trace(parse_json(bytes.text()), {}), Format::trace), {}, {});
-     }},
+    {"program-json", [](const Bytes& bytes) { inspect_program(read_program_json(parse_json(bytes.text()))); }},
+    {"trace", inspect_trace},
     {"graph-json",
      [](const Bytes& bytes) { inspect_exported(read_exported_graph(parse_json(bytes.text()), newest_release)); }},
     {"pt2", [](const Bytes& bytes) { inspect_exported(read_pt2(ZipReader(bytes), newest_release)); }},
     {"etrecord", [](const Bytes& bytes) { read_etrecord(ZipReader(bytes), newest_release); }},
-    {"pickle", [](const Bytes& bytes) { parse_pickle(bytes); }},
+    {"pickle",
+     [](const Bytes& bytes) {
+       read_torch_save(
+           Bytes::copy_of(write_zip({{"a/data.pkl", std::string(bytes.text())}, {"a/data/0", std::string(4096, 1)}})));
+     }},
     {"etdump", [](const Bytes& bytes) { as_trace(read_etdump(bytes, bytes)); }},
     {"numpy",
      [](const Bytes& bytes) { write_npz(is_zip(bytes) ? read_npz(bytes) : NamedArrays{{"x", read_npy(bytes)}}); }},
-    {"run", [](const Bytes& bytes) { run_document(document_of(read_pte(bytes)), {}, {}, {.past_refusals = true}); }},
+    {"run", [](const Bytes& bytes) { run(document_of(read_pte(bytes))); }},
 };
 
 }  // namespace

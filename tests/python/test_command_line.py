@@ -2,9 +2,6 @@
 
 import json
 import os
-import resource
-import shutil
-import signal
 import subprocess
 
 import numpy as np
@@ -85,41 +82,6 @@ def test_raw_bytes_in_another_order_are_a_finding(dimscope, tmp_path):
     assert (reply["verdict"], reply["findings"][0]["kind"]) == ("wrong", "input-layout")
 
 
-def respelled(value):
-    if isinstance(value, dict):
-        return {key: respelled(value[key]) for key in reversed(value)}
-    if isinstance(value, list):
-        return [respelled(item) for item in value]
-    return float(value) if type(value) is int else value
-
-
-def test_json_as_people_save_it(dimscope, tmp_path):
-    text = json.dumps(respelled(json.loads((REFUSED / "model.json").read_text())), indent="\t")
-    (tmp_path / "model.txt").write_text(text, encoding="utf-8-sig", newline="\r\n")
-    assert (
-        dimscope.json("check", tmp_path / "model.txt")["findings"]
-        == dimscope.json("check", REFUSED / "model.pte")["findings"]
-    )
-
-
-BAD_FILES = {
-    "the file is empty": b"",
-    "Git LFS pointer": b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n",
-    "cut short": (WORKS / "model.pte").read_bytes()[:900],
-    "not valid JSON": b'{"execution_plan": [',
-    "JSON nesting": b'{"a":' + b"[" * 100_000 + b"]" * 100_000 + b"}",
-    "ET99 is a version that we do not know": b"\0\0\0\0ET99" + bytes(64),
-    "it is not a .pte": b"\x80\x04 a pickle",
-}
-
-
-@pytest.mark.parametrize("cause", BAD_FILES)
-def test_bad_input_names_the_file_and_the_cause(dimscope, tmp_path, cause):
-    (tmp_path / "net.pte").write_bytes(BAD_FILES[cause])
-    done = dimscope("check", tmp_path / "net.pte")
-    assert done.returncode == 2 and "net.pte: " in done.stderr and cause in done.stderr
-
-
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -136,14 +98,3 @@ def test_bad_input_names_the_file_and_the_cause(dimscope, tmp_path, cause):
 def test_bad_usage_exits_2(dimscope, arguments, cause):
     done = dimscope(*arguments)
     assert done.returncode == 2 and cause in done.stderr
-
-
-def test_a_write_that_fails_leaves_the_old_file(dimscope, tmp_path):
-    def no_room():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
-    report = shutil.copy(WORKS / "expected.json", tmp_path / "report.json")
-    done = dimscope("check", REFUSED / "model.pte", "-o", report, preexec_fn=no_room)
-    assert done.returncode == 2 and "cannot write" in done.stderr
-    assert report.read_bytes() == (WORKS / "expected.json").read_bytes() and list(tmp_path.iterdir()) == [report]

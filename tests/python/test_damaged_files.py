@@ -6,11 +6,13 @@ Set DIMSCOPE_DAMAGED to try more than the few hundred that every run does.
 import os
 import random
 import re
+import shlex
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import BUILD, FIXTURES, MODELS
+from support import BUILD, FIXTURES
 
 COUNT = int(os.environ.get("DIMSCOPE_DAMAGED", "600"))
 SECONDS = 10
@@ -22,19 +24,29 @@ MEMORY_CAP = (
 )
 EDGE_NUMBERS = [0, 1, 2, 3, 5, -1, 255, 65536, 2**31 - 1, -(2**31)]
 
-# Which files, their share of the attempts, and the arguments that read one.
+ON_ANY_FILE = [
+    "run {file}",
+    "run {file} --keep-going",
+    "check {file} -o {out}.html",
+    "info {file}",
+    "diff {original} {file}",
+]
+ON_PROGRAMS = [*ON_ANY_FILE, "fix {file} --emit {out}.pte", "reduce {file} --emit {out}.pte"]
+ON_GRAPHS = [*ON_ANY_FILE, "diff {file}", "replay {file} --trace {out}.json --emit {out}.pte"]
+
+# Which files, their share of the attempts, and the commands that read one.
 FORMATS = {
-    "pte": (sorted(MODELS.glob("*/model.pte")), 0.5, lambda file, case: ["run", file]),
-    "program-json": (sorted(MODELS.glob("*/model.json")), 0.1, lambda file, case: ["run", file]),
-    "trace": (sorted(FIXTURES.glob("traces/*.json")), 0.15, lambda file, case: ["run", file]),
-    "pt2": (sorted(MODELS.glob("*/model.pt2")), 0.15, lambda file, case: ["run", file]),
-    "etdump": (sorted(FIXTURES.glob("etdump/*.etdp")), 0.03, lambda file, case: ["info", file]),
-    "ptd": (sorted(MODELS.glob("*/*.ptd")), 0.03, lambda file, case: ["run", case / "model.pte", "--data", file]),
-    "npz": (
-        sorted(MODELS.glob("conv*/io.npz")),
-        0.04,
-        lambda file, case: ["run", case / "model.pte", "--inputs", file],
-    ),
+    "pte": ("models/*/model.pte", 0.35, ON_PROGRAMS),
+    "delegated": ("compute/*/model.pte", 0.08, ON_PROGRAMS),
+    "program-json": ("models/*/model.json", 0.1, ON_PROGRAMS),
+    "bpte": ("bundled/*.bpte", 0.02, ON_PROGRAMS),
+    "trace": ("traces/*.json", 0.18, ON_GRAPHS),
+    "side-file": ("traces/*.data", 0.03, ["run {out}.trace.json"]),
+    "pt2": ("models/*/model.pt2", 0.13, ON_GRAPHS),
+    "etrecord": ("replay/*.etrecord", 0.02, ON_GRAPHS),
+    "etdump": ("etdump/*.etdp", 0.03, ON_ANY_FILE),
+    "ptd": ("models/*/*.ptd", 0.03, ["run {original.parent}/model.pte --data {file}"]),
+    "npz": ("models/conv*/io.npz", 0.03, ["run {original.parent}/model.pte --inputs {file}"]),
 }
 
 
@@ -64,24 +76,37 @@ def damaged(original, rng):
     return data
 
 
+def write_damaged(original, out, rng):
+    """A trace and its side file stay together, so that the damaged one is really run."""
+    file = out.with_suffix(f".trace{original.suffix}")
+    if ".trace." in original.name:
+        for suffix in (".json", ".data"):
+            shutil.copy(original.with_suffix(suffix), file.with_suffix(suffix))
+    file.write_bytes(damaged(original.read_bytes(), rng))
+    return file
+
+
 @pytest.mark.recorded
 @pytest.mark.parametrize("kind", FORMATS)
 def test_no_damage_crashes_or_hangs(dimscope, tmp_path, kind):
-    originals, share, arguments = FORMATS[kind]
+    pattern, share, commands = FORMATS[kind]
+    originals = sorted(FIXTURES.glob(pattern))
 
     def attempt(seed):
-        rng = random.Random(f"{kind}{seed}")
-        original, file = rng.choice(originals), tmp_path / f"{seed}.damaged"
-        file.write_bytes(damaged(original.read_bytes(), rng))
-        command = [*MEMORY_CAP, dimscope.path, *arguments(file, original.parent)]
+        rng, out = random.Random(f"{kind}{seed}"), tmp_path / str(seed) / "out"
+        out.parent.mkdir()
+        original = rng.choice(originals)
+        names = {"original": original, "out": out, "file": write_damaged(original, out, rng)}
+        arguments = [word.format(**names) for word in rng.choice(commands).split()]
+        command = [*MEMORY_CAP, dimscope.path, *arguments]
         try:
             done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=SECONDS)
         except subprocess.TimeoutExpired:
-            return f"{file}: no end"
+            return f"{shlex.join(arguments)}: no end"
         is_clear = done.stderr.startswith("dimscope: /") if done.returncode == 2 else done.stderr == ""
         if done.returncode not in (0, 1, 2) or not is_clear:
-            return f"{file}: status {done.returncode}: {done.stderr[:300]}"
-        file.unlink()
+            return f"{shlex.join(arguments)}: status {done.returncode}: {done.stderr[:300]}"
+        shutil.rmtree(out.parent)
 
     with ThreadPoolExecutor(2) as pool:
         assert [problem for problem in pool.map(attempt, range(round(COUNT * share))) if problem] == []

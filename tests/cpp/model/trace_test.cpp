@@ -199,7 +199,7 @@ TEST_CASE("a damaged trace is refused with the cause") {
       {"/steps/1/kind", "dance", "\"dance\" has no meaning"},
       {"/graphs/1/subgraphs", {{"self", 1}}, "graph 1: it refers to graph 1"},
       {"/graphs/1/nodes/0/1", 9999, "graph 1"},
-      {"/nodes/0/val/strides", {1}, "node row 0: val: it has 4 sizes but 1 stride"},
+      {"/nodes/0/val/strides", {1}, "node row 0: val: strides (1) do not fit sizes [16,3,3,3]"},
       {"/nodes/0/val/sizes/0", -1, "node row 0: val"},
       {"/nodes/3/args/0", 7, "node row 3: args"},
       {"/emissions/0/methods/0/lane", 5, "emission 0: it refers to lane 5"},

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import subprocess
+import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 
 from .shell import ROOT, say
@@ -25,6 +27,13 @@ def entries(archives: Iterator[bytes], ending: str) -> Iterator[bytes]:
             yield from (archive.read(name) for name in archive.namelist() if name.endswith(ending))
 
 
+def operator_programs() -> Iterator[bytes]:
+    with tarfile.open(FIXTURES / "ops.tar.gz") as archive:
+        for member in archive:
+            if member.name.endswith(".pte") and (file := archive.extractfile(member)):
+                yield file.read()
+
+
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "pte": lambda: files("**/*.pte"),
     "bpte": lambda: files("**/*.bpte"),
@@ -37,7 +46,8 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "pickle": lambda: entries(entries(files("**/*.pt2"), "sample_inputs/model.pt"), "data.pkl"),
     "etdump": lambda: files("**/*.etdp"),
     "numpy": lambda: files("models/*/io.npz"),
-    "run": lambda: files("**/*.pte"),
+    "run": lambda: chain(files("**/*.pte"), operator_programs()),
+    "repair": lambda: files("models/*/model.pte"),
 }
 
 

@@ -19,6 +19,7 @@
 #include "model/platform.hpp"
 #include "model/program_graph.hpp"
 #include "passes/diagnose.hpp"
+#include "passes/repair/repair.hpp"
 #include "passes/replay/replay.hpp"
 #include "runtime/xnnpack/blob_graph.hpp"
 #include "views/reports/report.hpp"
@@ -77,6 +78,18 @@ void inspect_exported(Trace trace) {
   check_document(*replay(document_of(std::move(trace), Format::exported_program)), {}, {});
 }
 
+void repair(const Program& program) {
+  fix_program(program, {}, {});
+  reduce_program(program, {}, {});
+}
+
+/// The pickle of an archive whose first tensor has some storage.
+void inspect_pickle(const Bytes& bytes) {
+  const std::string archive =
+      write_zip({{"a/data.pkl", std::string(bytes.text())}, {"a/data/0", std::string(4096, 1)}});
+  read_torch_save(Bytes::copy_of(archive));
+}
+
 struct FuzzTarget {
   std::string_view name;
   void (*feed)(const Bytes&);
@@ -92,15 +105,12 @@ constexpr FuzzTarget all_targets[] = {
      [](const Bytes& bytes) { inspect_exported(read_exported_graph(parse_json(bytes.text()), newest_release)); }},
     {"pt2", [](const Bytes& bytes) { inspect_exported(read_pt2(ZipReader(bytes), newest_release)); }},
     {"etrecord", [](const Bytes& bytes) { read_etrecord(ZipReader(bytes), newest_release); }},
-    {"pickle",
-     [](const Bytes& bytes) {
-       read_torch_save(
-           Bytes::copy_of(write_zip({{"a/data.pkl", std::string(bytes.text())}, {"a/data/0", std::string(4096, 1)}})));
-     }},
+    {"pickle", inspect_pickle},
     {"etdump", [](const Bytes& bytes) { as_trace(read_etdump(bytes, bytes)); }},
     {"numpy",
      [](const Bytes& bytes) { write_npz(is_zip(bytes) ? read_npz(bytes) : NamedArrays{{"x", read_npy(bytes)}}); }},
     {"run", [](const Bytes& bytes) { run(document_of(read_pte(bytes))); }},
+    {"repair", [](const Bytes& bytes) { repair(read_pte(bytes)); }},
 };
 
 }  // namespace

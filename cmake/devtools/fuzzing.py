@@ -38,7 +38,7 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "pte": lambda: files("**/*.pte"),
     "bpte": lambda: files("**/*.bpte"),
     "ptd": lambda: files("**/*.ptd"),
-    "program-json": lambda: files("models/*/model.json"),
+    "program-json": lambda: chain(files("models/*/model.json"), files("non_finite/*.json")),
     "trace": lambda: files("**/*.trace.json"),
     "graph-json": lambda: entries(files("**/*.pt2"), "models/model.json"),
     "pt2": lambda: files("**/*.pt2"),

@@ -1,6 +1,9 @@
 #include "model/formats/json.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <cmath>
+#include <iterator>
 #include <limits>
 
 #include "model/error.hpp"
@@ -17,6 +20,39 @@ void limit_depth(const Json& json, std::uint64_t depth) {
   }
 }
 
+bool is_word_character(char character) {
+  return std::isalnum(static_cast<unsigned char>(character)) != 0 || std::string_view("_+-.").contains(character);
+}
+
+/// The length of the string, word or single mark that `text` starts with.
+std::size_t token_length(std::string_view text) {
+  if (text[0] != '"') return std::max<std::size_t>(std::ranges::find_if_not(text, is_word_character) - text.begin(), 1);
+  std::size_t end = 1;
+  while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+  return std::min(end + 1, text.size());
+}
+
+bool is_bare_word(std::string_view token) {
+  if (token.starts_with('-')) token.remove_prefix(1);
+  const bool is_word = !token.empty() && std::isalpha(static_cast<unsigned char>(token[0])) != 0;
+  return is_word && token != "true" && token != "false" && token != "null";
+}
+
+/// ExecuTorch's writers leave JSON in one way: Python writes -Infinity and NaN bare, and flatc inf, nan and its keys.
+std::string with_bare_words_quoted(std::string_view text) {
+  std::string quoted;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::string_view token = text.substr(at, token_length(text.substr(at)));
+    if (is_bare_word(token)) {
+      fmt::format_to(std::back_inserter(quoted), "{}\"{}\"", text.substr(copied, at - copied), token);
+      copied = at + token.size();
+    }
+    at += token.size();
+  }
+  return quoted.append(text.substr(copied));
+}
+
 /// The library's message without its "[json.exception...]" tag.
 std::string_view without_tag(std::string_view message) { return message.substr(message.find(' ') + 1); }
 
@@ -25,7 +61,7 @@ std::string_view without_tag(std::string_view message) { return message.substr(m
 Json parse_json(std::string_view text) {
   limits::json_bytes.enforce(text.size());
   try {
-    Json json = Json::parse(text);
+    Json json = Json::parse(with_bare_words_quoted(text));
     limit_depth(json, 1);
     return json;
   } catch (const Json::exception& error) {

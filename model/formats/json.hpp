@@ -11,7 +11,7 @@ namespace dimscope {
 
 using Json = nlohmann::json;
 
-/// Parses within our limits on size and nesting.
+/// Parses within our limits on size and nesting. A bare word, such as NaN or an unquoted key, reads as a string.
 Json parse_json(std::string_view text);
 
 /// Indented by `indent`, or compact if that is -1. Bytes that are not UTF-8 become U+FFFD.

@@ -64,6 +64,18 @@ def test_names_need_not_be_ascii(dimscope, tmp_path, kind, spelled):
     assert "前向é" in found[0][key] + found[0]["cause"]
 
 
+@pytest.mark.parametrize("file", ["compiler.json", "flatc.json", "flatc_strict.json", "model.etrecord"])
+def test_infinities_and_nan_as_each_real_writer_spells_them(dimscope, tmp_path, file):
+    np.save(tmp_path / "x.npy", np.float32([3, 1e38]))
+    program = FIXTURES / "non_finite" / file
+    if program.suffix == ".etrecord":
+        assert dimscope("replay", program, "--emit", tmp_path / "model.pte").returncode == 0
+        program = tmp_path / "model.pte"
+    dimscope.json("run", program, "--input", tmp_path / "x.npy", "--outputs", tmp_path / "y.npz")
+    outputs = [np.load(tmp_path / "y.npz")[f"output{i}"] for i in range(3)]
+    np.testing.assert_array_equal(outputs, np.float32([[-np.inf] * 2, [np.nan] * 2, [3, 1e38]]))
+
+
 def test_a_trace_moved_without_its_side_file_still_names_the_pass(dimscope, tmp_path):
     moved = shutil.copy(TRACE, tmp_path)
     assert dimscope.json("check", moved)["findings"][0]["pass"] == "MemoryFormatOpsPass"

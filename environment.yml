@@ -22,6 +22,7 @@ dependencies:
   - libgl-devel
   - libstdcxx-devel_linux-64=15
   - libvulkan-headers
+  - mimalloc
   - miniz
   - mold
   - ninja

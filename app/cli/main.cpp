@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "app/cli/commands.hpp"
+#include "app/cli/heap.hpp"
 #include "app/cli/output.hpp"
 #include "model/error.hpp"
 #include "model/platform.hpp"
@@ -33,6 +34,7 @@ ExitStatus dispatch(int argc, const char* const* argv) {
   if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
   const auto& options = std::get<Options>(parsed);
   check_destinations(options);
+  if (!options.files.empty()) exit_when_out_of_memory(options.files.front());
   switch (options.command) {
     case Subcommand::info:
       return info_command(options);

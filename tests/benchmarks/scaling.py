@@ -49,15 +49,19 @@ class Block(torch.nn.Module):
         return y.clone() + y
 
 
-class InsertIdentity(PassBase):
+class ToggleIdentity(PassBase):
+    """Inserts a clone before the first tanh, or removes it again, so that every call changes the graph."""
+
     def call(self, graph_module):
         graph = graph_module.graph
-        tanh = [node for node in graph.nodes if "tanh" in node.name][0]
-        clone = [node for node in graph.nodes if "clone" in node.name][0]
-        with graph.inserting_before(tanh):
-            identity = graph.call_function(clone.target, tanh.args)
-        identity.meta = dict(tanh.meta)
-        tanh.args = (identity,)
+        tanh, clone = (next(node for node in graph.nodes if name in node.name) for name in ("tanh", "clone"))
+        if tanh.args[0] is clone:
+            tanh.args = clone.args
+            graph.erase_node(clone)
+        else:
+            with graph.inserting_before(tanh):
+                tanh.args = (graph.call_function(clone.target, tanh.args),)
+            tanh.args[0].meta = dict(tanh.meta)
         return PassResult(graph_module, True)
 
 
@@ -83,7 +87,7 @@ def make_files(binary, folder, factor):
         torch.export.save(exported(BLOCKS * factor), files["exported"])
     if not files["many_passes"].exists():
         with dimscope.capture(files["many_passes"]):
-            to_edge(exported(BLOCKS // 10)).transform([InsertIdentity()] * PASSES * factor).to_executorch()
+            to_edge(exported(BLOCKS // 10)).transform([ToggleIdentity()] * PASSES * factor).to_executorch()
     for release, trace, program in (("1.6.0", "trace", "healthy_program"), ("1.1.0", "faulty_trace", "faulty_program")):
         replay = [binary, "replay", files["exported"], "--executorch", release]
         subprocess.run([*replay, "--trace", files[trace], "--emit", files[program]], stdout=subprocess.DEVNULL)

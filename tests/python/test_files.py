@@ -107,6 +107,14 @@ def test_bad_input_names_the_file_and_the_cause(dimscope, tmp_path, cause):
     assert done.returncode == 2 and "net.pte: " in done.stderr and cause in done.stderr
 
 
+def test_running_out_of_memory_is_an_error_that_names_the_file(dimscope, tmp_path):
+    (tmp_path / "big.json").write_text('{"a":[' + "[]," * 10_000_000 + "[]]}")
+    done = dimscope(
+        "check", tmp_path / "big.json", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (300 << 20,) * 2)
+    )
+    assert done.returncode == 2 and "big.json: there is not enough memory" in done.stderr
+
+
 def fill_the_disk():
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     be_killed_while_writing()

@@ -23,7 +23,10 @@ inline constexpr Limit trace_node_bytes{"memory for the nodes of a trace, in byt
 inline constexpr Limit graph_depth{"nesting of subgraphs or passes", 100};
 inline constexpr Limit rank{"tensor rank", 64};
 inline constexpr Limit tensor_elements{"elements in a tensor", 1ULL << 48};
-inline constexpr Limit zip_expansion{"expansion of a zip entry", 1100};
+/// Graphs shrink some 50 times, and zeros 1,000 times, but those only in small test inputs.
+constexpr Limit zip_expansion(std::uint64_t archive_bytes) {
+  return {"expansion of a zip archive, in bytes", (1ULL << 27) + 100 * archive_bytes};
+}
 inline constexpr Limit zip_entry_bytes{"bytes in a compressed zip entry", 1ULL << 30};
 /// An expanded tensor can claim any size over a few bytes of storage, and we store it dense.
 inline constexpr Limit expanded_bytes{"bytes in an expanded tensor", 1ULL << 28};

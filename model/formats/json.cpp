@@ -12,16 +12,9 @@
 namespace dimscope {
 namespace {
 
-/// The parser does not recurse, but copying, writing and walking a document do.
-void limit_depth(const Json& json, std::uint64_t depth) {
-  limits::json_depth.enforce(depth);
-  for (const Json& item : json) {
-    if (item.is_structured()) limit_depth(item, depth + 1);
-  }
-}
-
 bool is_word_character(char character) {
-  return std::isalnum(static_cast<unsigned char>(character)) != 0 || std::string_view("_+-.").contains(character);
+  return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_' || character == '-' ||
+         character == '+' || character == '.';
 }
 
 /// The length of the string, word or single mark that `text` starts with.
@@ -38,19 +31,29 @@ bool is_bare_word(std::string_view token) {
   return is_word && token != "true" && token != "false" && token != "null";
 }
 
-/// ExecuTorch's writers leave JSON in one way: Python writes -Infinity and NaN bare, and flatc inf, nan and its keys.
-std::string with_bare_words_quoted(std::string_view text) {
-  std::string quoted;
-  std::size_t copied = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    const std::string_view token = text.substr(at, token_length(text.substr(at)));
-    if (is_bare_word(token)) {
-      fmt::format_to(std::back_inserter(quoted), "{}\"{}\"", text.substr(copied, at - copied), token);
-      copied = at + token.size();
-    }
-    at += token.size();
+/// Checks the nesting before any of it is built, and finds the bare words on the way.
+std::vector<std::string_view> survey(std::string_view text) {
+  std::vector<std::string_view> bare_words;
+  std::uint64_t depth = 0;
+  while (!text.empty()) {
+    const std::string_view token = text.substr(0, token_length(text));
+    text.remove_prefix(token.size());
+    if (token == "[" || token == "{") limits::json_depth.enforce(++depth);
+    if ((token == "]" || token == "}") && depth > 0) --depth;
+    if (is_bare_word(token)) bare_words.push_back(token);
   }
-  return quoted.append(text.substr(copied));
+  return bare_words;
+}
+
+/// ExecuTorch's writers leave JSON in one way: Python writes -Infinity and NaN bare, and flatc inf, nan and its keys.
+std::string with_quotes_round(const std::vector<std::string_view>& words, std::string_view text) {
+  std::string quoted;
+  const char* copied = text.data();
+  for (const std::string_view word : words) {
+    fmt::format_to(std::back_inserter(quoted), "{}\"{}\"", std::string_view(copied, word.data()), word);
+    copied = word.data() + word.size();
+  }
+  return quoted.append(copied, text.data() + text.size());
 }
 
 /// The library's message without its "[json.exception...]" tag.
@@ -60,10 +63,9 @@ std::string_view without_tag(std::string_view message) { return message.substr(m
 
 Json parse_json(std::string_view text) {
   limits::json_bytes.enforce(text.size());
+  const std::vector<std::string_view> bare_words = survey(text);
   try {
-    Json json = Json::parse(with_bare_words_quoted(text));
-    limit_depth(json, 1);
-    return json;
+    return bare_words.empty() ? Json::parse(text) : Json::parse(with_quotes_round(bare_words, text));
   } catch (const Json::exception& error) {
     fail("it is not valid JSON: {}", without_tag(error.what()));
   }

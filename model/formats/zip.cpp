@@ -24,6 +24,8 @@ struct ZipReader::Archive : mz_zip_archive {
     require(mz_zip_reader_file_stat(this, index, &status));
     return status;
   }
+
+  std::uint64_t expanded_bytes = 0;
 };
 
 namespace {
@@ -57,7 +59,8 @@ Bytes ZipReader::read(const std::string& name) const {
     const mz_zip_archive_file_stat entry = archive_->entry(indices_.at(name));
     if (entry.m_method == 0 && entry.m_is_encrypted == MZ_FALSE) return stored_bytes(bytes_, entry);
     limits::zip_entry_bytes.enforce(entry.m_uncomp_size);
-    limits::zip_expansion.enforce(entry.m_uncomp_size / (entry.m_comp_size + 1));
+    archive_->expanded_bytes += entry.m_uncomp_size;
+    limits::zip_expansion(bytes_.size()).enforce(archive_->expanded_bytes);
     std::vector<std::byte> contents(entry.m_uncomp_size);
     archive_->require(
         mz_zip_reader_extract_to_mem(archive_.get(), entry.m_file_index, contents.data(), contents.size(), 0));

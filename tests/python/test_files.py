@@ -107,6 +107,14 @@ def test_bad_input_names_the_file_and_the_cause(dimscope, tmp_path, cause):
     assert done.returncode == 2 and "net.pte: " in done.stderr and cause in done.stderr
 
 
+def test_a_zip_bomb_is_refused_by_the_limit_s_name(dimscope, tmp_path):
+    with zipfile.ZipFile(tmp_path / "net.pt2", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("net/archive_format", "pt2")
+        archive.writestr("net/models/model.json", b" " * 200_000_000)
+    done = dimscope("check", tmp_path / "net.pt2")
+    assert done.returncode == 2 and "limit on expansion of a zip archive" in done.stderr
+
+
 def test_running_out_of_memory_is_an_error_that_names_the_file(dimscope, tmp_path):
     (tmp_path / "big.json").write_text('{"a":[' + "[]," * 10_000_000 + "[]]}")
     done = dimscope(

@@ -12,6 +12,7 @@
 #include "model/formats/program_json.hpp"
 #include "model/formats/ptd.hpp"
 #include "model/formats/pte.hpp"
+#include "model/formats/trace_format.hpp"
 #include "model/formats/trace_reader.hpp"
 #include "model/formats/zip.hpp"
 #include "model/platform.hpp"
@@ -24,10 +25,12 @@ bool looks_like_json(const Bytes& bytes) {
   return bytes.has_at(start, "{");
 }
 
-[[noreturn]] void refuse(const Bytes& bytes) {
+[[noreturn]] void refuse(const std::filesystem::path& path, const Bytes& bytes) {
   if (bytes.empty()) fail("the file is empty");
   if (bytes.has_at(0, "version https://git-lfs")) fail("it is a Git LFS pointer, not the model; run `git lfs pull`");
   if (is_ptd(bytes)) fail("it is a .ptd, which holds only weights; open its .pte, with --data if they lie apart");
+  if (bytes.has_at(0, trace_format::data_magic)) fail("it is a trace's side file; open the .json beside it");
+  if (path.extension() == ".py") fail("it is a script; record its compile with `python -m dimscope {}`", path.string());
   if (bytes.has_at(0, "\xFF\xFE") || bytes.has_at(0, "\xFE\xFF")) fail("it is UTF-16 text; save it as UTF-8");
   for (const std::string_view family : {"ET", "BP"}) {
     if (bytes.has_at(4, family)) fail("format {} is a version that we do not know", bytes.text().substr(4, 4));
@@ -129,7 +132,7 @@ void read_any(Document& document, const Bytes& bytes, const OpenOptions& options
     document.etdump = std::make_shared<const EtDump>(read_etdump(bytes, std::nullopt));
     document.trace = std::make_shared<const Trace>(as_trace(*document.etdump));
   } else {
-    refuse(bytes);
+    refuse(document.path, bytes);
   }
 }
 

@@ -87,6 +87,7 @@ def test_raw_bytes_in_another_order_are_a_finding(dimscope, tmp_path):
     [
         (["check"], "FILE is required"),
         (["check", "absent.pte"], "absent.pte: No such file"),
+        (["run", __file__], "python -m dimscope"),
         (["check", MODELS], "it is a folder"),
         (["check", WORKS / "model.pte", "--method", "backward"], "it has forward"),
         (["check", WORKS / "model.pte", "--executorch", "0.4"], "we know releases 1.0.0 to"),

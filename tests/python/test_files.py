@@ -92,6 +92,7 @@ def test_a_bundled_program_is_held_against_its_own_test_case(dimscope, tmp_path)
 BAD_FILES = {
     "the file is empty": b"",
     "Git LFS pointer": b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n",
+    "side file; open the .json": TRACE.with_suffix(".data").read_bytes(),
     "cut short": (WORKS / "model.pte").read_bytes()[:900],
     "not valid JSON": b'{"execution_plan": [',
     "JSON nesting": b'{"a":' + b"[" * 100_000 + b"]" * 100_000 + b"}",

@@ -1,12 +1,15 @@
 #include "model/platform.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -145,6 +148,25 @@ void write_files_atomically(std::span<const FileContents> files) {
 }
 
 std::uint64_t physical_memory() { return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize(); }
+
+int usable_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return std::max(1, CPU_COUNT(&allowed));
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+SharedLibrary::SharedLibrary(std::string_view name, int major_version)
+    : handle_(dlopen(fmt::format("lib{}.so.{}", name, major_version).c_str(), RTLD_LAZY)) {
+  if (handle_ == nullptr) fail("{}", dlerror());
+}
+
+bool SharedLibrary::has(const char* symbol) const { return dlsym(handle_, symbol) != nullptr; }
+
+void* SharedLibrary::address_of(const char* symbol) const {
+  void* address = dlsym(handle_, symbol);
+  if (address == nullptr) fail("the library has no {}", symbol);
+  return address;
+}
 
 std::filesystem::path executable_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
 

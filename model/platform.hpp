@@ -34,6 +34,27 @@ void write_files_atomically(std::span<const FileContents> files);
 /// The machine's memory, in bytes.
 std::uint64_t physical_memory();
 
+/// The cores that this process may use.
+int usable_cores();
+
+/// A library that is opened at run time, where the program's own are looked for, and never closed.
+class SharedLibrary {
+ public:
+  SharedLibrary(std::string_view name, int major_version);
+
+  [[nodiscard]] bool has(const char* symbol) const;
+  /// Fails if there is none of that name.
+  template <class Pointer>
+  [[nodiscard]] Pointer function(const char* symbol) const {
+    return reinterpret_cast<Pointer>(address_of(symbol));
+  }
+
+ private:
+  [[nodiscard]] void* address_of(const char* symbol) const;
+
+  void* handle_;
+};
+
 /// The folder that holds the running executable.
 std::filesystem::path executable_folder();
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "runtime/budget.hpp"
 #include "runtime/interpreter/machine.hpp"
 #include "runtime/interpreter/wording.hpp"
 
@@ -66,8 +67,22 @@ class Paths {
 }  // namespace
 
 Diagnosis check_method(const Program& program, const Method& method, const Target& target) {
-  const LoadedMethod loaded(program, method, target, false);
-  return Paths(loaded).explore().diagnosis(method.name);
+  Diagnosis diagnosis;
+  Budget::for_size(size_of(program, method)).apply([&] {
+    const LoadedMethod loaded(program, method, target, false);
+    diagnosis = Paths(loaded).explore().diagnosis(method.name);
+  });
+  return diagnosis;
+}
+
+std::vector<Overlap> find_overlaps(const Program& program, const Method& method) {
+  std::vector<Overlap> overlaps;
+  for (Finding& finding : check_method(program, method, {}).findings) {
+    if (finding.kind != FindingKind::memory_overlap) continue;
+    std::erase_if(finding.operands, [](const Operand& operand) { return !operand.at_fault; });
+    overlaps.push_back({finding.operands.front().value.value(), finding.operands.back().value.value()});
+  }
+  return overlaps;
 }
 
 }  // namespace dimscope

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "model/finding.hpp"
 #include "model/program.hpp"
 #include "model/target.hpp"
@@ -13,5 +15,14 @@ namespace dimscope {
 /// `source` if the file has stack traces. A fault that has no instruction, such as a view of a base in another order,
 /// is placed at the first instruction that reads it; its operands name the base and the view.
 Diagnosis check_method(const Program& program, const Method& method, const Target& target);
+
+/// Two tensors of which one takes the other's bytes while those are still needed.
+struct Overlap {
+  ValueIndex victim = no_value;
+  ValueIndex intruder = no_value;
+};
+
+/// Those that `check_method` reports. The memory plan is the same for every target.
+std::vector<Overlap> find_overlaps(const Program& program, const Method& method);
 
 }  // namespace dimscope

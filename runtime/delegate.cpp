@@ -7,7 +7,7 @@
 
 namespace dimscope {
 
-LoadedDelegate load_delegate(const Program& program, const Delegate& delegate, const Target& /*target*/) {
+LoadedDelegate load_delegate(const Program& program, const Delegate& delegate) {
   if (delegate.backend == xnnpack::backend_name) return xnnpack::load_backend(program, delegate);
   cannot_tell(fmt::format("dimscope does not model the {} backend", delegate.backend));
 }

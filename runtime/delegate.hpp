@@ -18,7 +18,7 @@ struct LoadedDelegate {
 
 /// Reads the blob's graph and none of its weights. Throws a Refusal: of kind `unknown` for a backend or a node that we
 /// do not model, and `error` or `abort` where the real backend fails to initialise.
-LoadedDelegate load_delegate(const Program& program, const Delegate& delegate, const Target& target);
+LoadedDelegate load_delegate(const Program& program, const Delegate& delegate);
 
 /// The schema of a call with that many tensors of each kind.
 Schema delegate_schema(std::string name, std::size_t inputs, std::size_t outputs);

@@ -8,14 +8,18 @@
 #include <utility>
 
 #include "model/error.hpp"
+#include "model/limits.hpp"
 #include "runtime/typed.hpp"
 
 namespace dimscope {
 namespace {
 
+constexpr Limit made_up_bytes{"bytes of inputs that dimscope makes up (give real ones)", 256 << 20};
+
 /// Floats come from `next_float`, in logical order.
 Inputs invent_inputs(const Method& method, const std::function<float(std::int64_t index)>& next_float) {
   Inputs inputs{.are_invented = true};
+  std::uint64_t bytes = 0;
   const auto add = [&](const Tensor& tensor) { inputs.items.push_back({to_array(tensor)}); };
   for (const ValueIndex input : method.inputs) {
     const Value& value = method.values[input];
@@ -25,6 +29,8 @@ Inputs invent_inputs(const Method& method, const std::function<float(std::int64_
     const auto* declared = std::get_if<TensorValue>(&value);
     if (declared == nullptr) continue;
 
+    bytes += declared->bytes();
+    made_up_bytes.enforce(bytes);
     const Tensor tensor = zeros_tensor(declared->dtype, declared->sizes);
     const bool is_float8 = element_size(tensor.dtype) == 1;
     if ((is_floating(tensor.dtype) || is_complex(tensor.dtype)) && !is_float8) {

@@ -1,15 +1,18 @@
 #include "runtime/parallel.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
+
+#include "model/platform.hpp"
+#include "runtime/budget.hpp"
 
 namespace dimscope {
 namespace {
@@ -19,6 +22,17 @@ using Work = std::function<void(std::int64_t, std::int64_t)>;
 /// Kernels follow each other within microseconds, and waking a sleeping thread takes longer than that.
 constexpr auto spin_time = std::chrono::microseconds(200);
 constexpr std::int64_t chunks_per_thread = 4;
+constexpr std::int64_t grains_per_slice = 4;
+
+/// In slices, between which the budget can stop it.
+void work_through(const Work& work, std::int64_t begin, std::int64_t end, std::int64_t grain) {
+  while (begin < end) {
+    const std::int64_t count = std::min(end - begin, grain * grains_per_slice);
+    spend(1 + count * parallel_grain / grain);
+    work(begin, begin + count);
+    begin += count;
+  }
+}
 
 template <class T>
 void wait_while_equal(const std::atomic<T>& value, T old) {
@@ -27,20 +41,25 @@ void wait_while_equal(const std::atomic<T>& value, T old) {
   value.wait(old);
 }
 
-/// One parallel_for. A worker that arrives late finds no chunk left, and never touches `work`.
+/// One parallel_for. A worker that arrives late finds no chunk left, and never touches `work` or `budget`.
 struct Job {
   const Work* work = nullptr;
+  const Budget* budget = nullptr;
   std::int64_t count = 0;
+  std::int64_t grain = 1;
   int chunks = 0;
   std::atomic<int> claimed = 0;
   std::atomic<int> finished = 0;
   std::atomic_flag failed;
   std::exception_ptr error;
 
+  [[nodiscard]] std::int64_t start_of(int chunk) const { return count * chunk / chunks; }
+
   void help() {
     for (int chunk = claimed++; chunk < chunks; chunk = claimed++) {
       try {
-        (*work)(count* chunk / chunks, count * (chunk + 1) / chunks);
+        const auto work_on_chunk = [&] { work_through(*work, start_of(chunk), start_of(chunk + 1), grain); };
+        if (!failed.test()) Budget::share(budget, work_on_chunk);
       } catch (...) {
         if (!failed.test_and_set()) error = std::current_exception();
       }
@@ -52,7 +71,11 @@ struct Job {
 class Pool {
  public:
   Pool() {
-    for (int i = 1; i < thread_count(); ++i) workers_.emplace_back([this] { serve(); });
+    try {
+      for (int i = 1; i < thread_count(); ++i) workers_.emplace_back([this] { serve(); });
+    } catch (const std::system_error&) {
+      return;  // A limit on threads or on memory: those that did start share the work.
+    }
   }
 
   ~Pool() {
@@ -97,31 +120,24 @@ class Pool {
   std::vector<std::jthread> workers_;  // Last, so that they are joined first.
 };
 
-int count_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return std::max(1, CPU_COUNT(&allowed));
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
-
 }  // namespace
 
 int thread_count() {
-  static const int count = count_cores();
+  static const int count = usable_cores();
   return count;
 }
 
 void parallel_for(std::int64_t count, std::int64_t grain, const Work& work) {
   if (count <= 0) return;
-  const std::int64_t chunks = std::min(count / std::max<std::int64_t>(grain, 1), thread_count() * chunks_per_thread);
-  if (chunks < 2 || thread_count() == 1) return work(0, count);
+  grain = std::max<std::int64_t>(grain, 1);
+  const std::int64_t chunks = std::min(count / grain, thread_count() * chunks_per_thread);
+  if (chunks < 2 || thread_count() == 1) return work_through(work, 0, count, grain);
 
   static Pool pool;
-  const auto job = std::make_shared<Job>();
-  job->work = &work;
-  job->count = count;
-  job->chunks = static_cast<int>(chunks);
-  if (!pool.try_run(job)) return work(0, count);
-  if (job->error) std::rethrow_exception(job->error);
+  const auto job = std::make_shared<Job>(&work, Budget::current(), count, grain, static_cast<int>(chunks));
+  if (!pool.try_run(job)) return work_through(work, 0, count, grain);
+  // Taken out of the job, which a worker may be the last to let go of.
+  if (job->error) std::rethrow_exception(std::exchange(job->error, nullptr));
 }
 
 }  // namespace dimscope

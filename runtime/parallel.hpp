@@ -8,8 +8,8 @@ namespace dimscope {
 /// About as many simple element operations as make it worth waking another core.
 inline constexpr std::int64_t parallel_grain = 32'768;
 
-/// Calls `work(begin, end)` on all cores, for ranges of at least `grain` items that cover [0, count). Rethrows the
-/// first exception. Runs on the calling thread alone if nested, or if another thread has the cores.
+/// Calls `work(begin, end)` on all cores, for ranges that cover [0, count). A core gets at least `grain` items.
+/// Rethrows the first exception. Runs on the calling thread alone if nested, or if another thread has the cores.
 void parallel_for(std::int64_t count, std::int64_t grain, const std::function<void(std::int64_t, std::int64_t)>& work);
 
 /// The grain for items that cost about `operations` each.

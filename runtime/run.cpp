@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "runtime/budget.hpp"
 #include "runtime/interpreter/machine.hpp"
 #include "runtime/interpreter/output_checks.hpp"
 
@@ -42,6 +43,13 @@ std::optional<Array> array_of(const Tensor& tensor) {
   return tensor.has_data() ? std::optional(to_array(tensor)) : std::nullopt;
 }
 
+/// Of those that the user gave. Our own are as large as the program asks, and so earn it nothing.
+std::uint64_t size_of(const Inputs& inputs) {
+  std::uint64_t size = 0;
+  for (const Inputs::Item& item : inputs.items) size += item.array.bytes.size();
+  return inputs.are_invented ? 0 : size;
+}
+
 ValuePair pair_of(const DatumPtr& datum) {
   if (!datum) return {};
   ValuePair pair{.faithful = array_of(datum->faithful)};
@@ -52,14 +60,51 @@ ValuePair pair_of(const DatumPtr& datum) {
 }  // namespace
 
 struct Run::Session {
-  Session(const Program& program, const Method& method, const RunOptions& options)
+  Session(const Program& program, const Method& method, const RunOptions& options, std::uint64_t size, Budget budget)
       : options(options),
+        program_size(size),
+        budget(std::move(budget)),
         loaded(program, method, options.target, true),
         machine(loaded, true),
         history(options.keep_bytes),
         records(method.instructions.size()),
         is_load_refused(machine.state.log.has_error()) {
     machine.state.measures_errors = options.measures_errors;
+  }
+
+  /// The history is ours, and no doing of the program.
+  void renew_budget() {
+    budget.renew(Budget::for_size(program_size + input_size));
+    budget.add_memory(options.keep_bytes);
+  }
+
+  void start(const Inputs& inputs) {
+    if (!machine.start(inputs)) return;
+    checkpoint = machine;
+    state = State::paused;
+    record_writes();
+    finish_if_at_end();
+  }
+
+  void step() {
+    const std::size_t position = machine.state.position;
+    const auto began = std::chrono::steady_clock::now();
+    InstructionRecord record = machine.step();
+    record.seconds =
+        records[position].seconds + std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+    records[position] = record;
+    ++steps;
+    record_writes();
+
+    if (record.status == InstructionStatus::refused) {
+      has_been_refused = true;
+      if (!options.past_refusals) {
+        state = State::refused;
+        refused_at = position;
+        return;
+      }
+    }
+    finish_if_at_end();
   }
 
   void record_writes() {
@@ -83,6 +128,7 @@ struct Run::Session {
       replay.step();
     }
     const auto found = std::ranges::find(replay.state.writes, slot, &std::pair<ValueIndex, DatumPtr>::first);
+    if (found == replay.state.writes.end()) return nullptr;
     history.record(step, slot, found->second);
     return found->second;
   }
@@ -92,14 +138,39 @@ struct Run::Session {
       const DatumPtr kept = history.datum_of(slot);
       return kept ? kept : recompute(slot, *step, progress);
     }
-    if (machine.state.memory.declared(slot)->is_constant()) {
+    const TensorValue* tensor = machine.state.memory.declared(slot);
+    if (tensor == nullptr) return nullptr;
+    if (tensor->is_constant()) {
       FaultLog ignored;
       return machine.state.memory.read(slot, 0, ignored);
     }
     return loaded.flow.values[slot].is_state ? machine.state.memory.last_write(slot) : nullptr;
   }
 
+  ValuePair value(ValueIndex index, const RunProgress& progress) {
+    const Memory& memory = machine.state.memory;
+    if (index < 0 || index >= std::ssize(loaded.method.values)) return {};
+    if (memory.declared(index) == nullptr) return pair_of(machine.number_as_datum(index));
+
+    const ValueIndex owner = history.step_of(index) ? index : loaded.flow.base_of(index);
+    DatumPtr datum = last_write(owner, progress);
+    if (datum && owner != index) {
+      Tensor view;
+      memory.describe(index, view);
+      const bool fits = view.dtype == datum->faithful.dtype && view.numel() == datum->faithful.numel();
+      datum = fits ? std::make_shared<const Datum>(viewed_as(*datum, view)) : nullptr;
+    }
+    ValuePair pair = pair_of(datum);
+    const bool was_refused = datum && datum->writer != before_first_instruction &&
+                             records[datum->writer].status == InstructionStatus::refused;
+    if (was_refused) pair.faithful.reset();
+    return pair;
+  }
+
   const RunOptions options;
+  const std::uint64_t program_size;
+  std::uint64_t input_size = 0;
+  Budget budget;
   const LoadedMethod loaded;
   Machine machine;
   std::optional<Machine> checkpoint;  ///< As the call began.
@@ -114,8 +185,12 @@ struct Run::Session {
   bool has_been_refused = false;
 };
 
-Run::Run(const Program& program, const Method& method, const RunOptions& options)
-    : session_(std::make_unique<Session>(program, method, options)) {}
+Run::Run(const Program& program, const Method& method, const RunOptions& options) {
+  const std::uint64_t size = size_of(program, method);
+  Budget budget = Budget::for_size(size);
+  budget.apply([&] { session_ = std::make_unique<Session>(program, method, options, size, budget); });
+}
+
 Run::Run(Run&&) noexcept = default;
 Run& Run::operator=(Run&&) noexcept = default;
 Run::~Run() = default;
@@ -131,35 +206,15 @@ void Run::start(const Inputs& inputs) {
   session.has_been_refused = session.is_load_refused;
   session.state = State::refused;
   if (session.is_load_refused && !session.options.past_refusals) return;
-  if (!session.machine.start(inputs)) return;
-
-  session.checkpoint = session.machine;
-  session.state = State::paused;
-  session.record_writes();
-  session.finish_if_at_end();
+  session.input_size = size_of(inputs);
+  session.renew_budget();
+  session.budget.apply([&] { session.start(inputs); });
 }
 
 void Run::step() {
   Session& session = *session_;
   if (session.state != State::paused) return;
-  const std::size_t position = session.machine.state.position;
-  const auto began = std::chrono::steady_clock::now();
-  InstructionRecord record = session.machine.step();
-  record.seconds = session.records[position].seconds +
-                   std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-  session.records[position] = record;
-  ++session.steps;
-  session.record_writes();
-
-  if (record.status == InstructionStatus::refused) {
-    session.has_been_refused = true;
-    if (!session.options.past_refusals) {
-      session.state = State::refused;
-      session.refused_at = position;
-      return;
-    }
-  }
-  session.finish_if_at_end();
+  session.budget.apply([&] { session.step(); });
 }
 
 void Run::run_to(std::size_t instruction, const RunProgress& progress) {
@@ -177,7 +232,7 @@ void Run::go_on() {
   if (!can_go_on()) return;
   session_->refused_at.reset();
   session_->state = State::paused;
-  session_->finish_if_at_end();
+  session_->budget.apply([&] { session_->finish_if_at_end(); });
 }
 
 Run::State Run::state() const { return session_->state; }
@@ -190,36 +245,31 @@ Diagnosis Run::diagnosis() const { return session_->machine.state.log.diagnosis(
 
 std::vector<ValuePair> Run::outputs() const {
   std::vector<ValuePair> pairs;
-  for (const DatumPtr& output : session_->outputs) {
-    ValuePair& pair = pairs.emplace_back(pair_of(output));
-    if (session_->has_been_refused) pair.faithful.reset();
-  }
+  session_->renew_budget();
+  session_->budget.apply([&] {
+    for (const DatumPtr& output : session_->outputs) {
+      ValuePair& pair = pairs.emplace_back(pair_of(output));
+      if (session_->has_been_refused) pair.faithful.reset();
+    }
+  });
   return pairs;
 }
 
 ValuePair Run::value(ValueIndex index, const RunProgress& progress) {
   Session& session = *session_;
-  const Memory& memory = session.machine.state.memory;
-  if (index < 0 || index >= std::ssize(session.loaded.method.values)) return {};
-  if (memory.declared(index) == nullptr) return pair_of(session.machine.number_as_datum(index));
-
-  const ValueIndex owner = session.history.step_of(index) ? index : session.loaded.flow.base_of(index);
-  DatumPtr datum = session.last_write(owner, progress);
-  if (datum && owner != index) {
-    Tensor view;
-    memory.describe(index, view);
-    const bool fits = view.dtype == datum->faithful.dtype && view.numel() == datum->faithful.numel();
-    datum = fits ? std::make_shared<const Datum>(viewed_as(*datum, view)) : nullptr;
-  }
-  ValuePair pair = pair_of(datum);
-  const bool was_refused = datum && datum->writer != before_first_instruction &&
-                           session.records[datum->writer].status == InstructionStatus::refused;
-  if (was_refused) pair.faithful.reset();
+  session.renew_budget();
+  ValuePair pair;
+  session.budget.apply([&] { pair = session.value(index, progress); });
   return pair;
 }
 
 std::optional<std::vector<Array>> constant_outputs(const Program& program, const Method& method) {
-  if (!method.inputs.empty() || !method.instructions.empty()) return std::nullopt;
+  const auto is_stored = [&](ValueIndex output) {
+    return !method.tensor(output) || method.tensor(output)->is_constant();
+  };
+  if (!method.inputs.empty() || !method.instructions.empty() || !std::ranges::all_of(method.outputs, is_stored)) {
+    return std::nullopt;
+  }
   Run run(program, method, {});
   run.start({});
   if (run.state() != Run::State::finished) return std::nullopt;

@@ -1,46 +1,35 @@
 #include "runtime/storage.hpp"
 
-#include <unistd.h>
-
-#include <atomic>
 #include <map>
 #include <mutex>
 #include <new>
 
-#include "model/error.hpp"
+#include "runtime/budget.hpp"
 
 namespace dimscope {
 namespace {
 
 constexpr std::align_val_t alignment{64};
 constexpr std::uint64_t smallest_reused = 64 << 10;
-[[maybe_unused]] constexpr std::uint64_t most_spare_bytes = 128 << 20;
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::uint64_t most_spare_bytes = 0;  // Reuse would hide overruns.
+#else
+constexpr std::uint64_t most_spare_bytes = 128 << 20;
+#endif
 
 struct Block {
   std::byte* data = nullptr;
   std::uint64_t size = 0;
 };
 
-std::uint64_t half_of_memory() {
-  return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE)) / 2;
-}
-
 class Blocks {
  public:
   Block take(std::uint64_t size) {
-    if (size > limit_ || live_bytes_ + size > limit_) {
-      fail(
-          "the run needs a tensor of {} beside {} in use, which is over its limit of {}, half of this machine's memory",
-          format_bytes(size), format_bytes(live_bytes_), format_bytes(limit_));
-    }
-    Block block = size >= smallest_reused ? take_spare(size) : Block{};
-    if (block.data == nullptr) block = {static_cast<std::byte*>(::operator new(size, alignment)), size};
-    live_bytes_ += block.size;
-    return block;
+    const Block spare = size >= smallest_reused ? take_spare(size) : Block{};
+    return spare.data != nullptr ? spare : Block{static_cast<std::byte*>(::operator new(size, alignment)), size};
   }
 
   void give_back(Block block) {
-    live_bytes_ -= block.size;
     if (block.size < smallest_reused || !keep_spare(block)) ::operator delete(block.data, alignment);
   }
 
@@ -55,32 +44,41 @@ class Blocks {
     return block;
   }
 
-  bool keep_spare([[maybe_unused]] Block block) {
-#ifdef __SANITIZE_ADDRESS__
-    return false;  // Reuse would hide overruns.
-#else
+  bool keep_spare(Block block) {
     const std::scoped_lock lock(mutex_);
     if (spare_bytes_ + block.size > most_spare_bytes) return false;
     spare_bytes_ += block.size;
     // Before its equals, so that the block most likely to be cached is taken first.
     spares_.emplace_hint(spares_.lower_bound(block.size), block.size, block.data);
     return true;
-#endif
   }
 
-  const std::uint64_t limit_ = half_of_memory();
-  std::atomic<std::uint64_t> live_bytes_ = 0;
   std::mutex mutex_;
   std::multimap<std::uint64_t, std::byte*> spares_;
   std::uint64_t spare_bytes_ = 0;
 };
 
+Blocks& blocks() {
+  static auto* const all = new Blocks;  // Never destroyed: a tensor may outlive any other static.
+  return *all;
+}
+
+struct Storage {
+  explicit Storage(std::uint64_t size) : claim(size), block(blocks().take(size)) {}
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  ~Storage() { blocks().give_back(block); }
+
+  MemoryClaim claim;
+  Block block;
+};
+
 }  // namespace
 
 std::shared_ptr<std::byte> allocate_storage(std::uint64_t size) {
-  static auto* const blocks = new Blocks;  // Never destroyed: a tensor may outlive any other static.
-  const Block block = blocks->take(size);
-  return {block.data, [block](std::byte*) { blocks->give_back(block); }};
+  spend(static_cast<std::int64_t>(size));  // Whoever asks is about to fill it.
+  const auto storage = std::make_shared<Storage>(size);
+  return {storage, storage->block.data};
 }
 
 }  // namespace dimscope

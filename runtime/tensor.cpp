@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/tensor_meta.hpp"
+#include "runtime/budget.hpp"
 #include "runtime/dtypes.hpp"
 #include "runtime/refusal.hpp"
 #include "runtime/rows.hpp"
@@ -14,6 +15,8 @@
 
 namespace dimscope {
 namespace {
+
+constexpr std::int64_t operations_per_view = 200;
 
 Tensor copied(const Tensor& tensor, DType dtype, DimOrder order) {
   if (!tensor.has_data()) return meta_tensor(dtype, tensor.sizes, std::move(order));
@@ -64,6 +67,7 @@ bool Tensor::is_contiguous() const {
 }
 
 Tensor Tensor::strided(Dims new_sizes, Dims new_strides, std::int64_t offset) const {
+  spend(operations_per_view);  // Views of an empty tensor can be all that a long loop does.
   DimOrder order = contiguous_order(new_sizes.size());
   const bool moves = has_data() && !std::ranges::contains(new_sizes, 0);
   std::byte* first = moves ? data + offset * static_cast<std::int64_t>(element_size(dtype)) : data;

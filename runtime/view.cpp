@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/limits.hpp"
 #include "runtime/refusal.hpp"
 
 namespace dimscope {
@@ -35,13 +36,25 @@ bool relabelling_keeps_values(DimsView sizes, DimsView order, DimsView new_sizes
   return strides && is_dense_in(new_sizes, *strides, new_order);
 }
 
+bool is_addressable(DimsView sizes) {
+  double span = 1;  // A size of 0 counts as 1, because an empty tensor has strides too.
+  for (const std::int64_t size : sizes) span *= static_cast<double>(std::max<std::int64_t>(size, 1));
+  return span <= static_cast<double>(limits::tensor_elements.most);
+}
+
 bool fits_element_count(DimsView sizes, std::int64_t bound) {
   if (std::ranges::any_of(sizes, [](std::int64_t size) { return size < 0 || size > INT32_MAX; })) return false;
-  std::int64_t count = 1;
-  for (const std::int64_t size : sizes) {
-    if (__builtin_mul_overflow(count, size, &count)) return false;
+  return is_addressable(sizes) && element_count(sizes) <= bound;
+}
+
+bool stays_within(DimsView sizes, DimsView strides, std::int64_t count) {
+  if (std::ranges::contains(sizes, 0)) return true;
+  double last = 0;  // Exact wherever it is near `count`, and cannot overflow.
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    if (sizes[dim] > 1 && strides[dim] < 0) return false;
+    last += static_cast<double>(sizes[dim] - 1) * static_cast<double>(strides[dim]);
   }
-  return count <= bound;
+  return last < static_cast<double>(count);
 }
 
 Dims resolve_view_sizes(DimsView wanted, std::int64_t count) {

@@ -6,7 +6,7 @@
 
 #include "model/dataflow.hpp"
 #include "runtime/interpreter/fault_log.hpp"
-#include "runtime/predict.hpp"
+#include "runtime/probe.hpp"
 #include "runtime/tensor.hpp"
 
 namespace dimscope {

@@ -35,6 +35,7 @@ std::string_view describe(Outcome outcome) {
 
 std::string_view describe_what_if(Outcome outcome) {
   if (outcome == Outcome::refused) return "refuse too";
+  if (outcome == Outcome::unknown) return "accept these";
   return outcome == Outcome::wrong ? "accept these, and get wrong values" : "accept these, which are the same bytes";
 }
 
@@ -172,7 +173,7 @@ std::string KernelFindings::other_runtimes() const {
 }
 
 std::string KernelFindings::other_runtimes(const std::function<Outcome(const Contract&)>& outcome_of) const {
-  if (callee().is_delegate) return {};  // Its kernel was made for this release alone.
+  if (callee().is_delegate) return {};  // It is no operator, and so is registered in no release.
   std::vector<std::pair<Contract, Outcome>> known;
   const auto outcome_on = [&](const Target& target) {
     if (!is_registered(callee().name, target)) return Outcome::refused;

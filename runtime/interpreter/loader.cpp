@@ -1,5 +1,6 @@
 #include "runtime/interpreter/loader.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
@@ -99,7 +100,9 @@ bool LoadedMethod::is_planned(const TensorValue& tensor) const {
   if (!tensor.allocation) return false;
   const auto [arena, offset] = *tensor.allocation;
   if (arena == 0 || arena >= method.arena_sizes.size()) return false;
-  return offset <= method.arena_sizes[arena] && tensor.bytes() <= method.arena_sizes[arena] - offset;
+  // The file's sizes are signed. Under that bound, no offset plus a tensor's size wraps around.
+  const std::uint64_t size = std::min<std::uint64_t>(method.arena_sizes[arena], INT64_MAX);
+  return offset <= size && tensor.bytes() <= size - offset;
 }
 
 void LoadedMethod::check_tensors(bool needs_weights) {
@@ -143,7 +146,7 @@ const Callee& LoadedMethod::resolve_delegate(const DelegateCall& call, std::size
   const Delegate& delegate = method.delegates[call.delegate];
   Callee& callee = callees_.emplace_back(Callee{.name = delegate.backend, .is_delegate = true});
   try {
-    const LoadedDelegate& loaded = delegates_.emplace_back(load_delegate(program, delegate, target));
+    const LoadedDelegate& loaded = delegates_.emplace_back(load_delegate(program, delegate));
     if (loaded.input_count > call.args.size()) refuse("the call has fewer arguments than the blob has inputs");
     const std::size_t outputs = call.args.size() - loaded.input_count;
     callee.kernel = &loaded.kernel;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/budget.hpp"
 #include "runtime/compare.hpp"
 #include "runtime/interpreter/wording.hpp"
 #include "runtime/typed.hpp"
@@ -39,24 +40,25 @@ std::optional<bool> all_true(const Tensor& flags) {
   return !std::ranges::contains(values, 0);
 }
 
-void report_refusal(MachineState& state, const Refusal& refusal) {
-  const bool aborts = refusal.kind != Refusal::Kind::error;
+Finding control_finding(const MachineState& state, const Refusal& refusal) {
   const Method& method = state.loaded->method;
-  const auto effect = aborts ? FaultLog::Effect::aborts : FaultLog::Effect::refuses;
-  const auto instruction = static_cast<std::int32_t>(state.position);
-  const bool is_instruction = state.position < method.instructions.size();
-  state.log.report(
-      fmt::format("control {}", instruction), is_instruction ? std::optional(instruction) : std::nullopt, effect, [&] {
-        Finding finding{.kind = FindingKind::kernel_refuses, .severity = Severity::error};
-        if (!aborts) finding.error_code = static_cast<int>(refusal.code);
-        finding.message =
-            fmt::format("{} {} at {}", runtime_name(state.loaded->target),
-                        aborts ? "aborts" : "stops with " + describe_error_code(static_cast<int>(refusal.code)),
-                        instruction_name(method, state.position));
-        finding.rule = refusal.what();
-        place(finding, method, state.position);
-        return finding;
-      });
+  Finding finding{.kind = FindingKind::kernel_refuses, .severity = Severity::error, .rule = refusal.what()};
+  if (refusal.kind == Refusal::Kind::error) finding.error_code = static_cast<int>(refusal.code);
+  const std::string verb = finding.error_code ? "stops with " + describe_error_code(*finding.error_code) : "aborts";
+  finding.message =
+      fmt::format("{} {} at {}", runtime_name(state.loaded->target), verb, instruction_name(method, state.position));
+  place(finding, method, state.position);
+  return finding;
+}
+
+/// Of a move, a jump or the caller's read of an output.
+void report_refusal(MachineState& state, const Refusal& refusal) {
+  const auto effect = refusal.kind == Refusal::Kind::error ? FaultLog::Effect::refuses : FaultLog::Effect::aborts;
+  std::optional<std::int32_t> instruction;
+  if (state.position < state.loaded->method.instructions.size())
+    instruction = static_cast<std::int32_t>(state.position);
+  state.log.report(fmt::format("control {}", state.position), instruction, effect,
+                   [&] { return control_finding(state, refusal); });
 }
 
 }  // namespace
@@ -101,6 +103,7 @@ InstructionRecord Machine::step(const BranchChoice& choose) {
   InstructionRecord record{.status = InstructionStatus::ok};
   state.writes.clear();
   ++steps_;
+  check_time();
   try {
     if (const Callee* callee = state.loaded->callee_at(state.position)) {
       record = execute_call(state, bindings_[callee]);
@@ -108,9 +111,9 @@ InstructionRecord Machine::step(const BranchChoice& choose) {
       record.status = execute(*move);
     } else if (const auto* jump = std::get_if<JumpFalseCall>(&instruction)) {
       record.status = execute(*jump, next, choose);
-    } else if (const ValueIndex freed = std::get<FreeCall>(instruction).value;
-               state.memory.declared(freed) != nullptr) {
-      state.memory.release(state.memory.root_of(freed));
+    } else {
+      const ValueIndex freed = std::get<FreeCall>(instruction).value;
+      if (state.memory.declared(freed) != nullptr) state.memory.release(state.memory.root_of(freed));
     }
   } catch (const Refusal& refusal) {
     report_refusal(state, refusal);
@@ -214,6 +217,7 @@ std::vector<DatumPtr> Machine::collect_outputs() {
   const Method& method = state.loaded->method;
   std::vector<DatumPtr> outputs;
   for (const ValueIndex output : method.outputs) {
+    check_time();
     DatumPtr datum = number_as_datum(output);
     try {
       if (state.memory.declared(output) != nullptr) datum = state.memory.read(output, state.position, state.log);

@@ -71,9 +71,9 @@ const TensorValue* Memory::declared(ValueIndex slot) const {
   return std::get_if<TensorValue>(&value(slot));
 }
 
-void Memory::describe(ValueIndex slot, Tensor& tensor) const {
-  const auto& source = std::get<TensorValue>(value(slot));
-  const auto resized = source.dynamism == Dynamism::fixed ? resized_.end() : resized_.find(cells_[slot].tensor);
+void Memory::describe_value(ValueIndex value, Tensor& tensor) const {
+  const TensorValue& source = *loaded_->method.tensor(value);
+  const auto resized = source.dynamism == Dynamism::fixed ? resized_.end() : resized_.find(value);
   tensor.dtype = source.dtype;
   tensor.sizes = resized != resized_.end() ? resized->second : source.sizes;
   tensor.dim_order = source.dim_order;
@@ -82,14 +82,14 @@ void Memory::describe(ValueIndex slot, Tensor& tensor) const {
   tensor.owner = nullptr;
 }
 
-Tensor Memory::meta_of(ValueIndex slot) const {
+Tensor Memory::meta_of(ValueIndex value) const {
   Tensor tensor;
-  describe(slot, tensor);
+  describe_value(value, tensor);
   return tensor;
 }
 
-std::optional<Allocation> Memory::allocation_of(ValueIndex slot) const {
-  const TensorValue& root = *loaded_->method.tensor(root_of(slot));
+std::optional<Allocation> Memory::place_of(ValueIndex value) const {
+  const TensorValue& root = *loaded_->method.tensor(cells_[value].root);
   return loaded_->is_planned(root) ? root.allocation : std::nullopt;
 }
 
@@ -135,10 +135,10 @@ DatumPtr Memory::read(ValueIndex slot, std::size_t instruction, FaultLog& log) {
 DatumPtr Memory::read_view_of_moved(ValueIndex value, std::size_t instruction, FaultLog& log) {
   const ValueIndex slot = loaded_->flow.values[value].view_of;
   const DatumPtr moved = read_root(cells_[slot].tensor, instruction, log);
-  if (allocation_of(slot) == allocation_of(value)) return read_as_view(value, *moved, instruction, log);
+  if (allocation_of(slot) == place_of(value)) return read_as_view(value, *moved, instruction, log);
 
   const Tensor view = meta_of(value);
-  Datum datum{.faithful = stale_bytes(value, view), .value = value};
+  Datum datum{.faithful = bytes_under(value, view), .value = value};
   if (with_data_) datum.other_reference = reshape(moved->reference(), view);
   const Taint fault = log.report(fmt::format("moved base {}", value), {}, FaultLog::Effect::spoils,
                                  [&] { return moved_base_finding(loaded_->method, *moved, datum, instruction); });
@@ -211,7 +211,7 @@ DatumPtr Memory::read_as_view(ValueIndex value, const Datum& base, std::size_t i
   if (!is_viewable(base.faithful, view)) {
     // Not a reshape, so there is nothing to compare it with.
     const bool is_constant = loaded_->method.tensor(value)->is_constant();
-    Datum datum = is_constant ? initial_contents(value) : Datum{stale_bytes(value, view), {}, base.taint, value};
+    Datum datum = is_constant ? initial_contents(value) : Datum{bytes_under(value, view), {}, base.taint, value};
     return std::make_shared<const Datum>(std::move(datum));
   }
   Datum datum = viewed_as(base, view);
@@ -236,9 +236,9 @@ DatumPtr Memory::read_as_view(ValueIndex value, const Datum& base, std::size_t i
   return std::make_shared<const Datum>(std::move(datum));
 }
 
-Tensor Memory::stale_bytes(ValueIndex slot, const Tensor& meta) const {
+Tensor Memory::bytes_under(ValueIndex value, const Tensor& meta) const {
   if (!with_data_) return meta;
-  const auto at = allocation_of(slot);
+  const auto at = place_of(value);
   return at ? arenas_.bytes_as(*at, meta) : zeros_tensor(meta.dtype, meta.sizes, meta.dim_order);
 }
 

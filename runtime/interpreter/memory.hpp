@@ -21,9 +21,9 @@ class Memory {
   /// The tensor that a slot holds, which a move may have replaced. Null if it holds none.
   [[nodiscard]] const TensorValue* declared(ValueIndex slot) const;
   /// Its metadata, with its present sizes. Reuses the capacity of `tensor`.
-  void describe(ValueIndex slot, Tensor& tensor) const;
+  void describe(ValueIndex slot, Tensor& tensor) const { describe_value(cells_[slot].tensor, tensor); }
   /// Where its bytes are, if they are in an arena.
-  [[nodiscard]] std::optional<Allocation> allocation_of(ValueIndex slot) const;
+  [[nodiscard]] std::optional<Allocation> allocation_of(ValueIndex slot) const { return place_of(cells_[slot].tensor); }
   /// The value that owns its bytes: itself, unless it is a view.
   [[nodiscard]] ValueIndex root_of(ValueIndex slot) const { return cells_[cells_[slot].tensor].root; }
 
@@ -31,7 +31,9 @@ class Memory {
   DatumPtr read(ValueIndex slot, std::size_t instruction, FaultLog& log);
   DatumPtr write(ValueIndex slot, Datum datum);
   /// What its bytes hold now, whoever wrote them.
-  [[nodiscard]] Tensor stale_bytes(ValueIndex slot, const Tensor& meta) const;
+  [[nodiscard]] Tensor stale_bytes(ValueIndex slot, const Tensor& meta) const {
+    return bytes_under(cells_[slot].tensor, meta);
+  }
   /// Its last write, or null if there is none or it has been released.
   [[nodiscard]] DatumPtr last_write(ValueIndex slot) const { return cells_[root_of(slot)].datum; }
 
@@ -62,7 +64,12 @@ class Memory {
   DatumPtr read_unwritten(ValueIndex value, std::size_t instruction, FaultLog& log);
   DatumPtr read_as_view(ValueIndex value, const Datum& base, std::size_t instruction, FaultLog& log) const;
   DatumPtr read_view_of_moved(ValueIndex value, std::size_t instruction, FaultLog& log);
-  [[nodiscard]] Tensor meta_of(ValueIndex slot) const;
+
+  // These take a declared tensor, and not a slot: a move may have put anything in the slot of that number.
+  void describe_value(ValueIndex value, Tensor& tensor) const;
+  [[nodiscard]] Tensor meta_of(ValueIndex value) const;
+  [[nodiscard]] std::optional<Allocation> place_of(ValueIndex value) const;
+  [[nodiscard]] Tensor bytes_under(ValueIndex value, const Tensor& meta) const;
 
   const LoadedMethod* loaded_;
   bool with_data_;

@@ -94,12 +94,14 @@ void compare_with_expected(const std::vector<DatumPtr>& outputs, const std::vect
       continue;
     }
     log.report(message, {}, FaultLog::Effect::none, [&] {
-      return Finding{.kind = FindingKind::silently_wrong,
-                     .severity = Severity::error,
-                     .message = message,
-                     .operands = {at_fault(operand_for(fmt::format("output {}", i), actual, outputs[i]->value))},
-                     .next = "the runtime does what the program says, so suspect the compile or the expected values",
-                     .consequences = describe_difference(fmt::format("output {}", i), actual, wanted)};
+      return Finding{
+          .kind = FindingKind::silently_wrong,
+          .severity = Severity::error,
+          .message = message,
+          .operands = {at_fault(operand_for(fmt::format("output {}", i), actual, outputs[i]->value))},
+          .cause = "no kernel is at fault: the runtime computes what the program says",
+          .next = "suspect the expected values, or the compile; `python -m dimscope export.py` checks each pass",
+          .consequences = describe_difference(fmt::format("output {}", i), actual, wanted)};
     });
   }
 }

@@ -30,7 +30,8 @@ const Tensor& tensor_of(const Call& call, const BoundTensor& bound) {
 bool works_in_place(const Kernel& kernel, const Call& call, const Tensor& out, const Tensor& operand) {
   if (element_size(out.dtype) != element_size(operand.dtype) || out.numel() != operand.numel()) return false;
   if (kernel.is_pointwise) return relabelling_keeps_values(operand.sizes, operand.dim_order, out.sizes, out.dim_order);
-  if (!kernel.view) return false;
+  // Where the call is speculative, nothing has checked the view's arguments yet.
+  if (!kernel.view || kernel.infer(call).at(0).sizes != out.sizes) return false;
   const Tensor view = kernel.view(without_data(call));
   return is_dense_in(view.sizes, view.strides, out.dim_order);
 }
@@ -88,7 +89,9 @@ Tensors compute_results(const Kernel& kernel, Call call, bool defers_copy) {
   const Tensor& out = call.out();
   Tensor view = kernel.view(call);
   const bool fits = view.has_data() && view.dtype == out.dtype && view.sizes == out.sizes;
-  if (fits && (defers_copy || is_dense_in(view.sizes, view.strides, out.dim_order))) {
+  // A view that repeats elements is copied even so: its readers' work must stay in proportion to real memory.
+  const bool defers = defers_copy && view.numel() <= call.tensor(0).numel();
+  if (fits && (defers || is_dense_in(view.sizes, view.strides, out.dim_order))) {
     view.dim_order = out.dim_order;
     return {std::move(view)};
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "runtime/budget.hpp"
 #include "runtime/kernels/vector_math.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/typed.hpp"
@@ -57,6 +58,7 @@ Affine uniform_affine(double scale, std::int64_t zero_point) {
 
 Affine affine_of(const Tensor& scales, const Tensor* zero_points, std::int64_t run) {
   const Values<float> values(scales);
+  require_memory(2 * values.size() * sizeof(float));
   Affine affine{{values.begin(), values.end()}, std::vector<float>(values.size()), run};
   if (zero_points != nullptr) std::ranges::copy(Values<float>(*zero_points), affine.zero_points.begin());
   return affine;

@@ -21,8 +21,8 @@ struct Blas {
   Gemv<double> dgemv = nullptr;
 };
 
-/// Loads the library on the first call, so that a command with no large product does not pay for it. Null if it is not
-/// installed. Thread-safe.
-const Blas* blas();
+/// Loads the library on the first call, because loading it starts a thread for each core, which a command with no large
+/// product should not pay for. Fails if it is not installed. Thread-safe.
+const Blas& blas();
 
 }  // namespace dimscope

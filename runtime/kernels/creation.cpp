@@ -4,6 +4,7 @@
 #include <random>
 #include <utility>
 
+#include "runtime/budget.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/operands.hpp"
 #include "runtime/typed.hpp"
@@ -95,7 +96,10 @@ Tensor random_tensor(const Dims& sizes) {
   std::mt19937 generator;
   Distribution distribution;
   Tensor tensor = empty_tensor(DType::float32, sizes);
-  std::generate_n(tensor.as<float>(), tensor.numel(), [&] { return distribution(generator); });
+  std::generate_n(tensor.as<float>(), tensor.numel(), [&] {
+    spend(1);
+    return distribution(generator);
+  });
   return tensor;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/budget.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/typed.hpp"
@@ -9,6 +10,7 @@ namespace dimscope {
 namespace {
 
 double distance(const double* a, const double* b, std::int64_t count, double p) {
+  spend(1 + count);
   double total = 0;
   const auto fold = [&](auto step) {
     for (std::int64_t i = 0; i < count; ++i) total = step(std::abs(a[i] - b[i]));

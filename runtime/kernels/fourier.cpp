@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/budget.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/typed.hpp"
@@ -23,10 +24,13 @@ std::int64_t smallest_factor(std::int64_t number) {
   return number;
 }
 
-/// Mixed-radix Cooley-Tukey of one length.
+/// Mixed-radix Cooley-Tukey of one length. It is our own because conda-forge has neither pocketfft nor KISS FFT, and
+/// FFTW's licence is not ours. A prime length takes quadratic time; those of real models have small factors.
 class Transform {
  public:
   Transform(std::int64_t length, Direction direction) : length_(length) {
+    require_memory(length * sizeof(Complex));
+    roots_.reserve(length);
     const double turn = 2 * std::numbers::pi * static_cast<int>(direction) / static_cast<double>(length);
     for (std::int64_t i = 0; i < length; ++i) roots_.push_back(std::polar(1.0, turn * static_cast<double>(i)));
   }
@@ -42,6 +46,7 @@ class Transform {
     const std::int64_t part = length / radix;
     for (std::int64_t r = 0; r < radix; ++r) apply(from + r * step, scratch + r * part, to + r * part, step * radix);
     for (std::int64_t k = 0; k < length; ++k) {
+      spend(radix);
       to[k] = scratch[k % part];
       for (std::int64_t r = 1; r < radix; ++r) to[k] += scratch[r * part + k % part] * roots_[r * k % length * step];
     }
@@ -59,10 +64,10 @@ Tensor transformed(const Tensor& signal, std::int64_t dim, Direction direction, 
   const Values<Complex> lines(signal.transposed(dim, -1));
   const Tensor result = empty_tensor(DType::complex128, lines.tensor().sizes);
   parallel_for(lines.size() / length, grain_for(32 * length), [&](std::int64_t begin, std::int64_t end) {
-    std::vector<Complex> scratch(length);
+    const Tensor scratch = empty_tensor(DType::complex128, {length});
     for (std::int64_t line = begin; line < end; ++line) {
       Complex* to = result.as<Complex>() + line * length;
-      transform.apply(&lines[line * length], to, scratch.data());
+      transform.apply(&lines[line * length], to, scratch.as<Complex>());
       for (std::int64_t i = 0; i < length; ++i) to[i] /= divisor;
     }
   });

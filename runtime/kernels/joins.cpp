@@ -74,7 +74,7 @@ void run_stack(const Call& call) {
 
 /// A file of a few bytes could otherwise ask for billions of results.
 void require_room_for(std::int64_t pieces, const Call& call) {
-  constexpr std::int64_t most_inferred = 1 << 20;
+  constexpr std::int64_t most_inferred = 100'000;
   const std::int64_t given = call.has("out") ? std::ssize(call.tensors("out")) : std::min(pieces, most_inferred);
   require(pieces == given, "there are {} pieces and {} out tensors", pieces, given);
 }

@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/operands.hpp"
 #include "runtime/kernels/vector_math.hpp"
+#include "runtime/view.hpp"
 
 namespace dimscope {
 namespace {
@@ -36,6 +37,7 @@ double wide_squares(const T* values, std::int64_t count, double mean) {
 void regroup(Tensor& tensor, std::int64_t dim, std::int64_t stride) {
   tensor.sizes.resize(dim + 1);
   tensor.sizes.push_back(stride);
+  if (!is_addressable(tensor.sizes)) out_of_bounds("its lanes reach far beyond their tensor");
   tensor.strides = contiguous_strides(tensor.sizes);
   tensor.dim_order = contiguous_order(tensor.sizes.size());
 }

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <type_traits>
 
+#include "runtime/budget.hpp"
 #include "runtime/kernels/blas.hpp"
 #include "runtime/kernels/pointwise.hpp"
 #include "runtime/parallel.hpp"
@@ -17,6 +18,8 @@ namespace {
 /// Smaller products do not repay loading the library, nor a second core.
 constexpr double least_tuned_operations = 16'384;
 constexpr double least_shared_operations = 500'000;
+/// One call of the library, which nothing can stop, takes a fraction of a second.
+constexpr std::int64_t most_unchecked_operations = std::int64_t{1} << 33;
 /// Parts begin at a multiple of the widest vector.
 constexpr std::int64_t part_alignment = 16;
 /// Against so few tokens or pixels, repacking a weight costs as much as multiplying it. OpenBLAS does not repack in a
@@ -89,6 +92,7 @@ template <class T>
 void multiply_plainly(Matrix<T> a, Matrix<T> b, Matrix<T> c, Into into) {
   for (std::int64_t i = 0; i < c.rows; ++i) {
     for (std::int64_t j = 0; j < c.columns; ++j) {
+      spend(a.columns);
       T sum{};
       for (std::int64_t k = 0; k < a.columns; ++k) sum += a[i, k] * b[k, j];
       c[i, j] = into == Into::accumulate ? c[i, j] + sum : sum;
@@ -104,8 +108,9 @@ void multiply_tuned(Blas::Gemm<T> gemm, Blas::Gemv<T> gemv, Matrix<T> a, Matrix<
   }
   if (c.rows > 1) {
     const std::int64_t slab = a.is_row_major() && b.is_row_major() ? slab_rows(a.columns, c.columns) : 0;
-    const std::int64_t step = slab > 0 ? slab : c.rows;
+    const std::int64_t step = slab > 0 ? slab : 1 + most_unchecked_operations / a.columns / c.columns;
     for (std::int64_t row = 0; row < c.rows; row += step) {
+      check_time();
       gemm(Blas::row_major, a.form(), b.form(), std::min(step, c.rows - row), c.columns, a.columns, 1, &a[row, 0],
            a.leading(), b.data, b.leading(), beta, &c[row, 0], c.leading());
     }
@@ -134,7 +139,7 @@ void multiply_in_parts(Matrix<T> a, Matrix<T> b, Matrix<T> c, Into into) {
   const double operations = static_cast<double>(c.rows * c.columns) * static_cast<double>(a.columns);
   const bool tuned = std::is_floating_point_v<T> && operations >= least_tuned_operations && c.suits_blas() &&
                      a.fits_int() && b.fits_int() && c.fits_int();
-  const Blas* library = tuned ? blas() : nullptr;
+  const Blas* library = tuned ? &blas() : nullptr;
 
   const std::int64_t length = std::max(c.rows, c.columns);
   const std::int64_t steps = (length + part_alignment - 1) / part_alignment;

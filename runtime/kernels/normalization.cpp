@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/budget.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/lanes.hpp"
 #include "runtime/kernels/operands.hpp"
@@ -28,6 +29,11 @@ struct Statistics {
 
   [[nodiscard]] double inverse_deviation(double epsilon) const { return 1 / std::sqrt(variance + epsilon); }
 };
+
+std::vector<Statistics> room_for_statistics(std::int64_t count) {
+  require_memory(count * sizeof(Statistics));
+  return std::vector<Statistics>(count);
+}
 
 /// How a real kernel that makes one pass rounds. It adds up each run in float32, and the runs in `totals`.
 struct OnePass {
@@ -122,7 +128,9 @@ void store_statistics(const std::vector<Statistics>& all, const Call& call) {
 /// of `all`, and those repeat.
 template <class T>
 void normalise_planes(const Call& call, const std::vector<Statistics>& all, std::int64_t planes_each) {
+  store_statistics<T>(all, call);
   const Tensor& input = call.tensor("input");
+  if (input.numel() == 0) return;  // It may still have any number of empty planes.
   const std::int64_t channels = input.sizes[1];
   const double epsilon = call.real("eps");
   const Values<T> weight = values_or<T>(call, "weight", channels, 1);
@@ -137,7 +145,6 @@ void normalise_planes(const Call& call, const std::vector<Statistics>& all, std:
                     bias[channel]);
   });
   out.store();
-  store_statistics<T>(all, call);
 }
 
 void require_parameter_sizes(const Call& call, const Dims& sizes) {
@@ -179,8 +186,8 @@ Shapes infer_batch_norm(const Call& call) {
 std::vector<Statistics> running_statistics(const Call& call) {
   const Values<double> means(call.tensor("running_mean"));
   const Values<double> variances(call.tensor("running_var"));
-  std::vector<Statistics> all;
-  for (std::int64_t i = 0; i < means.size(); ++i) all.push_back({means[i], variances[i]});
+  std::vector<Statistics> all = room_for_statistics(means.size());
+  for (std::int64_t i = 0; i < means.size(); ++i) all[i] = {means[i], variances[i]};
   return all;
 }
 
@@ -204,7 +211,7 @@ std::vector<Statistics> batch_statistics(const Call& call) {
   const Lanes<T> lanes(by_channel, dims_from(1, by_channel));
   const DType totals = one_pass_totals(call, lanes.length());
   const OnePass one_pass{static_cast<std::size_t>(lane_length(by_channel, dims_from(2, by_channel))), totals, totals};
-  std::vector<Statistics> all(by_channel.sizes[0]);
+  std::vector<Statistics> all = room_for_statistics(by_channel.sizes[0]);
   lanes.for_each([&](std::int64_t channel, std::span<const T> lane) {
     all[channel] = statistics_of(lane, call, epsilon, one_pass);
   });
@@ -236,7 +243,7 @@ void run_group_norm(const Call& call) {
   const double epsilon = call.real("eps");
   const std::int64_t count = input.sizes[0] * groups;
   visit_floating(input.dtype, [&]<class T>() {
-    std::vector<Statistics> all(count);
+    std::vector<Statistics> all = room_for_statistics(count);
     const Lanes<T> lanes(input.reshaped({count, input.numel() / count}), Dims{1});
     const DType totals = one_pass_totals(call, lanes.length());
     lanes.for_each([&](std::int64_t group, std::span<const T> lane) {
@@ -273,7 +280,7 @@ void run_layer_norm(const Call& call) {
     const Values<T> weight = values_or<T>(call, "weight", length, 1);
     const Values<T> bias = values_or<T>(call, "bias", length, 0);
     const Results<T> out(result(call, 0));
-    std::vector<Statistics> all(result(call, 1).numel());
+    std::vector<Statistics> all = room_for_statistics(result(call, 1).numel());
     lanes.for_each([&](std::int64_t number, std::span<const T> lane) {
       const Statistics statistics = all[number] = statistics_of(lane, call, epsilon, {lane.size()});
       normalise_lane(lane.data(), out.data() + number * length, length, static_cast<T>(statistics.mean),

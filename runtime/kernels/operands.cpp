@@ -4,12 +4,9 @@
 #include <limits>
 #include <utility>
 
+#include "model/limits.hpp"
+
 namespace dimscope {
-
-DimsView without_leading_ones(DimsView sizes) {
-  return {std::ranges::find_if(sizes, [](std::int64_t size) { return size != 1; }), sizes.end()};
-}
-
 namespace {
 
 bool works_on_outermost_slabs(const Call& call) {
@@ -92,6 +89,10 @@ Guard fits_out_dtype(std::string_view scalar) {
   });
 }
 
+DimsView without_leading_ones(DimsView sizes) {
+  return {std::ranges::find_if(sizes, [](std::int64_t size) { return size != 1; }), sizes.end()};
+}
+
 Assumption flat_unless_broadcasting(Names inputs, std::string_view out) {
   const std::string names = listed({inputs.begin(), inputs.end()});
   std::string text = fmt::format("addresses {} as if contiguous (and {} too, where nothing is broadcast)", out, names);
@@ -108,6 +109,19 @@ Assumption flat_unless_broadcasting(Names inputs, std::string_view out) {
 
 Assumption slabs_as_if_contiguous(Names operands) {
   return as_if_contiguous(std::move(operands)).unless("it works along dim 0 of one layout", works_on_outermost_slabs);
+}
+
+Dims strides_with_default_rewind(const Tensor& tensor, DimsView dims) {
+  constexpr double far_outside = 4.0 * limits::tensor_elements.most;
+  const Dims labelled = strides_for(tensor.sizes, tensor.dim_order);
+  Dims walked = labelled;
+  for (std::size_t i = dims.size(); i-- > 1;) {
+    const std::int64_t inner = dims[i];
+    const double covered = static_cast<double>(tensor.sizes[inner]) * static_cast<double>(walked[inner]);
+    walked[dims[i - 1]] +=
+        static_cast<std::int64_t>(std::clamp(covered, -far_outside, far_outside)) - labelled[inner - 1];
+  }
+  return walked;
 }
 
 std::vector<Guard> operator+(std::vector<Guard> guards, Guard last) {

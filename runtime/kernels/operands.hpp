@@ -51,6 +51,11 @@ Assumption flat_unless_broadcasting(Names inputs, std::string_view out);
 /// order that the operands share, which the static check then need not try, however large they are.
 Assumption slabs_as_if_contiguous(Names operands);
 
+/// The strides by which a kernel really moves if it walks `dims`, which ascend, and at the end of each steps back by
+/// the stride of the dim before it. That is the distance covered only in the default order; the error adds to the
+/// stride of the next dim walked.
+Dims strides_with_default_rewind(const Tensor& tensor, DimsView dims);
+
 /// The guards of most kernels that know only the default order.
 inline std::vector<Guard> default_order_copy_guards() {
   return {same_dtype({"self", "out"}), same_dim_order({"self", "out"}), default_dim_order({"self"})};

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/budget.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/typed.hpp"
@@ -15,6 +16,8 @@ namespace {
 
 constexpr Quirk drops_nan =
     quirk("drops-nan", "ignores a NaN unless it comes first in the window, where PyTorch returns it");
+
+constexpr std::int64_t largest_uncounted_window = 64;
 
 /// The indices along one dim that one window covers.
 struct Reach {
@@ -27,8 +30,15 @@ struct Reach {
 };
 using Reaches = std::vector<Reach>;
 
-Reaches sliding(const Axis& axis, std::int64_t input, std::int64_t output) {
+Reaches room_for_reaches(std::int64_t count) {
+  require_memory(count * sizeof(Reach));
   Reaches reaches;
+  reaches.reserve(count);
+  return reaches;
+}
+
+Reaches sliding(const Axis& axis, std::int64_t input, std::int64_t output) {
+  Reaches reaches = room_for_reaches(output);
   for (std::int64_t i = 0; i < output; ++i) {
     const std::int64_t start = i * axis.stride - axis.before;
     const std::int64_t end = std::min(start + axis.span(), input + axis.after);
@@ -39,7 +49,7 @@ Reaches sliding(const Axis& axis, std::int64_t input, std::int64_t output) {
 }
 
 Reaches adaptive(std::int64_t input, std::int64_t output) {
-  Reaches reaches;
+  Reaches reaches = room_for_reaches(output);
   for (std::int64_t i = 0; i < output; ++i) {
     reaches.push_back({.begin = i * input / output, .end = ((i + 1) * input + output - 1) / output});
   }
@@ -54,7 +64,12 @@ void for_each_window(const Tensor& input, const Reaches& rows, const Reaches& co
     std::int64_t place = begin * std::ssize(rows) * std::ssize(columns);
     for (std::int64_t plane = begin; plane < end; ++plane) {
       for (const Reach& row : rows) {
-        for (const Reach& column : columns) visit(plane * plane_size, row, column, place++);
+        for (const Reach& column : columns) {
+          const std::int64_t elements = (1 + row.size()) * (1 + column.size());
+          if (elements > largest_uncounted_window) spend(elements);
+          visit(plane * plane_size, row, column, place++);
+        }
+        spend(std::ssize(columns));
       }
     }
   });

@@ -3,14 +3,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <utility>
 
 #include "runtime/kernels/affine.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/matrix.hpp"
+#include "runtime/kernels/operands.hpp"
 #include "runtime/kernels/window.hpp"
 #include "runtime/typed.hpp"
+#include "runtime/view.hpp"
 
 namespace dimscope {
 namespace {
@@ -93,32 +94,17 @@ void run_dequantize(const Call& call) {
   dequantize(affine_of(call), call.tensor("input"), call.out());
 }
 
-/// Until 1.4, the walk over one channel rewinds each dim by the stride of the dim before it. That is right only in the
-/// default order.
+/// Of the walk over one channel, until 1.4.
 Dims walked_strides(const Call& call) {
   const Tensor& input = call.tensor("input");
-  const Dims labelled = strides_for(input.sizes, input.dim_order);
-  const std::int64_t axis = wrap_dim(call.integer("axis"), input.rank());
-  Dims walked = labelled;
-  std::optional<std::int64_t> inner;
-  for (std::int64_t dim = input.rank(); dim-- > 0;) {
-    if (dim == axis) continue;
-    if (inner) walked[dim] += input.sizes[*inner] * walked[*inner] - labelled[*inner - 1];
-    inner = dim;
-  }
-  return walked;
+  Dims other_dims = contiguous_order(input.sizes.size());
+  std::erase(other_dims, wrap_dim(call.integer("axis"), input.rank()));
+  return strides_with_default_rewind(input, other_dims);
 }
 
 bool walk_stays_inside(const Call& call) {
   const Tensor& input = call.tensor("input");
-  if (is_contiguous_order(input.dim_order) || input.numel() == 0) return true;
-  const Dims strides = walked_strides(call);
-  double last = 0;
-  for (std::size_t dim = 0; dim < strides.size(); ++dim) {
-    if (input.sizes[dim] > 1 && strides[dim] < 0) return false;
-    last += static_cast<double>(input.sizes[dim] - 1) * static_cast<double>(strides[dim]);
-  }
-  return last < static_cast<double>(input.numel());
+  return is_contiguous_order(input.dim_order) || stays_within(input.sizes, walked_strides(call), input.numel());
 }
 
 /// What the stray writes hit depends on the heap. The wheels to 1.1 die of them; later ones mostly return.

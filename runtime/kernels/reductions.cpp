@@ -194,18 +194,10 @@ Assumption writes_in_default_order(Names outs) {
   return assumption;
 }
 
-/// At the end of a reduced dim the walk steps back by the stride of the dim before it, which is the distance covered
-/// only in the default order. The error adds to the stride of the next reduced dim.
 Assumption rewinds_as_if_contiguous() {
   const auto address = [](Call& call) {
     if (dim_or_dims(call).size() < 2) return;
-    const Dims dims = reduced_dims(call);
-    Tensor& self = call.addressed("self");
-    const Dims strides = self.strides;
-    for (std::size_t i = dims.size(); i-- > 1;) {
-      const std::int64_t inner = dims[i];
-      self.strides[dims[i - 1]] += self.sizes[inner] * self.strides[inner] - strides[inner - 1];
-    }
+    call.addressed("self").strides = strides_with_default_rewind(call.tensor("self"), reduced_dims(call));
   };
   return addressing("steps from one reduced dim to the next as if self were contiguous", address).until({1, 4});
 }
@@ -312,7 +304,7 @@ Kernels reduction_kernels() {
       variance("aten::var_mean.correction_out", {"out0", "out1"}, {default_or_channels_last({"self", "out0", "out1"})},
                {writes_in_default_order({"out0", "out1"}), rewinds_as_if_contiguous()}),
   };
-  std::ranges::move(extreme_kernels(), std::back_inserter(kernels));
+  kernels.append_range(extreme_kernels());
   return kernels;
 }
 

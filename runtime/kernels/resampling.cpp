@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/budget.hpp"
 #include "runtime/kernels/cubic.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/window.hpp"
@@ -97,9 +98,14 @@ Taps smooth_bicubic(const Scaling& scaling, float index) {
 }
 
 std::vector<Taps> all_taps(Mode mode, const Scaling& scaling, const Call* call = nullptr) {
+  // Each output has a few weights on the heap. Wider filters together cover the input at most four times.
+  constexpr std::int64_t bytes_per_pixel = 64;
+  require_memory((scaling.output + scaling.input) * bytes_per_pixel);
   std::vector<Taps> all;
+  all.reserve(scaling.output);
   for (std::int64_t i = 0; i < scaling.output; ++i) {
     Taps& taps = all.emplace_back(mode(scaling, static_cast<float>(i)));
+    spend(std::ssize(taps.weights));
     if (taps.weights.size() > old_tap_limit && call != nullptr && call->follows(keeps_four_taps)) {
       taps.weights.resize(old_tap_limit);
       normalise(taps);
@@ -110,6 +116,7 @@ std::vector<Taps> all_taps(Mode mode, const Scaling& scaling, const Call* call =
 
 template <class T>
 T weighted_sum(const T* plane, std::int64_t width, const Taps& rows, const Taps& columns) {
+  spend(std::ssize(rows.weights) * std::ssize(columns.weights));
   T sum = 0;
   const T* row = plane + rows.first * width + columns.first;
   for (std::size_t y = 0; y < rows.weights.size(); ++y) {
@@ -120,29 +127,33 @@ T weighted_sum(const T* plane, std::int64_t width, const Taps& rows, const Taps&
   return sum;
 }
 
-void resample(const std::vector<Taps>& rows, const std::vector<Taps>& columns, const Tensor& input, const Tensor& out,
-              bool rounds) {
+template <class T>
+void resample_as(const std::vector<Taps>& rows, const std::vector<Taps>& columns, const Tensor& input,
+                 const Tensor& out, bool rounds) {
   const std::int64_t in_plane = input.size(-2) * input.size(-1);
   const std::int64_t out_plane = out.size(-2) * out.size(-1);
-  visit_floating(
-      element_size(input.dtype) < 4 || is_floating(input.dtype) ? input.dtype : DType::float64, [&]<class T>() {
-        const Values<T> in(input);
-        const Results<T> results(out);
-        parallel_for(out.numel() / out_plane, grain_for(4 * out_plane), [&](std::int64_t begin, std::int64_t end) {
-          T* next = results.data() + begin * out_plane;
-          for (std::int64_t plane = begin; plane < end; ++plane) {
-            for (const Taps& row : rows) {
-              for (const Taps& column : columns) {
-                *next++ = weighted_sum(&in[plane * in_plane], input.sizes.back(), row, column);
-              }
-            }
-          }
-        });
-        if (rounds) {
-          for (T& value : results) value = std::round(out.dtype == DType::uint8 ? std::clamp<T>(value, 0, 255) : value);
-        }
-        results.store();
-      });
+  const Values<T> in(input);
+  const Results<T> results(out);
+  parallel_for(out.numel() / out_plane, grain_for(4 * out_plane), [&](std::int64_t begin, std::int64_t end) {
+    T* next = results.data() + begin * out_plane;
+    for (std::int64_t plane = begin; plane < end; ++plane) {
+      for (const Taps& row : rows) {
+        for (const Taps& column : columns)
+          *next++ = weighted_sum(&in[plane * in_plane], input.sizes.back(), row, column);
+      }
+    }
+  });
+  if (rounds) {
+    for (T& value : results) value = std::round(out.dtype == DType::uint8 ? std::clamp<T>(value, 0, 255) : value);
+  }
+  results.store();
+}
+
+void resample(const std::vector<Taps>& rows, const std::vector<Taps>& columns, const Tensor& input, const Tensor& out,
+              bool rounds) {
+  const bool is_wide_integer = element_size(input.dtype) >= 4 && !is_floating(input.dtype);
+  visit_floating(is_wide_integer ? DType::float64 : input.dtype,
+                 [&]<class T>() { resample_as<T>(rows, columns, input, out, rounds); });
 }
 
 std::optional<double> factor_of(const Call& call, std::size_t axis) {
@@ -187,7 +198,8 @@ bool loses_taps(const Call& call) {
     scaling.output = std::min(scaling.output, most_sampled);
     for (const Taps& taps : all_taps(smooth_bilinear, scaling)) {
       const auto lost = taps.weights.begin() + std::min(taps.weights.size(), old_tap_limit);
-      if (std::accumulate(lost, taps.weights.end(), 0.0F) > least_visible_weight) return element_count(sizes) > 0;
+      if (std::accumulate(lost, taps.weights.end(), 0.0F) > least_visible_weight)
+        return !std::ranges::contains(sizes, 0);
     }
   }
   return false;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/budget.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/lanes.hpp"
 #include "runtime/kernels/operands.hpp"
@@ -82,6 +83,7 @@ Shapes infer_topk(const Call& call) {
 void pick_top(std::span<std::int64_t> picked, std::int64_t length, bool is_sorted,
               const std::function<bool(std::int64_t, std::int64_t)>& precedes) {
   constexpr std::int64_t partial_sort_ratio = 64;
+  const MemoryClaim claim(length * sizeof(std::int64_t));
   Dims order = contiguous_order(length);
   const auto end = order.begin() + std::ssize(picked);
   if (std::ssize(picked) * partial_sort_ratio <= length) {
@@ -98,6 +100,7 @@ void run_topk(const Call& call) {
   const bool is_sorted = call.boolean("sorted");
   pick_from_lanes(call, [&](auto lane, std::span<std::int64_t> picked) {
     pick_top(picked, std::ssize(lane), is_sorted, [&](std::int64_t a, std::int64_t b) {
+      spend(1);
       if (largest) std::swap(a, b);
       return lane[a] < lane[b] || (std::isnan(lane[b]) && !std::isnan(lane[a]));
     });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/budget.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/operands.hpp"
 #include "runtime/kernels/selection.hpp"
@@ -92,6 +93,7 @@ Shapes infer_bucketize(const Call& call) {
 /// A binary search that needs no sorted input to stay in bounds, with PyTorch's comparisons.
 template <class T>
 std::int64_t bucket_of(T value, const Values<T>& boundaries, bool closed_on_left) {
+  spend(1);
   std::int64_t low = 0;
   for (std::int64_t high = boundaries.size(); low < high;) {
     const std::int64_t middle = low + (high - low) / 2;

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <functional>
 
+#include "runtime/budget.hpp"
 #include "runtime/rows.hpp"
 #include "runtime/typed.hpp"
 
@@ -24,6 +25,7 @@ void for_each_offset(const Selection& selection, Visit&& visit) {
   Dims index(base.sizes.size());
   const std::int64_t count = base.numel();
   for (std::int64_t number = 0; number < count; ++number, step_index(index, base.sizes)) {
+    spend(std::ssize(index));
     std::int64_t in_base = 0;
     std::int64_t in_offsets = 0;
     for (std::size_t dim = 0; dim < index.size(); ++dim) {
@@ -72,6 +74,7 @@ Tensor nonzero_coordinates(const Tensor& tensor) {
   auto* next = coordinates.as<std::int64_t>();
   Dims index(tensor.sizes.size());
   for (const std::uint8_t truth : truths) {
+    spend(std::ssize(index));
     if (truth != 0) next = std::ranges::copy(index, next).out;
     step_index(index, tensor.sizes);
   }

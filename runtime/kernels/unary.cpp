@@ -42,10 +42,9 @@ Pointwise rounding(std::string name, float (*in_float)(float), double (*in_doubl
 
 template <class Function>
 Pointwise predicate(std::string name, Function function) {
-  const auto run = [function](const Call& call, DType common) {
-    visit_floating(common, [&]<class T>() { map_elements<T>(call.out(), function, call.tensor(0)); });
-  };
-  return {std::move(name), self_alone(), ResultType::boolean, run};
+  Pointwise op = floating(std::move(name), function);
+  op.result = ResultType::boolean;
+  return op;
 }
 
 void run_abs(const Call& call, DType common) {

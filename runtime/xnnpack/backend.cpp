@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "model/error.hpp"
+#include "runtime/budget.hpp"
 #include "runtime/xnnpack/execute.hpp"
 #include "runtime/xnnpack/shapes.hpp"
 
@@ -16,6 +17,7 @@ namespace dimscope::xnnpack {
 namespace {
 
 constexpr std::int64_t highest_rank = 6;
+constexpr std::size_t most_bytes_per_entry = 1024;
 
 /// The blob's dims tell where they can. Otherwise it is the compiler's rule, which knows no layout but contiguous and
 /// channels-last at rank 4.
@@ -33,7 +35,9 @@ enum class Handover : std::uint8_t { as_compiled, as_labelled };
 class Backend {
  public:
   explicit Backend(Blob blob)
-      : blob_(std::move(blob)), schema_(delegate_schema({}, blob_.inputs.size(), blob_.outputs.size())) {}
+      : blob_(std::move(blob)),
+        claim_((blob_.values.size() + blob_.operations.size()) * most_bytes_per_entry),
+        schema_(delegate_schema({}, blob_.inputs.size(), blob_.outputs.size())) {}
 
   [[nodiscard]] std::size_t input_count() const { return blob_.inputs.size(); }
 
@@ -137,6 +141,7 @@ class Backend {
   }
 
   Blob blob_;
+  MemoryClaim claim_;  ///< Any number of delegates can name one blob, and each has its own copy.
   Schema schema_;
 };
 
@@ -201,6 +206,7 @@ void check_filters(const Blob& blob) {
 }
 
 Blob read_runnable(const Program& program, const Delegate& delegate) {
+  check_time();
   if (!delegate.blob) cannot_tell("the file does not hold its blob");
   Blob blob;
   try {

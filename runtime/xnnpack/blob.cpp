@@ -18,6 +18,9 @@ constexpr std::uint32_t no_id = 0xFFFFFFFF;
 constexpr std::uint32_t input_flag = 1;
 constexpr std::uint32_t output_flag = 2;
 constexpr std::int32_t four_bit_zero_point = 8;
+/// No value or node takes fewer bytes in a graph whose entries are its own.
+constexpr std::size_t least_entry_bytes = 24;
+constexpr std::size_t most_unfolding = 2;
 
 struct DatatypeRow {
   std::string_view name;
@@ -76,8 +79,11 @@ const Table& as(const void* table) {
 
 class Reader {
  public:
-  Reader(const wire::Blob& root, Bytes constant_data, const Program& program)
-      : root_(root), constant_data_(std::move(constant_data)), program_(program) {}
+  Reader(const wire::Blob& root, Bytes constant_data, const Program& program, std::size_t graph_size)
+      : root_(root),
+        constant_data_(std::move(constant_data)),
+        program_(program),
+        unfolding_{"bytes that a graph unfolds into", most_unfolding * graph_size} {}
 
   Blob read() && {
     if (root_.values() == nullptr || root_.nodes() == nullptr) fail("it lists no values or no nodes");
@@ -94,18 +100,25 @@ class Reader {
   }
 
  private:
+  /// Any number of entries can point at one table or vector, which we would copy for each.
+  void unfold(std::size_t bytes) {
+    unfolded_ += bytes;
+    unfolding_.enforce(unfolded_);
+  }
+
   const wire::Constant& constant_entry(std::uint32_t index) const {
     if (root_.constants() == nullptr || index >= root_.constants()->size()) fail("there is no constant {}", index);
     return *root_.constants()->Get(index);
   }
 
-  std::optional<Bytes> constant(std::uint32_t index) const {
+  std::optional<Bytes> constant(std::uint32_t index) {
     const wire::Constant& entry = constant_entry(index);
-    if (entry.key() != nullptr) return program_.named(entry.key()->str());
-    return constant_data_.slice(entry.offset(), entry.size());
+    if (entry.key() == nullptr) return constant_data_.slice(entry.offset(), entry.size());
+    unfold(entry.key()->size());
+    return program_.named(entry.key()->str());
   }
 
-  Quantization read_quantization(const wire::Quantized& quantized, Datatype datatype) const {
+  Quantization read_quantization(const wire::Quantized& quantized, Datatype datatype) {
     Quantization result;
     if (datatype == Datatype::qcint4 || datatype == Datatype::qbint4) result.zero_point = four_bit_zero_point;
     if (const auto* whole = quantized.scheme_as_PerTensor()) {
@@ -118,6 +131,7 @@ class Reader {
       if (channels->scales_constant() != 0) {
         result.scales = constant(channels->scales_constant());
       } else if (const auto* scales = channels->scales()) {
+        unfold(scales->size() * sizeof(float));
         result.scales = Bytes::copy_of(std::as_bytes(std::span(scales->data(), scales->size())));
       }
     } else if (const auto* blocks = quantized.scheme_as_PerBlock()) {
@@ -125,6 +139,7 @@ class Reader {
       if (blocks->scales_constant() != 0) {
         result.scales = constant(blocks->scales_constant());
       } else if (blocks->scales() != nullptr) {
+        unfold(blocks->scales()->size() * sizeof(float));
         result.scales = narrow_block_scales(*blocks->scales());
       }
     }
@@ -138,6 +153,7 @@ class Reader {
 
     Value value{.dims = dims_of(plain->dims()), .is_constant = plain->constant() != 0};
     validate_sizes(value.dims);
+    unfold(least_entry_bytes + value.dims.size() * sizeof(std::uint32_t));
     if (static_cast<std::size_t>(plain->datatype()) < datatypes.size()) {
       value.datatype = static_cast<Datatype>(plain->datatype());
     }
@@ -274,6 +290,7 @@ class Reader {
   }
 
   void read_node(const wire::Node& node) {
+    unfold(least_entry_bytes);
     Operation operation{.debug_handle = node.debug_handle()};
     if (node.operation() == nullptr || node.operation_type() == wire::Operation::NONE) fail("it holds no operation");
     if (node.operation_type() <= wire::Operation::MAX) {
@@ -296,6 +313,8 @@ class Reader {
   const wire::Blob& root_;
   Bytes constant_data_;
   const Program& program_;
+  Limit unfolding_;
+  std::uint64_t unfolded_ = 0;
   Blob blob_;
   std::unordered_map<std::uint32_t, ValueId> ids_;
   std::vector<bool> defined_;
@@ -322,7 +341,7 @@ Blob read_blob(const Bytes& bytes, const Program& program) {
   if (graph.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) fail("its graph is too large for a FlatBuffer");
   flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(graph.data()), graph.size());
   if (!wire::VerifyBlobBuffer(verifier)) fail("its graph is damaged");
-  return Reader(*wire::GetBlob(graph.data()), constants, program).read();
+  return Reader(*wire::GetBlob(graph.data()), constants, program, graph.size()).read();
 }
 
 std::string node_name(const Blob& blob, const Operation& operation) {

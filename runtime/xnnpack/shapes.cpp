@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "runtime/budget.hpp"
 #include "runtime/refusal.hpp"
 #include "runtime/view.hpp"
 
@@ -12,6 +13,7 @@ namespace dimscope::xnnpack {
 namespace {
 
 constexpr std::uint32_t transposed_flag = 1;
+constexpr std::int64_t operations_per_node = 1000;
 
 Dims pooled_dims(const Window& window, const Tensor& image, std::int64_t channels, Checking checking) {
   require(image.rank() == 4 && image.sizes[1] > 0 && image.sizes[2] > 0, "the input is not an image");
@@ -144,10 +146,12 @@ std::vector<Dims> propagate_shapes(const Blob& blob, const std::vector<Dims>& in
   for (const Value& value : blob.values) dims.push_back(value.dims);
   for (std::size_t i = 0; i < inputs.size(); ++i) dims[blob.inputs[i].value] = inputs[i];
   for (const Operation& operation : blob.operations) {
+    spend(operations_per_node);
     Tensors operands;
     for (const ValueId id : operation.inputs) operands.push_back(meta_tensor(DType::float32, dims[id]));
     try {
       dims[operation.outputs[0]] = result_dims(blob, operation, operands, checking);
+      require(is_addressable(dims[operation.outputs[0]]), "its result has too many elements");
     } catch (const Refusal& refusal) {
       refuse(fmt::format("its node {} gets {}: {}", node_name(blob, operation), format_sizes(operands[0].sizes),
                          refusal.what()),

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "model/clobbers.hpp"
+#include "runtime/check.hpp"
 
 namespace dimscope {
 namespace {
@@ -44,16 +44,16 @@ void find_peak(ArenaMap& arena) {
 
 }  // namespace
 
-std::vector<ArenaMap> map_arenas(const Method& method, const Dataflow& flow) {
+std::vector<ArenaMap> map_arenas(const Program& program, const Method& method, const Dataflow& flow) {
   const auto count = static_cast<ValueIndex>(method.values.size());
   std::unordered_map<ValueIndex, std::vector<ValueIndex>> aliases;
   for (ValueIndex value = 0; value < count; ++value) {
     if (flow.base_of(value) != value) aliases[flow.base_of(value)].push_back(value);
   }
   std::unordered_map<ValueIndex, ValueIndex> collisions;
-  for (const Clobber& clobber : find_clobbers(method, flow)) {
-    collisions.emplace(flow.base_of(clobber.victim), clobber.intruder);
-    collisions.emplace(flow.base_of(clobber.intruder), clobber.victim);
+  for (const Overlap& overlap : find_overlaps(program, method)) {
+    collisions.emplace(flow.base_of(overlap.victim), overlap.intruder);
+    collisions.emplace(flow.base_of(overlap.intruder), overlap.victim);
   }
 
   std::map<std::uint32_t, ArenaMap> by_id;

@@ -28,7 +28,7 @@ struct ArenaMap {
 };
 
 /// The arenas that hold any tensor.
-std::vector<ArenaMap> map_arenas(const Method& method, const Dataflow& flow);
+std::vector<ArenaMap> map_arenas(const Program& program, const Method& method, const Dataflow& flow);
 
 /// Something that takes room in a program's file.
 struct FilePart {

@@ -173,7 +173,7 @@ void Controller::derive_memory() {
   workers_[mapping]->cancel();
   if (!is_wanted || state_.memory) return;
   workers_[mapping]->append("Mapping the memory", [this, subject = state_.subject](const Worker::Progress&) {
-    auto view = std::make_shared<MemoryView>(map_arenas(*subject->method, subject->flow),
+    auto view = std::make_shared<MemoryView>(map_arenas(*subject->document->program, *subject->method, subject->flow),
                                              file_parts(*subject->document->program));
     return [this, view] { state_.memory = view; };
   });

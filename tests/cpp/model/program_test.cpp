@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "model/clobbers.hpp"
 #include "model/document.hpp"
 #include "model/error.hpp"
 #include "model/formats/json.hpp"
@@ -107,13 +106,12 @@ TEST_CASE("a static view is a node that reads its base") {
   CHECK(graph.find((*view)->inputs().at(0))->target == "aten::convolution.out");
 }
 
-TEST_CASE("tensors clobber each other, or are state, only where the source says so") {
+TEST_CASE("tensors are state only where the source says so") {
   for (const auto& folder : recorded_cases()) {
     const std::string name = folder.filename().string();
     CAPTURE(name);
     const Method method = method_of(name);
     const Dataflow flow = analyse_dataflow(method);
-    CHECK(find_clobbers(method, flow).empty() != name.starts_with("two_conds_share_memory"));
     const bool has_state = std::ranges::any_of(flow.values, &ValueFlow::is_state);
     CHECK(has_state == (name.starts_with("mutable_buffer") || name.starts_with("llm_") || name.starts_with("map.")));
   }

@@ -67,6 +67,17 @@ TEST_CASE("an elementwise kernel may work in place, and a product may not") {
   only_finding(product, Verdict::wrong, FindingKind::memory_overlap);
 }
 
+TEST_CASE("of the recorded programs, only the one whose source says so has an overlap") {
+  for (const auto& folder : std::filesystem::directory_iterator(fixture("models"))) {
+    const std::string name = folder.path().filename().string();
+    CAPTURE(name);
+    const DocumentPtr document = open_document(recorded(name));
+    const std::vector<Overlap> overlaps = find_overlaps(*document->program, document->program->method());
+    CHECK(overlaps.empty() != name.starts_with("two_conds_share_memory"));
+    for (const Overlap& overlap : overlaps) CHECK(overlap.victim != overlap.intruder);
+  }
+}
+
 TEST_CASE("a view of a channels-last base is wrong unless the bytes are the same") {
   const auto flatten = [](const Dims& sizes) {
     MethodSketch builder;

@@ -1,0 +1,92 @@
+#include "runtime/interpreter/call_step.hpp"
+
+#include <algorithm>
+
+#include "runtime/interpreter/wording.hpp"
+
+namespace dimscope {
+namespace {
+
+using Effect = FaultLog::Effect;
+
+Effect effect_of(const Refusal& refusal) {
+  if (refusal.kind == Refusal::Kind::out_of_bounds) return Effect::none;
+  return refusal.kind == Refusal::Kind::abort ? Effect::aborts : Effect::refuses;
+}
+
+ErrorCode code_of_failed_resize(const Callee& callee) {
+  if (callee.role == Callee::Role::append) return ErrorCode::invalid_state;
+  return callee.is_delegate ? ErrorCode::not_supported : ErrorCode::invalid_argument;
+}
+
+void check_resize(const CallStep& step, const BoundTensor& tensor, DimsView sizes) {
+  try {
+    step.state.memory.check_resize(tensor.slot, sizes, code_of_failed_resize(step.callee));
+  } catch (const Refusal& refusal) {
+    refuse(fmt::format("{} {}", step.binding.name_of(tensor), refusal.what()), refusal.code);
+  }
+}
+
+}  // namespace
+
+CallStep::CallStep(MachineState& state, Binding& binding)
+    : state(state),
+      binding(binding),
+      callee(*state.loaded->callee_at(state.position)),
+      findings{*state.loaded, state.position, binding, state.prober} {}
+
+bool CallStep::can_compute() const {
+  return state.with_data && !state.has_guessed && binding.has_data && binding.numbers == Certainty::exact;
+}
+
+bool CallStep::is_speculative() const {
+  return binding.numbers != Certainty::exact || (binding.has_dynamic_tensor && !can_compute());
+}
+
+std::string CallStep::key_for(std::string_view reason) const {
+  const ValueIndex origin = binding.layout_origin();
+  return fmt::format("{} {} {}", callee.name, reason, origin != no_value ? origin : -1 - instruction());
+}
+
+void CallStep::report_unchecked(std::string_view reason) {
+  record.status = InstructionStatus::unchecked;
+  state.log.report(fmt::format("{} {}", callee.name, reason), instruction(), Effect::none, [&] {
+    Finding finding = unchecked_finding(instruction_name(state.loaded->method, state.position) + ",", reason);
+    place(finding, state.loaded->method, state.position);
+    return finding;
+  });
+}
+
+void CallStep::report(const Refusal& refusal, const std::function<Finding()>& describe) {
+  if (refusal.kind == Refusal::Kind::unknown) return report_unchecked(refusal.what());
+  if (depends_on_values && state.are_inputs_invented) {
+    return report_unchecked(fmt::format("it does not take our made-up inputs ({}); give real ones", refusal.what()));
+  }
+  const bool stops = refusal.kind != Refusal::Kind::out_of_bounds;
+  state.log.report(key_for(refusal.what()), instruction(), effect_of(refusal), describe);
+  record.status = stops ? InstructionStatus::refused : InstructionStatus::wrong;
+}
+
+void CallStep::report_wrong(std::string_view reason, const std::function<Finding()>& describe) {
+  taint = state.log.merge(taint, state.log.report(key_for(reason), instruction(), Effect::spoils, describe));
+  record.status = InstructionStatus::wrong;
+}
+
+std::optional<Shapes> CallStep::infer(const Call& call) const {
+  if (binding.numbers == Certainty::unknown) return std::nullopt;
+  try {
+    Shapes shapes = callee.kernel->infer(call);
+    const auto written = std::ranges::count(binding.tensors, true, &BoundTensor::is_written);
+    require(std::ssize(shapes) == written, "the call has {} out tensors for {} results", written, shapes.size());
+    auto shape = shapes.begin();
+    for (const BoundTensor& tensor : binding.tensors) {
+      if (tensor.is_written) check_resize(*this, tensor, (shape++)->sizes);
+    }
+    return shapes;
+  } catch (const Refusal& refusal) {
+    if (is_speculative() || (refusal.kind == Refusal::Kind::unknown && !can_compute())) return std::nullopt;
+    throw;
+  }
+}
+
+}  // namespace dimscope

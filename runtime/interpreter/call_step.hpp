@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/interpreter/kernel_findings.hpp"
+#include "runtime/interpreter/machine.hpp"
+
+namespace dimscope {
+
+/// One kernel call or delegate call under way: what we know of it, and what has been found wrong with it.
+struct CallStep {
+  CallStep(MachineState& state, Binding& binding);
+
+  [[nodiscard]] std::int32_t instruction() const { return static_cast<std::int32_t>(state.position); }
+  [[nodiscard]] bool can_compute() const;
+  /// Whether sizes and numbers may not be those of a real call, so that a fault in them proves nothing.
+  [[nodiscard]] bool is_speculative() const;
+
+  /// The sizes of the results, checked as resize_tensor does. Absent if only a real call could tell.
+  [[nodiscard]] std::optional<Shapes> infer(const Call& call) const;
+
+  /// One fault for each operator, reason and source of the layout. Other faults stand alone.
+  [[nodiscard]] std::string key_for(std::string_view reason) const;
+  void report_unchecked(std::string_view reason);
+  void report(const Refusal& refusal, const std::function<Finding()>& describe);
+  void report_wrong(std::string_view reason, const std::function<Finding()>& describe);
+
+  MachineState& state;
+  Binding& binding;
+  const Callee& callee;
+  KernelFindings findings;
+
+  InstructionRecord record{.status = InstructionStatus::ok};
+  Taint taint = Taint::none;       ///< Of the results.
+  bool is_past_failure = false;    ///< A guard has failed, and we go on with what PyTorch would compute.
+  bool depends_on_values = false;  ///< A refusal from here on may be the inputs' doing.
+};
+
+// Each gives a datum for each tensor that the call writes, and reports the faults that it meets.
+
+/// Computes the faithful and the reference results. Their sizes must have been inferred.
+std::vector<Datum> run_both_ways(CallStep& step);
+/// Without values: whether the contract says that the results are wrong.
+std::vector<Datum> predict_results(CallStep& step);
+
+}  // namespace dimscope

@@ -1,11 +1,15 @@
 #include "passes/diagnose.hpp"
 
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "model/error.hpp"
+#include "model/methods.hpp"
 #include "passes/blame/causes.hpp"
+#include "passes/blame/merging.hpp"
 #include "passes/checks/compile.hpp"
 #include "passes/checks/failures.hpp"
 #include "passes/checks/graph_findings.hpp"
@@ -39,11 +43,24 @@ bool stops_the_work(const Finding& finding) {
   return finding.severity == Severity::error && verdict_for(finding.kind) == Verdict::error;
 }
 
+/// A flaw that stopped the compile has been reported as an error, and two compiles may share their early passes.
+void add_unless_known(Findings& findings, Findings more) {
+  std::map<std::tuple<std::string, std::optional<NodeId>, std::string>, Severity> known;
+  for (const Finding& finding : findings) {
+    Severity& worst = known.try_emplace({finding.pass, finding.node_id, finding.cause}, Severity::note).first->second;
+    worst = std::min(worst, finding.severity);
+  }
+  for (Finding& finding : more) {
+    const auto same = known.find({finding.pass, finding.node_id, finding.cause});
+    if (!finding.step || same == known.end() || same->second > finding.severity) findings.push_back(std::move(finding));
+  }
+}
+
 /// One diagnosis of one method of a document.
 class Inquiry {
  public:
   Inquiry(const Document& document, std::string_view method, const Target& target, ProgressCallback progress = {})
-      : document_(document), target_(target), progress_(std::move(progress)) {
+      : document_(document), target_(target), progress_(std::move(progress)), is_default_method_(method.empty()) {
     // An ETDump lists instructions, and holds no graph to check.
     if (document.trace && document.format != Format::etdump) compiles_ = compiles_of(document, method);
     if (!document.trace && !document.program) fail("it holds neither a program nor a graph");
@@ -89,7 +106,7 @@ class Inquiry {
     if (method_ != nullptr && !diagnosis.findings.empty()) {
       const bool is_traced = own != nullptr && own->emitted && &own->emitted->method == method_;
       Scene scene = is_traced ? Scene(own->audit, own->emitted->map) : Scene(*method_);
-      attach_causes(diagnosis.findings, scene);
+      attach_causes(diagnosis.findings, scene, target_);
     }
     if (document_.trace) add_trace_findings(diagnosis, compares_values);
     sort_findings(diagnosis.findings);
@@ -98,7 +115,8 @@ class Inquiry {
     return diagnosis;
   }
 
-  std::vector<Array> graph_results;
+  /// What the last graph computed, for a compile with no program.
+  [[nodiscard]] const std::vector<Array>& graph_results() const { return graph_results_; }
 
  private:
   bool may_go_on(double done, std::string_view activity) {
@@ -114,10 +132,9 @@ class Inquiry {
     }
     for (const TracedCompile& compile : compiles_) {
       const bool is_own = &compile == &compiles_.front();
-      for (Finding& finding :
-           is_own ? findings_of(compile, compares_values) : findings_of_another(compile, compares_values)) {
-        if (!is_known(finding, findings, is_own)) findings.push_back(std::move(finding));
-      }
+      add_unless_known(findings, is_own
+                                     ? findings_of(compile, compares_values)
+                                     : findings_of_another(compile, compares_values, "another compile of this script"));
     }
     if (breaking_link_) blame_for_refusal(findings, compiles_.front().audit, *breaking_link_);
     // That we cannot evaluate a graph is no news if the compiler or the runtime cannot either.
@@ -126,6 +143,7 @@ class Inquiry {
         return finding.kind == FindingKind::unchecked && !finding.instruction;
       });
     }
+    if (is_default_method_) add_unless_known(findings, faults_of_other_methods(compares_values));
     if (!trace.stopped.empty()) findings.push_back({.message = trace.stopped});
     const bool is_in_doubt = std::ranges::contains(findings, FindingKind::unchecked, &Finding::kind);
     if (method_ == nullptr && is_in_doubt) diagnosis.verdict = Verdict::unknown;
@@ -142,23 +160,16 @@ class Inquiry {
                                       : explain_failure(Audit(*document_.trace, lane), step);
   }
 
-  /// A flaw that stopped the compile has been reported as an error, and two compiles may share their early passes.
-  static bool is_known(const Finding& finding, const Findings& findings, bool is_own) {
-    return std::ranges::any_of(findings, [&](const Finding& other) {
-      const bool is_same_place = is_own ? other.step == finding.step : other.pass == finding.pass;
-      return finding.step && is_same_place && other.node_id == finding.node_id && other.cause == finding.cause &&
-             other.severity <= finding.severity;
-    });
-  }
-
   Findings findings_of(const TracedCompile& compile, bool compares_values) {
     Findings findings;
     if (compares_values) {
       const bool is_own = &compile == &compiles_.front();
       ValueReport report = check_values(compile, target_, is_own ? known_ : KnownRun{},
                                         [this] { return may_go_on(0.5, "Comparing the passes' results"); });
-      if (is_own) graph_results = std::move(report.results);
-      if (is_own) breaking_link_ = report.breaking_link;
+      if (is_own) {
+        graph_results_ = std::move(report.results);
+        breaking_link_ = report.breaking_link;
+      }
       if (!is_cancelled_) findings = std::move(report.findings);
     }
     if (compile.emitted) {
@@ -175,31 +186,51 @@ class Inquiry {
     return findings;
   }
 
-  /// The script compiled the method more than once. This program is not the document's, so its instructions are not.
-  Findings findings_of_another(const TracedCompile& compile, bool compares_values) {
+  /// The verdict is of one method, but the user should hear of the others' errors.
+  Findings faults_of_other_methods(bool compares_values) {
+    Findings warnings;
+    if (compiles_.empty()) return warnings;
+    const std::string own = method_of(document_.trace->lanes[compiles_.front().audit.lane()]);
+    for (const std::string& name : methods_of(document_)) {
+      const std::vector<TracedCompile> compiles =
+          name == own ? std::vector<TracedCompile>() : compiles_of(document_, name);
+      if (compiles.empty()) continue;
+      for (Finding& finding : findings_of_another(compiles.front(), compares_values, "method " + name)) {
+        if (finding.severity != Severity::error) continue;
+        finding.severity = Severity::warning;
+        finding.method = name;
+        finding.next = fmt::format("use --method {} for its verdict; {}", name, finding.next);
+        warnings.push_back(std::move(finding));
+      }
+    }
+    return warnings;
+  }
+
+  /// Of a compile whose program is not the one in hand, so that instruction and value numbers would mislead.
+  Findings findings_of_another(const TracedCompile& compile, bool compares_values, std::string_view where) {
     Findings findings;
     if (compile.emitted) {
       findings = check_method(compile.emitted->program, compile.emitted->method, target_).findings;
       Scene scene(compile.audit, compile.emitted->map);
-      attach_causes(findings, scene);
+      attach_causes(findings, scene, target_);
     }
     append(findings, findings_of(compile, compares_values));
     std::erase_if(findings, [](const Finding& finding) {
       return finding.severity == Severity::note || finding.kind == FindingKind::unchecked;
     });
     for (Finding& finding : findings) {
-      finding.message = "in another compile of this script, " + finding.message;
+      finding.message = fmt::format("in {}, {}", where, finding.message);
       finding.instruction.reset();
       for (Operand& operand : finding.operands) operand.value.reset();
     }
     return findings;
   }
 
+  /// The findings are sorted. A refusal by the runtime stands, whatever else is wrong.
   void settle_verdict(Diagnosis& diagnosis) const {
     const bool is_refused = diagnosis.verdict == Verdict::error || diagnosis.verdict == Verdict::abort;
-    for (const Finding& finding : diagnosis.findings) {
-      if (is_refused || diagnosis.verdict == Verdict::error || finding.severity != Severity::error) break;
-      diagnosis.verdict = verdict_for(finding.kind);
+    if (!is_refused && diagnosis.has_error()) {
+      diagnosis.verdict = verdict_for(diagnosis.findings.front().kind);
       if (diagnosis.verdict == Verdict::error) diagnosis.instruction.reset();
     }
     if (is_cancelled_ && diagnosis.verdict == Verdict::ok) diagnosis.verdict = Verdict::unknown;
@@ -208,9 +239,11 @@ class Inquiry {
   const Document& document_;
   const Target& target_;
   ProgressCallback progress_;
+  bool is_default_method_;
   const Method* method_ = nullptr;  ///< Null if the document has no program with the method.
   std::vector<TracedCompile> compiles_;
   KnownRun known_;
+  std::vector<Array> graph_results_;
   std::optional<std::size_t> breaking_link_;
   bool is_cancelled_ = false;
 };
@@ -227,7 +260,7 @@ RunOutcome run_document(const Document& document, std::string_view method, const
   Inquiry inquiry(document, method, target, request.progress);
   RunOutcome outcome = inquiry.run(request);
   outcome.diagnosis = inquiry.conclude(std::move(outcome.diagnosis), true);
-  if (outcome.references.empty()) outcome.references = std::move(inquiry.graph_results);
+  if (outcome.references.empty()) outcome.references = inquiry.graph_results();
   return outcome;
 }
 

@@ -8,10 +8,6 @@
 namespace dimscope {
 namespace {
 
-constexpr std::uint64_t alignment = 16;
-
-std::uint64_t aligned(std::uint64_t bytes) { return (bytes + alignment - 1) / alignment * alignment; }
-
 /// A stretch of the arena as large as its first tenant, which later and smaller tensors share.
 class Block {
  public:
@@ -68,12 +64,12 @@ MemoryPlan plan_memory(std::span<const MemoryRequest> requests) {
   // Largest first, and among equals the latest first.
   std::vector<std::size_t> order(requests.size());
   std::iota(order.rbegin(), order.rend(), std::size_t{0});
-  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return aligned(requests[i].bytes); });
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return arena_aligned(requests[i].bytes); });
 
   std::vector<Block> blocks;
   std::vector<Place> places(requests.size());
   for (const std::size_t i : order) {
-    const std::uint64_t bytes = aligned(requests[i].bytes);
+    const std::uint64_t bytes = arena_aligned(requests[i].bytes);
     places[i] = choose_place(blocks, bytes, requests[i].lifetime);
     if (places[i].block == blocks.size()) blocks.emplace_back(bytes);
     blocks[places[i].block].admit(requests[i].lifetime, places[i].offset + bytes);

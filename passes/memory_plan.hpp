@@ -8,6 +8,15 @@
 
 namespace dimscope {
 
+/// What an arena gets at its end for XNNPACK's kernels, which read a little past a tensor.
+inline constexpr std::uint64_t xnnpack_padding = 64;
+
+/// Rounded up to the alignment of planned tensors.
+constexpr std::uint64_t arena_aligned(std::uint64_t bytes) {
+  constexpr std::uint64_t alignment = 16;
+  return (bytes + alignment - 1) / alignment * alignment;
+}
+
 struct MemoryRequest {
   std::uint64_t bytes = 0;
   Lifetime lifetime;

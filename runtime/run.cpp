@@ -43,11 +43,11 @@ std::optional<Array> array_of(const Tensor& tensor) {
   return tensor.has_data() ? std::optional(to_array(tensor)) : std::nullopt;
 }
 
-/// Of those that the user gave. Our own are as large as the program asks, and so earn it nothing.
+/// Made-up inputs are as large as the program asks, and so earn it less than those that the user gave.
 std::uint64_t size_of(const Inputs& inputs) {
   std::uint64_t size = 0;
   for (const Inputs::Item& item : inputs.items) size += item.array.bytes.size();
-  return inputs.are_invented ? 0 : size;
+  return inputs.are_invented ? size / 4 : size;
 }
 
 ValuePair pair_of(const DatumPtr& datum) {

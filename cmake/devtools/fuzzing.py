@@ -62,5 +62,7 @@ def fuzz(build: Path, target: str, seconds: int) -> bool:
     command = [str(build / "fuzz"), *limits, f"-artifact_prefix={finds}/", str(corpus)]
     log = build / f"fuzz-{target}.log"
     say(f"fuzzing {target}; its log is {log}")
+    # A tenth of a run's usual limits leaves more of the time to other inputs, and keeps every limit below the timeout.
+    environment = {**os.environ, "FUZZ_TARGET": target, "DIMSCOPE_LIMIT_FACTOR": "0.1"}
     with log.open("w") as file:
-        return subprocess.run(command, env={**os.environ, "FUZZ_TARGET": target}, stderr=file).returncode == 0
+        return subprocess.run(command, env=environment, stderr=file).returncode == 0

@@ -93,6 +93,7 @@ class TraceReader {
     read_table(json, "steps", "step", trace_.steps, [&](const Json& row) { return read_step(row); });
     if (trace_.steps.empty()) fail("the trace is empty: nothing was exported or compiled while it was captured");
     read_table(json, "emissions", "emission", trace_.emissions, [&](const Json& row) { return read_emission(row); });
+    std::erase_if(trace_.emissions, [](const Emission& emission) { return emission.program == nullptr; });
     return std::move(trace_);
   }
 
@@ -200,10 +201,25 @@ class TraceReader {
     return arrays;
   }
 
+  /// Null if it is not well formed. A faulty pass can cause that, so the rest of the trace must still open.
+  std::shared_ptr<const Program> read_emitted_program(const Json& row) {
+    if (auto stored = programs_.extract(trace_.emissions.size())) {
+      return std::make_shared<const Program>(std::move(stored.mapped()));
+    }
+    const Json& program = member(row, "program");
+    try {
+      return std::make_shared<const Program>(read_program_json(program));
+    } catch (const Error& error) {
+      if (items_of(row, "methods").empty()) throw;
+      const std::size_t step = as_index(member(items_of(row, "methods").front(), "step"), trace_.steps.size(), "step");
+      trace_.steps[step].failure = fmt::format("{}{}", invalid_program, error.what());
+      return nullptr;
+    }
+  }
+
   Emission read_emission(const Json& row) {
-    auto stored = programs_.extract(trace_.emissions.size());
-    Emission emission{.program = std::make_shared<const Program>(stored ? std::move(stored.mapped())
-                                                                        : read_program_json(member(row, "program")))};
+    Emission emission{.program = read_emitted_program(row)};
+    if (emission.program == nullptr) return emission;
     for (const Json& entry : items_of(row, "methods")) {
       const Method& method = emission.program->method(as_text(member(entry, "name")));
       if (emission.methods.size() == emission.program->methods.size()) fail("it lists a method twice");

@@ -9,6 +9,8 @@
 
 #include "model/text.hpp"
 #include "passes/blame/layout_story.hpp"
+#include "passes/blame/layout_trouble.hpp"
+#include "passes/blame/merging.hpp"
 #include "passes/checks/graph_findings.hpp"
 
 namespace dimscope {
@@ -31,9 +33,17 @@ bool is_about_layout(const Finding& finding) {
           says("size-1-aware"));
 }
 
+/// A tensor that a node reads or writes.
+struct Party {
+  const Node* node = nullptr;
+  DimOrder order;
+  const Node* reader = nullptr;  ///< Null for the node's own result.
+};
+
 class CauseFinder {
  public:
-  CauseFinder(Scene& scene, const std::vector<Finding>& findings) : scene_(scene), audit_(scene.audit()) {
+  CauseFinder(Scene& scene, const Target& target, const std::vector<Finding>& findings)
+      : scene_(scene), target_(target), audit_(scene.audit()) {
     for (const Finding& finding : findings) {
       if (const Node* node = scene.node_of_instruction(finding.instruction)) failing_.insert(node->id);
     }
@@ -53,13 +63,13 @@ class CauseFinder {
     if (finding.kind == FindingKind::unchecked) return std::nullopt;
     if (auto origin = wrong_metadata(finding, *symptom)) return origin;
     if (finding.kind == FindingKind::memory_overlap) return planning(finding, *symptom);
-    std::optional<Origin> origin = is_about_layout(finding) ? layout(finding, *symptom) : std::nullopt;
-    if (audit_ == nullptr || (origin && is_users(*origin)) || !is_about_the_call(finding.kind)) return origin;
-    // No pass of the user's chose the layout, but one may have put there the operator that cannot take it.
-    if (const auto link = audit_->users_last_edit(symptom->id, audit_->last_state())) {
-      return Origin{.node = symptom, .link = link};
-    }
-    return origin;
+    std::optional<Origin> origin = is_about_layout(finding) ? layout(parties_to(finding, *symptom)) : std::nullopt;
+    if (audit_ == nullptr || !is_about_the_call(finding.kind)) return origin;
+    // If no pass of the user's chose the layout, one may have put there the operator that cannot take it.
+    const auto edit =
+        origin && is_users(*origin) ? std::nullopt : audit_->users_last_edit(symptom->id, audit_->last_state());
+    if (edit) origin = Origin{.node = symptom, .link = edit};
+    return origin && is_about_layout(finding) ? before_rewrites(*std::move(origin), *symptom) : origin;
   }
 
   void tell(Finding& finding, const Origin& origin) const {
@@ -127,23 +137,51 @@ class CauseFinder {
     const auto shares_it = [&](const NodePtr& other) {
       return other->id != node.id && other->target.contains("::") && other->spec == node.spec;
     };
-    return std::ranges::any_of(scene_.graph().nodes(), shares_it) ? audit_->users_pass_over_specs() : std::nullopt;
+    const std::optional<std::size_t> link = audit_->users_pass_over_specs();
+    return link && std::ranges::any_of(scene_.graph().nodes(), shares_it) ? link : std::nullopt;
   }
 
-  /// Of the operands' origins: the user's latest pass, else whatever took from one operand the order that the others
-  /// kept, else where the unusual order began.
-  std::optional<Origin> layout(const Finding& finding, const Node& symptom) {
-    std::optional<Origin> best;
-    std::tuple<bool, std::size_t, int> best_rank;
+  /// A pass that rewrites a node which would have failed anyway only moves the fault. Looks for the cause before it.
+  Origin before_rewrites(Origin origin, const Node& symptom) {
+    while (is_users(origin) && origin.defect == nullptr) {
+      const std::size_t state = *origin.link;
+      const NodeLookup find = [&](NodeId id) { return audit_->implied(id, state); };
+      const Node* ancestor = audit_->ancestor(symptom.id, state);
+      if (ancestor == nullptr || !has_layout_trouble(*find(ancestor->id), find, target_)) break;
+      std::vector<Party> parties;
+      for (const NodeId input : ancestor->inputs()) {
+        const Node* operand = find(input);
+        if (operand != nullptr && order_of(*operand) != nullptr)
+          parties.push_back({operand, *order_of(*operand), ancestor});
+      }
+      std::optional<Origin> earlier = layout(parties, state);
+      if (!earlier) break;
+      origin = *std::move(earlier);
+    }
+    return origin;
+  }
+
+  [[nodiscard]] std::vector<Party> parties_to(const Finding& finding, const Node& symptom) const {
+    std::vector<Party> parties;
     for (const Operand& operand : finding.operands) {
       const Node* node = operand.node ? scene_.graph().find(*operand.node) : nullptr;
-      const bool is_result = node == &symptom;
-      const bool is_plain = is_contiguous_order(operand.dim_order);
-      if (node == nullptr || order_of(*node) == nullptr || (is_plain && (is_result || operand.sizes.size() < 2))) {
-        continue;
-      }
-      Origin origin = scene_.origin_of(*node, is_result ? nullptr : reader_of(*node, finding, symptom));
-      if (is_plain && !lost_the_others_order(origin, finding)) continue;
+      const bool is_read = node != nullptr && node != &symptom;
+      parties.push_back({node, operand.dim_order, is_read ? reader_of(*node, finding, symptom) : nullptr});
+    }
+    return parties;
+  }
+
+  /// Of the parties' origins: the user's latest pass, else whatever took from one operand the order that the others
+  /// kept, else where the unusual order began.
+  std::optional<Origin> layout(const std::vector<Party>& parties, std::optional<std::size_t> state = {}) {
+    std::optional<Origin> best;
+    std::tuple<bool, std::size_t, int> best_rank;
+    for (const auto& [node, order, reader] : parties) {
+      const bool is_result = reader == nullptr;
+      const bool is_plain = is_contiguous_order(order);
+      if (node == nullptr || order_of(*node) == nullptr || (is_plain && (is_result || order.size() < 2))) continue;
+      Origin origin = scene_.origin_of(*node, reader, state);
+      if (is_plain && !lost_the_others_order(origin, parties)) continue;
       const int weight = is_result ? 0 : is_plain ? 2 : 1;
       const std::tuple rank(is_users(origin), is_users(origin) ? *origin.link : 0, weight);
       if (best && rank <= best_rank) continue;
@@ -154,10 +192,10 @@ class CauseFinder {
   }
 
   /// A node that fails itself is a consequence, and no cause.
-  [[nodiscard]] bool lost_the_others_order(const Origin& origin, const Finding& finding) const {
+  [[nodiscard]] bool lost_the_others_order(const Origin& origin, const std::vector<Party>& parties) const {
     if (origin.defect != nullptr) return true;
-    const auto kept_it = [&](const Operand& operand) { return operand.dim_order == origin.was; };
-    return origin.was && !is_contiguous_order(*origin.was) && std::ranges::any_of(finding.operands, kept_it) &&
+    return origin.was && !is_contiguous_order(*origin.was) &&
+           std::ranges::contains(parties, *origin.was, &Party::order) &&
            (is_users(origin) || !failing_.contains(origin.node->id));
   }
 
@@ -173,6 +211,7 @@ class CauseFinder {
   }
 
   Scene& scene_;
+  const Target& target_;
   const Audit* audit_;
   std::unordered_set<NodeId> failing_;
 };
@@ -194,43 +233,18 @@ void tell_plain_story(Finding& finding) {
   } else if (finding.kind == FindingKind::kernel_refuses) {
     say("the model calls the operator in a way that PyTorch takes and this kernel does not",
         "change the call to meet the rule, or delegate it");
+  } else if (finding.kind == FindingKind::silently_wrong && finding.op.empty()) {
+    say("the program does not compute what the expected values were recorded from",
+        "capture the compile, and run that");
   } else if (finding.kind == FindingKind::silently_wrong) {
     say("the kernel departs from PyTorch for these arguments", "express the operation in another way, or delegate it");
   }
 }
 
-/// The read of a buffer whose value is lost, or the vals that go stale downstream of a faulty edit.
-bool follows_from(const Finding& finding, const Finding& root) {
-  if (finding.kind == FindingKind::unwritten_read) {
-    return root.kind == FindingKind::value_changed && root.node_id &&
-           std::ranges::contains(finding.operands, root.node_id, &Operand::node);
-  }
-  return finding.kind == FindingKind::stale_val && finding.severity == Severity::warning &&
-         root.severity == Severity::error && finding.step == root.step && finding.node_id != root.node_id;
-}
-
-/// Keeps a finding readable when one cause has thousands of consequences.
-class Consequences {
- public:
-  void add(std::size_t index, Finding& first, const Finding& other) {
-    if (++counts_[index] <= most_listed) first.consequences.push_back(other.message);
-  }
-
-  void finish(std::vector<Finding>& findings) const {
-    for (const auto& [index, count] : counts_) {
-      if (count > most_listed) findings[index].consequences.push_back(fmt::format("and {} more", count - most_listed));
-    }
-  }
-
- private:
-  static constexpr std::size_t most_listed = 8;
-  std::map<std::size_t, std::size_t> counts_;
-};
-
 }  // namespace
 
-void attach_causes(std::vector<Finding>& findings, Scene& scene) {
-  CauseFinder finder(scene, findings);
+void attach_causes(std::vector<Finding>& findings, Scene& scene, const Target& target) {
+  CauseFinder finder(scene, target, findings);
   std::vector<Finding> kept;
   std::map<std::pair<std::optional<std::size_t>, std::optional<NodeId>>, std::size_t> first_with_cause;
   Consequences consequences;
@@ -258,33 +272,6 @@ void blame_for_refusal(std::vector<Finding>& findings, const Audit& audit, std::
   audit.blame(*refusal, link, refusal->node_id);
   refusal->cause = fmt::format("the graph runs before {}, and no longer after it", audit.describe(link));
   refusal->next = "correct the pass, or leave it out";
-}
-
-void merge_by_cause(std::vector<Finding>& findings) {
-  for (Finding& root : findings) {
-    if (root.pass.empty() || root.severity == Severity::note) continue;
-    for (Finding& other : findings) {
-      if (!other.message.empty() && follows_from(other, root)) {
-        root.consequences.push_back(std::exchange(other.message, {}));
-      }
-    }
-  }
-  std::erase_if(findings, [](const Finding& finding) { return finding.message.empty(); });
-
-  std::vector<Finding> kept;
-  std::map<std::size_t, std::size_t> first_with_step;
-  Consequences consequences;
-  for (Finding& finding : findings) {
-    if (finding.severity == Severity::error && finding.step && !finding.pass.empty()) {
-      if (const auto [first, is_new] = first_with_step.try_emplace(*finding.step, kept.size()); !is_new) {
-        consequences.add(first->second, kept[first->second], finding);
-        continue;
-      }
-    }
-    kept.push_back(std::move(finding));
-  }
-  consequences.finish(kept);
-  findings = std::move(kept);
 }
 
 }  // namespace dimscope

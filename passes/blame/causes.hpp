@@ -4,19 +4,16 @@
 #include <vector>
 
 #include "model/finding.hpp"
+#include "model/target.hpp"
 #include "passes/blame/scene.hpp"
 
 namespace dimscope {
 
 /// Gives the runtime's findings their node, source line, cause and next step. Those that share a cause become one: the
 /// first, with the others as its consequences. `findings` are sorted, and stay so.
-void attach_causes(std::vector<Finding>& findings, Scene& scene);
+void attach_causes(std::vector<Finding>& findings, Scene& scene, const Target& target);
 
 /// Gives a refusal that has no pass yet to the link after which PyTorch would reject the graph too.
 void blame_for_refusal(std::vector<Finding>& findings, const Audit& audit, std::size_t link);
-
-/// Makes one finding of the errors that blame the same step, and of those and the warnings that follow from them.
-/// `findings` are sorted, and stay so.
-void merge_by_cause(std::vector<Finding>& findings);
 
 }  // namespace dimscope

@@ -41,11 +41,13 @@ const Node* layout_giver(const Node& node, const Graph& graph, const NodeLookup&
   return is_unusual(node) ? unusual : nullptr;
 }
 
+}  // namespace
+
 /// One operand at one state, on its way back through the passes.
-class Tracer {
+class LayoutOrigins::Walk {
  public:
-  Tracer(const Audit& audit, std::size_t state, NodeId operand, std::optional<NodeId> user)
-      : audit_(audit), state_(state), operand_(operand), user_(user) {}
+  Walk(LayoutOrigins& origins, std::size_t state, NodeId operand, std::optional<NodeId> user)
+      : origins_(origins), audit_(*origins.audit_), state_(state), operand_(operand), user_(user) {}
 
   Origin trace() && {
     while (state_ > 0 && !audit_.is_start(state_ - 1)) {
@@ -59,7 +61,9 @@ class Tracer {
         return *std::move(origin);
       }
     }
-    return GraphOrigins(audit_.state(state_)).of(*audit_.state(state_).find(operand_));
+    if (of_stock_pass_) return *std::move(of_stock_pass_);
+    const Graph& graph = audit_.state(state_);
+    return origins_.in_first_states_.try_emplace(state_, graph).first->second.of(*graph.find(operand_));
   }
 
  private:
@@ -94,33 +98,54 @@ class Tracer {
     return layout_giver(node, audit_.state(state_), [this](NodeId id) { return now(id); });
   }
 
+  /// Goes upstream from the operand for as long as each node has its layout from one whose layout is new as well.
+  Source source_of_change() {
+    auto& known = origins_.sources_;
+    std::vector<NodeId> chain = {operand_};
+    while (!known.contains({state_, chain.back()})) {
+      const Node* node = now(chain.back());
+      const Node* giver = giver_of(*node);
+      if (giver == nullptr || (then(giver->id) != nullptr && same_order(*then(giver->id), *giver))) {
+        known[{state_, node->id}] = {node, giver};
+      } else {
+        chain.push_back(giver->id);
+      }
+    }
+    Source source = known[{state_, chain.back()}];
+    for (std::size_t i = chain.size() - 1; i > 0; --i) {
+      if (source.earlier == nullptr) source.earlier = then(chain[i]);
+      known[{state_, chain[i - 1]}] = source;
+    }
+    return source;
+  }
+
   /// The operand's layout is new in this link. Gives the origin, or moves on to a node that only handed it down.
   std::optional<Origin> examine_change(const Node* earlier) {
     const std::size_t link = state_ - 1;
-    const Node* first = now(operand_);
-    const Node* giver = giver_of(*first);
-    for (; giver != nullptr; giver = giver_of(*first)) {
-      const Node* old = then(giver->id);
-      if (old != nullptr && same_order(*old, *giver)) break;
-      first = giver;
-      if (old != nullptr) earlier = old;
-    }
+    const auto [first, giver, further] = source_of_change();
+    if (further != nullptr) earlier = further;
     // The compiler's own passes choose no unusual layout: they pass one on. Neither does a new node that replaces none.
     if (giver != nullptr && (earlier == nullptr || (!audit_.is_users(link) && is_unusual(*first)))) {
       user_ = first->id;
       operand_ = giver->id;
       return std::nullopt;
     }
-    if (!audit_.is_users(link)) {
-      if (std::optional<Origin> deeper = users_doing(*first, giver)) return deeper;
-    }
     Origin origin{.node = first, .order = order_of(*first) == nullptr ? order_ : *order_of(*first), .link = link};
     if (earlier != nullptr && same_rank(*earlier, *first)) origin.was = *order_of(*earlier);
-    return origin;
+    if (audit_.is_users(link)) return origin;
+    if (std::optional<Origin> stale = users_stale_val(*first)) return stale;
+
+    // The stock pass may have acted on a layout that one of the user's had left.
+    if (!of_stock_pass_) of_stock_pass_ = std::move(origin);
+    if (giver == nullptr) return of_stock_pass_;
+    user_ = first->id;
+    operand_ = giver->id;
+    --state_;
+    return std::nullopt;
   }
 
-  /// A stock pass only acted on what the user's pass had left: a stale val, or a layout that we could not follow.
-  [[nodiscard]] std::optional<Origin> users_doing(const Node& node, const Node* giver) const {
+  /// One that a stock pass believed when it laid out the node.
+  [[nodiscard]] std::optional<Origin> users_stale_val(const Node& node) const {
     std::vector<NodeId> involved = operands_of(node, audit_.state(state_));
     involved.push_back(node.id);
     for (const NodeId id : involved) {
@@ -128,19 +153,17 @@ class Tracer {
       if (defect == nullptr || defect->flaw != Flaw::stale_val || !audit_.is_users(defect->opened)) continue;
       return Origin{.node = audit_.state(defect->opened + 1).find(id), .link = defect->opened, .defect = defect};
     }
-    if (giver == nullptr || then(giver->id) == nullptr) return std::nullopt;
-    Origin origin = Tracer(audit_, state_ - 1, giver->id, node.id).trace();
-    return origin.link && audit_.is_users(*origin.link) ? std::optional(std::move(origin)) : std::nullopt;
+    return std::nullopt;
   }
 
+  LayoutOrigins& origins_;
   const Audit& audit_;
   std::size_t state_;
   NodeId operand_;
   std::optional<NodeId> user_;
-  DimOrder order_;  ///< The operand's, when it last had one.
+  DimOrder order_;                       ///< The operand's, when it last had one.
+  std::optional<Origin> of_stock_pass_;  ///< The answer, unless one of the user's passes turns up behind it.
 };
-
-}  // namespace
 
 const DimOrder* order_of(const Node& node) {
   if (const TensorVal* val = node.val.at(0)) return &val->dim_order;
@@ -169,8 +192,8 @@ Origin GraphOrigins::of(const Node& node) {
   return origin;
 }
 
-Origin layout_origin(const Audit& audit, NodeId operand, std::optional<NodeId> user) {
-  return Tracer(audit, audit.last_state(), operand, user).trace();
+Origin LayoutOrigins::of(std::size_t state, NodeId operand, std::optional<NodeId> user) {
+  return Walk(*this, state, operand, user).trace();
 }
 
 std::vector<NodeId> path_between(const Graph& graph, NodeId from, NodeId to) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "passes/checks/audit.hpp"
@@ -37,8 +39,27 @@ class GraphOrigins {
   std::unordered_map<NodeId, const Node*> firsts_;
 };
 
-/// Follows what `user` reads from `operand`, both nodes of the last state, back through the passes and then upstream.
-Origin layout_origin(const Audit& audit, NodeId operand, std::optional<NodeId> user);
+/// Follows layouts back through a lane's passes, and then upstream. Remembers its walks, which many operands share.
+class LayoutOrigins {
+ public:
+  explicit LayoutOrigins(const Audit& audit) : audit_(&audit) {}
+
+  /// Of what `user` reads from `operand`, both nodes of `state`.
+  [[nodiscard]] Origin of(std::size_t state, NodeId operand, std::optional<NodeId> user);
+
+ private:
+  class Walk;
+  /// The upper end of a chain of nodes that one link gave a new layout.
+  struct Source {
+    const Node* first = nullptr;
+    const Node* giver = nullptr;    ///< The operand of `first` that had the layout already.
+    const Node* earlier = nullptr;  ///< The furthest node of the chain that was there before the link, as it was.
+  };
+
+  const Audit* audit_;
+  std::map<std::size_t, GraphOrigins> in_first_states_;
+  std::map<std::pair<std::size_t, NodeId>, Source> sources_;  ///< By state and node.
+};
 
 /// The nodes that lead from one node to another, both included. Only those two if none do.
 std::vector<NodeId> path_between(const Graph& graph, NodeId from, NodeId to);

@@ -35,6 +35,14 @@ const std::string& first_name(const Audit& audit, const Node& node) {
   return node.name;
 }
 
+/// The node of `before` that a new node is a part of, if the part is of other sizes and so stands for no earlier
+/// tensor.
+const Node* decomposed_node(const Graph& before, const Node& part) {
+  const Node* whole = before.find(part.id) != nullptr || part.origins.empty() ? nullptr : before.find(part.origins[0]);
+  if (whole == nullptr || whole->val.at(0) == nullptr || part.val.at(0) == nullptr) return nullptr;
+  return whole->val.at(0)->sizes == part.val.at(0)->sizes ? nullptr : whole;
+}
+
 void tell_of_pass(Finding& finding, const Origin& origin, const Audit& audit) {
   const std::size_t link = *origin.link;
   const std::string pass = audit.describe(link);
@@ -43,6 +51,9 @@ void tell_of_pass(Finding& finding, const Origin& origin, const Audit& audit) {
   audit.blame(finding, link, origin.node->id);
   if (!origin.was) {
     finding.cause = fmt::format("{} made {} {}", pass, name, describe_order(origin.order));
+  } else if (const Node* whole = decomposed_node(audit.state(link), *origin.node)) {
+    finding.cause = fmt::format("{} broke up {}, and gave it the operand {}, which is {} where the others are {}", pass,
+                                whole->name, name, format_order(origin.order), format_order(*origin.was));
   } else if (old == nullptr) {
     finding.cause = fmt::format("{} inserted {}, which gives {} where there was {}", pass, name,
                                 format_order(origin.order), format_order(*origin.was));

@@ -24,6 +24,7 @@ Scene::Scene(const Audit& audit, const EmittedMethod& emitted)
       emitted_(&emitted),
       graph_(&audit.state(audit.last_state())),
       origins_(*graph_),
+      origins_in_passes_(audit),
       users_(users_in(*graph_)) {}
 
 std::optional<std::size_t> Scene::step() const {
@@ -48,9 +49,10 @@ std::optional<std::int32_t> Scene::instruction_of(const Node& node) const {
   return instruction < 0 ? std::nullopt : std::optional(instruction);
 }
 
-Origin Scene::origin_of(const Node& operand, const Node* user) {
+Origin Scene::origin_of(const Node& operand, const Node* user, std::optional<std::size_t> state) {
   if (audit_ == nullptr) return origins_.of(operand);
-  return layout_origin(*audit_, operand.id, user == nullptr ? std::nullopt : std::optional(user->id));
+  return origins_in_passes_->of(state.value_or(audit_->last_state()), operand.id,
+                                user == nullptr ? std::nullopt : std::optional(user->id));
 }
 
 }  // namespace dimscope

@@ -30,8 +30,8 @@ class Scene {
   /// For a bare program's node.
   [[nodiscard]] std::optional<std::int32_t> instruction_of(const Node& node) const;
 
-  /// Where the layout that `user` reads from `operand` began.
-  [[nodiscard]] Origin origin_of(const Node& operand, const Node* user);
+  /// Where the layout that `user` reads from `operand` began. Both are of the last state, unless `state` is given.
+  [[nodiscard]] Origin origin_of(const Node& operand, const Node* user, std::optional<std::size_t> state = {});
 
  private:
   const Audit* audit_ = nullptr;
@@ -39,6 +39,7 @@ class Scene {
   ProgramGraph bare_;
   const Graph* graph_;
   GraphOrigins origins_;
+  std::optional<LayoutOrigins> origins_in_passes_;
   std::unordered_map<NodeId, std::vector<NodeId>> users_;
 };
 

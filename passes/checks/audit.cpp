@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <unordered_set>
 #include <utility>
 
@@ -143,6 +144,12 @@ bool should_replace(const Node& node, Inference inference, bool has_changed_inpu
 
 Audit::Audit(const Trace& trace, std::size_t lane) : History(trace, lane), defects_(DefectTracker(*this).run()) {
   for (std::size_t i = 0; i < defects_.size(); ++i) defects_of_node_.emplace(defects_[i].node, i);
+  open_counts_.resize(last_state() + 1);
+  for (const Defect& defect : defects_) {
+    ++open_counts_[defect.opened + 1];
+    if (defect.closed) --open_counts_[*defect.closed + 1];
+  }
+  std::partial_sum(open_counts_.begin(), open_counts_.end(), open_counts_.begin());
 }
 
 const Defect* Audit::open_defect(NodeId node, std::size_t state) const {
@@ -156,18 +163,23 @@ const Defect* Audit::open_defect(NodeId node, std::size_t state) const {
 
 const Defect* Audit::delegated_defect(const Node& delegate) const {
   if (delegate.target != targets::delegate) return nullptr;
-  const auto found = std::ranges::find_if(defects_, [&](const Defect& defect) {
-    const bool was_removed = defect.closed && state(*defect.closed + 1).find(defect.node) == nullptr;
-    return was_removed && is_users(defect.opened) && std::ranges::contains(delegate.origins, defect.node);
-  });
-  return found == defects_.end() ? nullptr : &*found;
+  const Defect* first = nullptr;
+  for (const NodeId origin : delegate.origins) {
+    for (auto [entry, end] = defects_of_node_.equal_range(origin); entry != end; ++entry) {
+      const Defect& defect = defects_[entry->second];
+      const bool was_removed = defect.closed && state(*defect.closed + 1).find(origin) == nullptr;
+      if (was_removed && is_users(defect.opened) && (first == nullptr || &defect < first)) first = &defect;
+    }
+  }
+  return first;
 }
 
 const Retrace& Audit::retrace(std::size_t index) const {
+  static const Retrace no_change;
+  if (open_counts_[index] == 0) return no_change;
   const auto [entry, is_new] = retraces_.try_emplace(index);
   Retrace& result = entry->second;
-  const auto is_open = [&](const Defect& defect) { return defect.is_open_in(index); };
-  if (!is_new || std::ranges::none_of(defects_, is_open)) return result;
+  if (!is_new) return result;
 
   const NodeLookup find = [&](NodeId id) {
     const auto found = result.changed.find(id);

@@ -50,6 +50,7 @@ class Audit : public History {
  private:
   std::vector<Defect> defects_;
   std::unordered_multimap<NodeId, std::size_t> defects_of_node_;
+  std::vector<std::ptrdiff_t> open_counts_;  ///< Of the defects in each state.
   mutable std::map<std::size_t, Retrace> retraces_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,9 +22,13 @@ struct Emitted {
 struct TracedCompile {
   Audit audit;
   std::optional<Emitted> emitted;
-  /// The partitions in which a pass of the user's ran. A backend's own passes keep conventions that we do not know.
+  std::vector<std::size_t> partition_lanes;
+  /// Those in which a pass of the user's ran. A backend's own passes keep conventions that we may not know.
   std::vector<Audit> partitions;
 };
+
+/// Each method that the script compiled or exported.
+std::vector<std::string> methods_of(const Document& document);
 
 /// Every compile of the method. The first is the one that the document stands for: its program's, else the last.
 /// Fails if the document has no such method.

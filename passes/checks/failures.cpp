@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/formats/trace_format.hpp"
 #include "model/text.hpp"
 #include "passes/checks/graph_findings.hpp"
 
@@ -39,6 +40,7 @@ class FailureInquiry {
   }
 
   [[nodiscard]] Finding explain() const {
+    if (message_.starts_with(trace_format::invalid_program)) return explain_invalid_program();
     if (const Defect* defect = culprit_defect()) {
       Finding finding = defect_finding(audit_, *defect);
       finding.severity = Severity::error;
@@ -63,11 +65,29 @@ class FailureInquiry {
   }
 
  private:
+  /// The emitter raised nothing, but wrote a program that is not well formed. It only writes down the specs.
+  [[nodiscard]] Finding explain_invalid_program() const {
+    Finding finding{.kind = FindingKind::load_refused, .severity = Severity::error, .message = std::string(message_)};
+    if (const Defect *defect =
+            open_defect([&](const Defect& one, const Node&) { return audit_.is_users(one.opened); })) {
+      blame_defect(finding, audit_, *defect);
+    } else if (const std::optional<std::size_t> link = audit_.users_pass_over_specs()) {
+      audit_.blame(finding, *link);
+      finding.cause = fmt::format("most likely {}, which ran on the specs and the memory plan", audit_.describe(*link));
+      finding.next = "correct the pass, or leave it out";
+    } else {
+      blame_step(finding, audit_.trace(), index_);
+      finding.cause = "no pass of yours ran on the specs, so either the emitter or the trace is at fault";
+      finding.next = "capture again, and if it stays so, report it to ExecuTorch with this trace";
+    }
+    return finding;
+  }
+
   /// "SpecPropPass (pass 20 of 20) raises KeyError: 'val'", with the first line of a longer message.
   [[nodiscard]] std::string summary() const {
     std::string_view line = message_.substr(0, message_.find('\n'));
     if (line.ends_with(':')) line = message_.substr(0, message_.find('\n', line.size() + 1));
-    std::string text = fmt::format("{} raises {}", describe_step(audit_.trace(), index_), line);
+    std::string text = fmt::format("{} raises {}", audit_.describe_step(index_), line);
     std::ranges::replace(text, '\n', ' ');
     return text;
   }

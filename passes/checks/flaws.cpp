@@ -41,16 +41,6 @@ std::string differs(std::string_view field, std::string_view own, std::string_vi
   return fmt::format("{} {} where {} {}", field, own, other, expected);
 }
 
-/// Where a val is symbolic, one example size is as good as another, and a spec holds the upper bound.
-bool same_static_sizes(DimsView sizes, const TensorVal& val) {
-  if (sizes.size() != val.sizes.size()) return false;
-  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
-    const bool is_symbolic = dim < val.symbolic_sizes.size() && !val.symbolic_sizes[dim].empty();
-    if (!is_symbolic && sizes[dim] != val.sizes[dim]) return false;
-  }
-  return true;
-}
-
 Text shape_difference(const TensorVal& val, const TensorVal& expected, std::string_view other) {
   if (val.dtype != expected.dtype) return differs("dtype", name_of(val.dtype), other, name_of(expected.dtype));
   if (!same_static_sizes(expected.sizes, val)) {
@@ -70,7 +60,8 @@ Text layout_difference(const TensorVal& val, const TensorVal& expected, std::str
 Text spec_difference(const TensorSpec& spec, const TensorVal& val) {
   constexpr std::string_view other = "its val has";
   if (spec.dtype != val.dtype) return differs("dtype", name_of(spec.dtype), other, name_of(val.dtype));
-  if (!same_static_sizes(spec.sizes, val)) {
+  const bool holds_example = has_unbacked_size(val) || std::ranges::equal(spec.sizes, val.sizes, std::greater_equal{});
+  if (!same_static_sizes(spec.sizes, val) || !holds_example) {
     return differs("sizes", format_sizes(spec.sizes), other, format_sizes(val.sizes));
   }
   if (spec.dim_order == val.dim_order || has_unbacked_size(val)) return std::nullopt;
@@ -95,6 +86,15 @@ Inference infer_through_decomposition(const Node& node, const NodeLookup& find, 
   if (!of_result.ok() || of_result.val.is_tuple || node.val.is_tuple) return inference;
   of_result.strides_known = false;
   return of_result;
+}
+
+bool same_static_sizes(DimsView sizes, const TensorVal& val) {
+  if (sizes.size() != val.sizes.size()) return false;
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    const bool is_symbolic = dim < val.symbolic_sizes.size() && !val.symbolic_sizes[dim].empty();
+    if (!is_symbolic && sizes[dim] != val.sizes[dim]) return false;
+  }
+  return true;
 }
 
 bool needs_val(const Node& node) {

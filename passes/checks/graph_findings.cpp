@@ -106,8 +106,13 @@ bool is_routine(const Audit& audit, const Defect& defect) {
         audit.step(defect.opened).kind == StepKind::outside && node_of(audit, defect).target == "aten::copy_";
     return is_unlifting || !audit.is_users(defect.opened);
   }
-  if (!defect.closed || (defect.flaw != Flaw::missing_spec && defect.flaw != Flaw::spec_differs)) return false;
   const Node* old = audit.state(defect.opened).find(defect.node);
+  if (defect.flaw == Flaw::stale_val) {
+    // The val was out of date already, as a consequence of an earlier pass's stale val upstream.
+    const bool was_kept = old != nullptr && old->val == node_of(audit, defect).val;
+    return was_kept && audit.retrace(defect.opened).changed.contains(defect.node);
+  }
+  if (!defect.closed || (defect.flaw != Flaw::missing_spec && defect.flaw != Flaw::spec_differs)) return false;
   return old == nullptr || old->spec == node_of(audit, defect).spec;
 }
 
@@ -176,10 +181,6 @@ std::vector<Finding> defect_findings(const Audit& audit) {
       const bool is_kept = audit.state(*defect.closed + 1).find(defect.node) != nullptr;
       finding.consequences.push_back(
           fmt::format("{} {}", audit.describe(*defect.closed), is_kept ? "repairs it" : "removes the node"));
-      if (!audit.is_users(defect.opened)) {
-        finding.severity = Severity::note;
-        finding.message = fmt::format("for a while after {}, {}", audit.describe(defect.opened), finding.message);
-      }
     }
     findings.push_back(std::move(finding));
   }

@@ -13,11 +13,9 @@ namespace {
 void gather_nodes(const Graph& graph, std::vector<NodePtr>& nodes, std::unordered_set<NodeId>& seen) {
   for (const NodePtr& node : graph.nodes()) {
     if (!seen.insert(node->id).second) continue;
-    const auto inner = graph.subgraphs().find(node->target);
-    const bool is_delegated = node->extras.contains("backend");
-    if (node->kind == NodeKind::get_attr && inner != graph.subgraphs().end() && !is_delegated) {
-      gather_nodes(*inner->second, nodes, seen);
-    }
+    const GraphPtr inner = graph.subgraph_of(*node);
+    const bool is_delegated = inner != nullptr && node->extras.contains("backend");
+    if (inner != nullptr && !is_delegated) gather_nodes(*inner, nodes, seen);
     nodes.push_back(node);
   }
 }
@@ -44,6 +42,15 @@ History::History(const Trace& trace, std::size_t lane) : trace_(&trace), lane_(l
   for (const Link& link : links_) {
     states_.push_back(link.after == link.before ? states_.back() : with_branches(link.after));
   }
+  for (std::size_t i = 0; i < trace.steps.size(); ++i) {
+    if (trace.steps[i].lane == lane && trace.steps[i].kind != StepKind::stage) passes_.push_back(i);
+  }
+}
+
+const Graph& History::first_graph() const {
+  std::size_t first = 0;
+  while (first < last_state() && snapshot(first).size() == 0) ++first;
+  return snapshot(first);
 }
 
 const Graph& History::snapshot(std::size_t state) const {
@@ -55,7 +62,23 @@ bool History::is_start(std::size_t link) const { return state(link).size() == 0;
 
 bool History::is_users(std::size_t link) const { return !is_start(link) && dimscope::is_users(step(link)); }
 
-std::string History::describe(std::size_t link) const { return describe_step(*trace_, step_index(link)); }
+std::string History::describe_step(std::size_t index) const {
+  const Step& step = trace_->steps[index];
+  if (step.kind == StepKind::outside && !step.parent) return "an edit outside any pass";
+  if (step.kind == StepKind::stage) return step.name;
+  const Lane& lane = trace_->lanes[lane_];
+  return fmt::format("{} (pass {} of {}{})", step.name, std::ranges::lower_bound(passes_, index) - passes_.begin() + 1,
+                     passes_.size(), lane.kind == LaneKind::partition ? " in " + lane.name : "");
+}
+
+const Node* History::ancestor(NodeId id, std::size_t earlier) const {
+  const Node* node = state(last_state()).find(id);
+  for (std::size_t at = last_state(); node != nullptr && at-- > earlier;) {
+    const Node* same = state(at).find(node->id);
+    node = same != nullptr || node->origins.empty() ? same : state(at).find(node->origins.front());
+  }
+  return node;
+}
 
 std::optional<std::size_t> History::users_last_edit(NodeId id, std::size_t from) const {
   for (std::size_t link = from; link-- > 0;) {
@@ -99,18 +122,6 @@ bool is_within(const Trace& trace, std::size_t step, std::size_t outer) {
   std::optional<std::size_t> current = step;
   while (current && *current > outer) current = trace.steps[*current].parent;
   return current == outer;
-}
-
-std::string describe_step(const Trace& trace, std::size_t index) {
-  const Step& step = trace.steps[index];
-  if (step.kind == StepKind::outside && !step.parent) return "an edit outside any pass";
-  if (step.kind == StepKind::stage) return step.name;
-  const auto counts = [&](const Step& other) { return other.lane == step.lane && other.kind != StepKind::stage; };
-  const auto number =
-      std::count_if(trace.steps.begin(), trace.steps.begin() + static_cast<std::ptrdiff_t>(index), counts);
-  const Lane& lane = trace.lanes[step.lane];
-  return fmt::format("{} (pass {} of {}{})", step.name, number + 1, std::ranges::count_if(trace.steps, counts),
-                     lane.kind == LaneKind::partition ? " in " + lane.name : "");
 }
 
 void blame_step(Finding& finding, const Trace& trace, std::size_t step) {

@@ -24,6 +24,10 @@ class History {
   [[nodiscard]] std::size_t link_count() const { return links_.size(); }
   [[nodiscard]] std::size_t last_state() const { return links_.size(); }
 
+  /// The lane's first step, which for a partition is its backend's. The lane must have one.
+  [[nodiscard]] std::size_t first_step() const { return passes_.at(0); }
+  /// The first snapshot that has any nodes.
+  [[nodiscard]] const Graph& first_graph() const;
   /// The graph as it was recorded.
   [[nodiscard]] const Graph& snapshot(std::size_t state) const;
   /// The same with the nodes of its branches and loop bodies among its own, so that checks see those too.
@@ -37,9 +41,14 @@ class History {
   [[nodiscard]] bool is_users(std::size_t link) const;
 
   /// "MemoryFormatOpsPass (pass 16 of 31)".
-  [[nodiscard]] std::string describe(std::size_t link) const;
+  [[nodiscard]] std::string describe(std::size_t link) const { return describe_step(step_index(link)); }
+  /// The same for any step of the lane, by its index in the trace.
+  [[nodiscard]] std::string describe_step(std::size_t step) const;
   /// The last link before `state` in which the user's code made the node, or changed its operator or arguments.
   [[nodiscard]] std::optional<std::size_t> users_last_edit(NodeId id, std::size_t state) const;
+
+  /// The node of an earlier state that a node of the last state was, or was made from. Null if there is none.
+  [[nodiscard]] const Node* ancestor(NodeId id, std::size_t state) const;
 
   /// The user's last pass that ran once there were specs, and best one that is seen to change something. A pass can
   /// also make two nodes share one spec object, which no snapshot shows.
@@ -53,6 +62,7 @@ class History {
   std::size_t lane_;
   std::vector<Link> links_;
   std::vector<GraphPtr> states_;
+  std::vector<std::size_t> passes_;  ///< The lane's steps, less its stages.
 };
 
 /// Whether the step is the user's own pass or edit, and not one of ExecuTorch's or torch's.
@@ -62,7 +72,6 @@ bool is_library_line(const SourceLine& line);
 /// Whether `step` is `outer`, or a call made inside it.
 bool is_within(const Trace& trace, std::size_t step, std::size_t outer);
 
-std::string describe_step(const Trace& trace, std::size_t step);
 void blame_step(Finding& finding, const Trace& trace, std::size_t step);
 void point_at(Finding& finding, const Node& node);
 

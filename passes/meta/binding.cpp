@@ -72,14 +72,6 @@ void wrap_numbers(Call& call) {
   }
 }
 
-/// "aten::relu_" gives "aten::relu", and "aten::add_.Tensor" gives "aten::add.Tensor".
-std::string functional_spelling(std::string_view target) {
-  std::string spelling(target);
-  const std::size_t end = std::min(target.find('.'), target.size());
-  if (end > 1 && target[end - 1] == '_' && target[end - 2] != '_') spelling.erase(end - 1, 1);
-  return spelling;
-}
-
 /// Until EdgeToBackendOpsPass, arithmetic on sizes is Python's own: "operator.mul", "torch.sym_max", "math.ceil".
 const Kernel* arithmetic_kernel(std::string_view target) {
   if (target.contains("::")) return nullptr;
@@ -91,18 +83,33 @@ const Kernel* arithmetic_kernel(std::string_view target) {
 Call bind_node(const Node& node, const ArgResolver& resolve) {
   const Schema* schema = find_schema(node.target);
   if (schema == nullptr) cannot_tell(fmt::format("we do not know {}", node.target));
-  const std::vector<Argument> arguments = bind_arguments(node, *schema);
-  Call call{.schema = schema};
+  return bind_node(node, *schema, resolve);
+}
+
+Call bind_node(const Node& node, const Schema& schema, const ArgResolver& resolve) {
+  const std::vector<Argument> arguments = bind_arguments(node, schema);
+  Call call{.schema = &schema};
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    call.args.push_back(bind_argument(arguments[i], schema->parameters[i], resolve));
+    call.args.push_back(bind_argument(arguments[i], schema.parameters[i], resolve));
   }
   wrap_numbers(call);
   return call;
 }
 
+std::string functional_form(std::string_view target) {
+  const std::string_view name = target.substr(0, target.find('.'));
+  const std::string_view overload = target.substr(name.size());
+  constexpr std::string_view augmented = "aten::__i";  // As in __iand__.
+  if (name.starts_with(augmented)) return fmt::format("aten::__{}", target.substr(augmented.size()));
+  if (!name.ends_with('_') || name.ends_with("__")) return {};
+  if (name == "aten::pow_" && !overload.empty()) return fmt::format("aten::pow.Tensor_{}", overload.substr(1));
+  if (target == "aten::transpose_") return "aten::transpose.int";
+  return fmt::format("{}{}", name.substr(0, name.size() - 1), overload);
+}
+
 const Kernel* kernel_for(std::string_view target) {
   if (const Kernel* kernel = find_kernel(target)) return kernel;
-  if (const Kernel* kernel = find_kernel(functional_spelling(target))) return kernel;
+  if (const Kernel* kernel = find_kernel(functional_form(target))) return kernel;
   if (target == "aten::item") return find_kernel("aten::_local_scalar_dense");
   // A custom operator that mutates names no out variant, though it may have one.
   if (target.contains("::") && !target.starts_with("aten::")) return find_kernel(fmt::format("{}.out", target));

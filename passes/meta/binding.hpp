@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,6 +18,11 @@ using ArgResolver = std::function<Arg(NodeId)>;
 
 /// The node's arguments under its own schema. A number given for a tensor becomes one of rank 0, as torch wraps it.
 Call bind_node(const Node& node, const ArgResolver& resolve);
+/// The same under a schema that outlives the call.
+Call bind_node(const Node& node, const Schema& schema, const ArgResolver& resolve);
+
+/// "aten::add.Tensor" for "aten::add_.Tensor". Empty if the operator's name is not that of an in-place one.
+std::string functional_form(std::string_view target);
 
 /// The kernel that computes a target: an operator, its in-place form ("aten::relu_"), or arithmetic on sizes.
 const Kernel* kernel_for(std::string_view target);

@@ -17,17 +17,6 @@ namespace {
 /// How many nodes of arithmetic on sizes one inference follows. A broken graph may have a cycle of them.
 constexpr int most_size_nodes = 256;
 
-std::optional<Scalar> parse_number(std::string_view text) {
-  if (text == "True" || text == "False") return Scalar(text == "True");
-  const auto parses = [&](auto& number) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    return error == std::errc() && end == text.data() + text.size();
-  };
-  if (std::int64_t integer = 0; parses(integer)) return Scalar(integer);
-  if (double real = 0; parses(real)) return Scalar(real);
-  return std::nullopt;
-}
-
 std::string format_number(Scalar number) {
   if (number.is_bool()) return number.to<bool>() ? "True" : "False";
   return number.is_int() ? fmt::format("{}", number.to<std::int64_t>()) : fmt::format("{:#}", number.to<double>());
@@ -149,6 +138,17 @@ class Inferrer {
 };
 
 }  // namespace
+
+std::optional<Scalar> parse_number(std::string_view text) {
+  if (text == "True" || text == "False") return Scalar(text == "True");
+  const auto parses = [&](auto& number) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    return error == std::errc() && end == text.data() + text.size();
+  };
+  if (std::int64_t integer = 0; parses(integer)) return Scalar(integer);
+  if (double real = 0; parses(real)) return Scalar(real);
+  return std::nullopt;
+}
 
 bool has_unbacked_size(const TensorVal& val) {
   // Torch names such symbols u0, u1..., and those that have an example s0, s1...

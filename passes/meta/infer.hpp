@@ -2,11 +2,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "model/graph.hpp"
 #include "model/target.hpp"
 #include "model/tensor_meta.hpp"
+#include "runtime/scalar.hpp"
 
 namespace dimscope {
 
@@ -34,6 +37,9 @@ struct Inference {
 /// ATen's views, getitem, and every operator that has a kernel, under its functional or its out name. Never throws.
 Inference infer_val(const Node& node, const NodeLookup& find, Release release);
 Inference infer_val(const Node& node, const Graph& graph, Release release);
+
+/// The number that a val's text stands for, if it is one: "3", "0.5", "True".
+std::optional<Scalar> parse_number(std::string_view text);
 
 /// Whether a size depends on data, as nonzero's does, and so has no example value.
 bool has_unbacked_size(const TensorVal& val);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "model/error.hpp"
 #include "model/formats/pte.hpp"
@@ -28,11 +29,13 @@ class Fixer {
     const Method* chosen = only.empty() ? nullptr : &original_.method(only);
     for (std::size_t i = 0; i < original_.methods.size(); ++i) {
       const Method& method = original_.methods[i];
-      if ((chosen == nullptr || chosen == &method) && check_method(original_, method, target_).has_error()) rewrite(i);
+      if (chosen != nullptr && chosen != &method) continue;
+      checks_[i] = check_method(original_, method, target_);
+      if (checks_[i].has_error()) rewrite(i);
     }
     if (rewritten_.empty()) {
       repair_.remarks.emplace_back("there is nothing to repair");
-      rewritten_.push_back(&original_.method(only) - original_.methods.data());
+      rewritten_.push_back(index_of(original_.method(only)));
     }
     std::string file = write_pte(fixed_);
     Program written = read_pte(Bytes::copy_of(file));
@@ -44,6 +47,8 @@ class Fixer {
   }
 
  private:
+  [[nodiscard]] std::size_t index_of(const Method& method) const { return &method - original_.methods.data(); }
+
   void rewrite(std::size_t index) {
     const Method& method = original_.methods[index];
     Relayout result = within("method", method.name, [&] { return relayout(original_, method, target_); });
@@ -58,7 +63,7 @@ class Fixer {
 
   bool refuse(const Method& method, const std::string& reason) {
     repair_.remarks = {fmt::format("cannot repair {}: {}", method.name, reason)};
-    if (!repair_.diagnosis.has_error()) repair_.diagnosis = check_method(original_, method, target_);
+    if (!repair_.diagnosis.has_error()) repair_.diagnosis = checks_[index_of(method)];
     return false;
   }
 
@@ -85,14 +90,15 @@ class Fixer {
       ++compared;
     }
     repair_.remarks.push_back(
-        fmt::format("{}: on seeded inputs, {} of {} could be compared with the original's reference run, and agree",
-                    method.name, compared, counted(method.outputs.size(), "output")));
+        fmt::format("{}: on seeded inputs it gives the original's reference results ({} of {} compared)", method.name,
+                    compared, counted(method.outputs.size(), "output")));
     return true;
   }
 
   const Program& original_;
   const Target& target_;
   Program fixed_;
+  std::map<std::size_t, Diagnosis> checks_;  ///< Of the original's methods.
   std::vector<std::size_t> rewritten_;
   Repair repair_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/error.hpp"
 #include "passes/repair/layout_options.hpp"
 #include "passes/repair/min_cut.hpp"
 
@@ -54,7 +55,14 @@ class Chooser {
     choice_.tensor_of.resize(method_.values.size());
     std::iota(choice_.tensor_of.begin(), choice_.tensor_of.end(), 0);
     for (const Access& access : flow_.access) {
-      if (renames_in_place(access)) choice_.tensor_of[access.alias->name] = choice_.tensor_of[access.alias->of];
+      if (!renames_in_place(access)) continue;
+      const TensorValue* result = method_.tensor(access.alias->name);
+      const TensorValue* operand = method_.tensor(access.alias->of);
+      if (result == nullptr || operand == nullptr || result->sizes.size() != operand->sizes.size()) {
+        fail("value {} is the result of writing value {} in place, but they are not tensors of one rank",
+             access.alias->name, access.alias->of);
+      }
+      choice_.tensor_of[access.alias->name] = choice_.tensor_of[access.alias->of];
     }
   }
 

@@ -1,6 +1,7 @@
 #include "passes/repair/relayout.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "model/error.hpp"
 #include "model/program_graph.hpp"
@@ -26,6 +27,7 @@ class Rewriter {
         method_(method),
         flow_(analyse_dataflow(method)),
         choice_(choose_layouts(program, method, flow_, target)),
+        inputs_(method.inputs.begin(), method.inputs.end()),
         forms_(method.values.size()),
         builder_(method) {}
 
@@ -56,8 +58,7 @@ class Rewriter {
  private:
   /// A tensor that the caller or the loader fills, in its present order.
   [[nodiscard]] bool is_given(ValueIndex index) const {
-    return method_.tensor(index) != nullptr &&
-           (flow_.values[index].is_state || std::ranges::contains(method_.inputs, index));
+    return method_.tensor(index) != nullptr && (flow_.values[index].is_state || inputs_.contains(index));
   }
 
   Form& form_of(ValueIndex index, const DimOrder& order) {
@@ -209,6 +210,7 @@ class Rewriter {
   const Method& method_;
   Dataflow flow_;
   LayoutChoice choice_;
+  std::unordered_set<ValueIndex> inputs_;
   std::vector<std::vector<Form>> forms_;
   std::multimap<ValueIndex, ValueIndex> views_with_copies_;  ///< By base.
   MethodBuilder builder_;

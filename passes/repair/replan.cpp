@@ -9,9 +9,6 @@
 namespace dimscope {
 namespace {
 
-/// XNNPACK's kernels read a little past the end of a tensor.
-constexpr std::uint64_t delegate_padding = 64;
-
 struct Arena {
   std::vector<Allocation*> places;
   std::vector<MemoryRequest> requests;
@@ -67,7 +64,7 @@ void replan_memory(Method& method) {
     const MemoryPlan plan = plan_memory(arena.requests);
     for (std::size_t i = 0; i < arena.places.size(); ++i) arena.places[i]->offset = plan.offsets[i];
     method.arena_sizes.resize(std::max<std::size_t>(method.arena_sizes.size(), id + 1));
-    method.arena_sizes[id] = plan.arena_size + (method.delegates.empty() ? 0 : delegate_padding);
+    method.arena_sizes[id] = plan.arena_size + (method.delegates.empty() ? 0 : xnnpack_padding);
   }
   for (std::size_t index = 0; index < method.values.size(); ++index) {
     const ValueIndex base = flow.values[index].view_of;

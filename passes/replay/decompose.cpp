@@ -68,7 +68,9 @@ class GraphLowering {
   /// The body's placeholders stand for the wrapper's inputs after the first, which is the body itself.
   Tensor inline_body(const Node& wrapper, const Graph& graph) {
     const std::vector<NodeId> inputs = wrapper.inputs();
-    const Graph& body = *graph.subgraphs().at(graph.find(inputs.at(0))->target);
+    const Node* holder = inputs.empty() ? nullptr : graph.find(inputs.front());
+    if (holder == nullptr || graph.subgraph_of(*holder) == nullptr) fail("it has no body");
+    const Graph& body = *graph.subgraph_of(*holder);
     std::size_t next_input = 1;
     std::vector<Tensor> results;
     for (const NodePtr& node : body.nodes()) {
@@ -100,6 +102,7 @@ class GraphLowering {
 
   void lower_node(const Node& node) {
     const Tensor result = evaluate(node, graph_);
+    if (node.kind != NodeKind::call) first_nodes_.emplace(node.id, tracer_.last_node_of(result));
     if (tracer_.is_made_tuple(result) || claim(result, node) || !for_evaluation_) return;
     claim(tracer_.record_as_it_is({.target = "aten::alias",
                                    .dialect = Dialect::aten,
@@ -121,8 +124,7 @@ class GraphLowering {
 
   void write_back(const Node& input) {
     const Tensor value = values_.at(input.id);
-    const NodeId original =
-        std::ranges::find(stands_for_, &input, [](const auto& entry) { return entry.second; })->first;
+    const NodeId original = first_nodes_.at(input.id);
     const Tensor copy = tracer_.record_as_it_is({.target = "aten::copy_",
                                                  .dialect = Dialect::aten,
                                                  .args = {{"self", {}}, {"src", {value.handle()}}},
@@ -175,6 +177,8 @@ class GraphLowering {
   std::unordered_map<NodeId, Tensor> values_;
   /// By recorded node: the original node whose result it gives.
   std::unordered_map<NodeId, const Node*> stands_for_;
+  /// By original input: the node that was recorded for it, before any write.
+  std::unordered_map<NodeId, NodeId> first_nodes_;
 };
 
 }  // namespace

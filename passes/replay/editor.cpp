@@ -235,14 +235,17 @@ std::vector<Argument> graph_results(const Node& output) {
 
 std::vector<const Node*> mutated_placeholders(const Graph& graph) {
   std::vector<const Node*> mutated;
-  if (graph.output() == nullptr) return mutated;
+  if (graph.output() == nullptr || graph.output()->mutates.empty()) return mutated;
+  std::unordered_map<std::string_view, const Node*> placeholders;
+  for (const NodePtr& node : graph.nodes()) {
+    if (node->kind != NodeKind::placeholder) continue;
+    placeholders.emplace(node->target, node.get());
+    placeholders.emplace(node->name, node.get());
+  }
   for (const std::string& name : graph.output()->mutates) {
     if (name.empty()) break;
-    const auto found = std::ranges::find_if(graph.nodes(), [&](const NodePtr& node) {
-      return node->kind == NodeKind::placeholder && (node->target == name || node->name == name);
-    });
-    if (found == graph.nodes().end()) fail("a result updates {}, which is no input", name);
-    mutated.push_back(found->get());
+    if (!placeholders.contains(name)) fail("a result updates {}, which is no input", name);
+    mutated.push_back(placeholders.at(name));
   }
   return mutated;
 }

@@ -1,31 +1,24 @@
 #include "passes/replay/emitter.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <unordered_map>
 #include <utility>
 
 #include "model/schema.hpp"
+#include "passes/memory_plan.hpp"
 #include "passes/replay/editor.hpp"
 
 namespace dimscope {
 namespace {
 
-constexpr std::uint64_t arena_alignment = 16;
-/// XNNPACK's kernels may read a little past their inputs.
-constexpr std::uint64_t xnnpack_padding = 64;
-
 /// An input that is no tensor, from the text of its val.
 Value traced_value(const std::string& text) {
   if (text == "None") return {};
-  if (text == "True" || text == "False") return text == "True";
-  const auto parses = [&](auto& number) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    return error == std::errc() && end == text.data() + text.size();
-  };
-  if (std::int64_t integer = 0; parses(integer)) return integer;
-  if (double real = 0; parses(real)) return real;
+  if (const std::optional<Scalar> number = parse_number(text)) {
+    if (number->is_bool()) return number->to<bool>();
+    return number->is_int() ? Value(number->to<std::int64_t>()) : Value(number->to<double>());
+  }
   if (text.size() < 2 || (text[0] != '\'' && text[0] != '"')) fail("we cannot emit an input that is {}", text);
   return text.substr(1, text.size() - 2);
 }
@@ -85,7 +78,7 @@ class Emitter {
         .dtype = spec.dtype, .sizes = spec.sizes, .dim_order = spec.dim_order, .allocation = spec.allocation};
     if (spec.allocation) {
       const std::uint64_t end = spec.allocation->offset + tensor.bytes();
-      arena_size_ = std::max(arena_size_, (end + arena_alignment - 1) / arena_alignment * arena_alignment);
+      arena_size_ = std::max(arena_size_, arena_aligned(end));
     }
     return tensor;
   }

@@ -7,6 +7,7 @@
 
 #include "model/schema.hpp"
 #include "passes/replay/emitter.hpp"
+#include "passes/replay/fidelity.hpp"
 #include "passes/replay/pipeline.hpp"
 #include "passes/replay/start.hpp"
 
@@ -133,28 +134,23 @@ bool run_passes(std::span<const NativePass> passes, PassRunner& runner, Compile&
   });
 }
 
-}  // namespace
-
-DocumentPtr replay(const Document& source, const ReplayOptions& options) {
-  if (!source.trace) fail("it holds a compiled program but no graph; replay a .pt2, an ETRecord or a trace");
-  const ReplayStart start = find_start(*source.trace, options);
-  Compile compile{.release = options.release.value_or(source.default_release()),
-                  .variants = start.variants,
-                  .constants = source.trace->constants};
-  prepare_namer(*source.trace, *start.graph, compile.namer);
+Trace replay_from(const Trace& source, const ReplayStart& start, Release release, VariantChoices chosen) {
+  chosen.insert(start.variants.begin(), start.variants.end());
+  Compile compile{.release = release, .variants = std::move(chosen), .constants = source.constants};
+  prepare_namer(source, *start.graph, compile.namer);
   if (!start.skipped.empty()) {
     compile.remarks.push_back("Not replayed, for want of a native form: " + listed(start.skipped));
   }
 
-  Trace trace = history_before(*source.trace, start, compile.release);
+  Trace trace = history_before(source, start, compile.release);
   PassRunner runner(trace, start.graph);
-  if (start.step < source.trace->steps.size() && source.trace->steps[start.step].parent) {
+  if (start.step < source.steps.size() && source.steps[start.step].parent) {
     const auto stage = native_pipeline()[std::min(start.position, native_pipeline().size() - 1)].stage;
     runner.resume(stage.empty() ? "to_edge" : stage);
   }
   if (run_passes(native_pipeline().subspan(start.position), runner, compile)) {
     runner.run("to_executorch", {.name = "emit_program", .kind = StepKind::emitter}, [&] {
-      Emission emission = emit_program(*runner.graph(), trace.lanes[0].method, compile, *source.trace);
+      Emission emission = emit_program(*runner.graph(), trace.lanes[0].method, compile, source);
       emission.methods[0].step = trace.steps.size();
       trace.emissions.push_back(std::move(emission));
       return runner.graph();
@@ -162,6 +158,39 @@ DocumentPtr replay(const Document& source, const ReplayOptions& options) {
   }
   trace.constants = std::move(compile.constants);
   trace.remarks = std::move(compile.remarks);
+  return trace;
+}
+
+const Method* compiled_method(const Trace& trace, std::size_t lane) {
+  for (const auto& [program, methods] : trace.emissions) {
+    const auto emitted = std::ranges::find(methods, lane, &EmittedMethod::lane);
+    if (emitted != methods.end()) return &program->method(emitted->name);
+  }
+  return nullptr;
+}
+
+/// Holds the real program against a replay that changes nothing. That `replayed` may be one saves making another.
+void warn_of_other_options(const Trace& source, const ReplayStart& start, bool is_plain, Trace& replayed) {
+  const Method* real = compiled_method(source, start.lane);
+  if (real == nullptr || source.replayed || !start.skipped.empty()) return;
+  const std::vector<Emission> plain =
+      is_plain ? replayed.emissions : replay_from(source, start, source.release, {}).emissions;
+  if (plain.empty()) return;
+  const std::vector<std::string> departures = departures_from_defaults(*real, plain.back().program->methods.front());
+  if (departures.empty()) return;
+  replayed.remarks.push_back(
+      "Warning: a replay has the default options, and the real compile seems to have had others: " +
+      listed(departures));
+}
+
+}  // namespace
+
+DocumentPtr replay(const Document& source, const ReplayOptions& options) {
+  if (!source.trace) fail("it holds a compiled program but no graph; replay a .pt2, an ETRecord or a trace");
+  const ReplayStart start = find_start(*source.trace, options);
+  const Release release = options.release.value_or(source.default_release());
+  Trace trace = replay_from(*source.trace, start, release, options.variants);
+  warn_of_other_options(*source.trace, start, options.variants.empty() && release == source.trace->release, trace);
 
   Document result{.path = source.path, .format = source.format, .file_size = source.file_size};
   if (!trace.emissions.empty()) result.program = trace.emissions.back().program;

@@ -111,8 +111,7 @@ ReplayStart find_start(const Trace& trace, const ReplayOptions& options) {
       options.from.empty() ? std::nullopt : std::optional(trace.step_named(options.from));
   const bool from_names_lane =
       from && options.method.empty() && trace.lanes[trace.steps[*from].lane].kind == LaneKind::method;
-  ReplayStart start{.lane = from_names_lane ? trace.steps[*from].lane : method_lane(trace, options.method),
-                    .variants = options.variants};
+  ReplayStart start{.lane = from_names_lane ? trace.steps[*from].lane : method_lane(trace, options.method)};
   std::size_t varied = native_pipeline().size();
   for (const auto& [pass, name] : options.variants) varied = std::min(varied, position_of(pass));
   const std::size_t wanted = from || options.variants.empty() ? 0 : varied;

@@ -15,7 +15,7 @@ struct ReplayStart {
   std::size_t step = 0;      ///< The lane's steps before this one are kept.
   std::size_t position = 0;  ///< The first native pass to run, in the pipeline.
   GraphPtr graph;
-  VariantChoices variants;  ///< Those chosen, and those that the trace shows the compile to have used.
+  VariantChoices variants;  ///< Those that the trace shows the compile to have used.
   /// Later steps that changed the graph but have no native form, such as the user's own passes.
   std::vector<std::string> skipped;
 };

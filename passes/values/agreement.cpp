@@ -101,6 +101,8 @@ bool Tolerance::accepts(const Sample& actual, const Sample& expected) const {
   return is_quantized && (largest <= 0.05 * scale || sqnr(actual, expected) >= least_quantized_sqnr);
 }
 
+Tolerance Tolerance::of_delegate() const { return {std::max(relative, 1e-2), is_quantized}; }
+
 Tolerance tolerance_for(const Graph& graph) {
   return {.relative = widest_rounding(graph), .is_quantized = count_quantized(graph) > 0};
 }

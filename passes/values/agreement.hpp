@@ -20,7 +20,7 @@ struct Sample {
   std::vector<double> values;
 };
 
-Sample sample_of(const Tensor& tensor, std::int64_t most);
+Sample sample_of(const Tensor& tensor, std::int64_t most = 2048);
 
 /// Signal to noise in decibels: infinite if both are equal.
 double sqnr(const Sample& actual, const Sample& expected);
@@ -31,6 +31,8 @@ struct Tolerance {
   bool is_quantized = false;
 
   [[nodiscard]] bool accepts(const Sample& actual, const Sample& expected) const;
+  /// A backend is free to compute in half precision, and in an order of its own.
+  [[nodiscard]] Tolerance of_delegate() const;
 };
 
 /// By the graph's narrowest float, and by whether it quantizes.

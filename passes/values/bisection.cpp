@@ -1,14 +1,12 @@
 #include "passes/values/bisection.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
+
+#include "passes/values/trial_inputs.hpp"
 
 namespace dimscope {
 namespace {
-
-/// A backend is free to compute in half precision, and in an order of its own.
-constexpr double delegate_rounding = 1e-2;
 
 bool is_inside_quantizer(const Trace& trace, std::optional<std::size_t> step) {
   while (step && trace.steps[*step].kind != StepKind::quantizer) step = trace.steps[*step].parent;
@@ -27,10 +25,16 @@ bool has_delegate(const Graph& graph) {
   return std::ranges::any_of(graph.nodes(), [](const NodePtr& node) { return node->target == targets::delegate; });
 }
 
+std::size_t state_after_write_back(const History& history) {
+  std::size_t link = 0;
+  while (link < history.link_count() && history.step(link).name != "insert_write_back_for_buffers_pass") ++link;
+  return link + 1;
+}
+
 }  // namespace
 
 Bisection::Bisection(const History& history, const Trial& trial, EvaluationHooks hooks)
-    : history_(history), trial_(trial), hooks_(std::move(hooks)) {
+    : history_(history), trial_(trial), hooks_(std::move(hooks)), writes_back_from_(state_after_write_back(history)) {
   bool is_quantized = false;
   for (std::size_t state = 0; state <= history.last_state(); ++state) {
     if (history.snapshot(state).size() > 0) add_state(state, is_quantized);
@@ -68,8 +72,9 @@ const Evaluation& Bisection::results(std::size_t index) {
   const Checkpoint& checkpoint = checkpoints_[index];
   if (checkpoint.kind == Checkpoint::Kind::program) return results.emplace(trial_.run_program());
   if (checkpoint.kind == Checkpoint::Kind::snapshots) {
-    return results.emplace(
-        evaluate_snapshot(history_.snapshot(checkpoint.first_state), history_.trace(), trial_.inputs, hooks_));
+    results = evaluate_snapshot(history_.snapshot(checkpoint.first_state), history_.trace(), trial_.inputs, hooks_);
+    if (checkpoint.first_state >= writes_back_from_) results->mutated = std::move(results->written);
+    return *results;
   }
   results.emplace();
   for (const auto& result : history_.step(checkpoint.first_state).example->results) {
@@ -104,7 +109,6 @@ std::vector<ValueChange> Bisection::changes_within(std::size_t first, std::size_
   const Tolerance tolerance = tolerance_for(history_.snapshot(checkpoints_[first_graph].first_state));
   const std::optional<std::size_t> from = first == last ? std::nullopt : runnable(first, last - 1);
   if (!from) return {};
-  std::vector<ValueChange> found;
   std::optional<std::size_t> to = runnable(last, *from);
   // A delegate's rounding must not hide a small change that a pass made, so the program is held only against its graph.
   std::optional<ValueChange> in_program;
@@ -113,11 +117,23 @@ std::vector<ValueChange> Bisection::changes_within(std::size_t first, std::size_
     in_program = compare(*to, program, tolerance);
     if (in_program && !compare(*from, program, tolerance)) in_program.reset();
   }
-  std::optional<ValueChange> overall = compare(*from, *to, tolerance);
-  // PyTorch's results say nothing of what the call leaves in buffers. The first graph does.
-  if (!overall && !results(*to).mutated.empty() && checkpoints_[*from].kind == Checkpoint::Kind::pytorch) {
-    overall = compare(*runnable(*from + 1, *to), *to, tolerance);
+  std::vector<ValueChange> found = lasting_changes(*from, *to, tolerance);
+  // A wrong scale or zero point moves the results no further than quantization does, so look again without its slack.
+  if (found.empty() && tolerance.is_quantized && users_pass_edits(history_) && first_graph < *to) {
+    found = lasting_changes(*runnable(first_graph, *to), *to, {.relative = tolerance.relative});
+    for (ValueChange& change : found) change.may_be_rounding = true;
   }
+  if (in_program) found.push_back(*std::move(in_program));
+  return found;
+}
+
+std::vector<ValueChange> Bisection::lasting_changes(std::size_t from, std::size_t to, const Tolerance& tolerance) {
+  std::optional<ValueChange> overall = compare(from, to, tolerance);
+  // PyTorch's results say nothing of what the call leaves in buffers. The first graph does.
+  if (!overall && !results(to).mutated.empty() && checkpoints_[from].kind == Checkpoint::Kind::pytorch) {
+    overall = compare(*runnable(from + 1, to), to, tolerance);
+  }
+  std::vector<ValueChange> found;
   if (overall) search(*overall, tolerance, found);
 
   std::vector<ValueChange> lasting;
@@ -130,13 +146,12 @@ std::vector<ValueChange> Bisection::changes_within(std::size_t first, std::size_
       lasting.erase(undone, lasting.end());
     }
   }
-  if (in_program) lasting.push_back(*std::move(in_program));
   return lasting;
 }
 
 std::optional<ValueChange> Bisection::compare(std::size_t from, std::size_t to, Tolerance tolerance) {
   if (checkpoints_[to].kind == Checkpoint::Kind::program && has_delegate(history_.snapshot(history_.last_state()))) {
-    tolerance.relative = std::max(tolerance.relative, delegate_rounding);
+    tolerance = tolerance.of_delegate();
   }
   std::optional<Disagreement> disagreement = first_disagreement(results(to), results(from), output_count_, tolerance);
   if (!disagreement) return std::nullopt;
@@ -154,19 +169,11 @@ void Bisection::search(const ValueChange& change, const Tolerance& tolerance, st
   if (const auto late = compare(*middle, change.to, tolerance)) search(*late, tolerance, found);
 }
 
-const Example* example_of(const Trace& trace, std::size_t lane) {
-  for (const Step& step : trace.steps | std::views::reverse) {
-    if (step.lane == lane && step.example) return step.example.get();
+bool users_pass_edits(const History& history) {
+  for (std::size_t link = 0; link < history.link_count(); ++link) {
+    if (history.is_users(link) && !compute_alike(history.snapshot(link), history.snapshot(link + 1))) return true;
   }
-  return nullptr;
-}
-
-bool same_arrays(const OptionalArrays& a, const OptionalArrays& b) {
-  return std::ranges::equal(a, b, [](const std::optional<Array>& x, const std::optional<Array>& y) {
-    if (!x || !y) return x.has_value() == y.has_value();
-    return x->dtype == y->dtype && x->sizes == y->sizes &&
-           with_dim_order(*x, y->dim_order).bytes.text() == y->bytes.text();
-  });
+  return false;
 }
 
 bool compute_alike(const Graph& a, const Graph& b) {

@@ -37,6 +37,8 @@ struct ValueChange {
   std::size_t to = 0;
   Disagreement disagreement;
   Tolerance tolerance;
+  /// No larger than what a quantized graph makes of a value that rounds to another level.
+  bool may_be_rounding = false;
 };
 
 /// Searches a lane for the places where its results change. Runs only the first and the last checkpoint if those agree.
@@ -48,6 +50,7 @@ class Bisection {
   [[nodiscard]] std::vector<ValueChange> changes();
 
   [[nodiscard]] const History& history() const { return history_; }
+  [[nodiscard]] const EvaluationHooks& hooks() const { return hooks_; }
   [[nodiscard]] const std::vector<Checkpoint>& checkpoints() const { return checkpoints_; }
   [[nodiscard]] const Evaluation& results(std::size_t checkpoint);
   /// Runs one state again, to look inside it.
@@ -55,12 +58,11 @@ class Bisection {
 
   /// The first checkpoint from `from` towards `to`, both included, that we can run.
   [[nodiscard]] std::optional<std::size_t> runnable(std::size_t from, std::size_t to);
-  /// How many of the results are the user's outputs.
-  [[nodiscard]] std::size_t output_count() const { return output_count_; }
 
  private:
   void add_state(std::size_t state, bool& is_quantized);
   std::vector<ValueChange> changes_within(std::size_t first, std::size_t last);
+  std::vector<ValueChange> lasting_changes(std::size_t from, std::size_t to, const Tolerance& tolerance);
   std::optional<ValueChange> compare(std::size_t from, std::size_t to, Tolerance tolerance);
   void search(const ValueChange& change, const Tolerance& tolerance, std::vector<ValueChange>& found);
 
@@ -69,13 +71,13 @@ class Bisection {
   EvaluationHooks hooks_;
   std::vector<Checkpoint> checkpoints_;
   std::vector<std::optional<Evaluation>> results_;
-  std::size_t output_count_ = 0;
+  std::size_t output_count_ = 0;  ///< How many of the results are the user's outputs.
+  /// The first state in which the graph itself must write to the buffers that it mutates.
+  std::size_t writes_back_from_;
 };
 
-/// The example inputs of the lane's last export. Null if the trace has none.
-const Example* example_of(const Trace& trace, std::size_t lane);
-
-bool same_arrays(const OptionalArrays& a, const OptionalArrays& b);
+/// Whether one of the user's passes changes the lane's operators, arguments or weights.
+bool users_pass_edits(const History& history);
 
 /// Whether two snapshots have the same operators, arguments and weights.
 bool compute_alike(const Graph& a, const Graph& b);

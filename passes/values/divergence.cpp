@@ -23,6 +23,7 @@ class DivergenceFinder {
 
   [[nodiscard]] std::optional<Divergence> find() const {
     const std::unordered_set<NodeId> tainted = tainted_nodes();
+    const std::unordered_set<NodeId> feeders = inputs_of_new_nodes(tainted);
     const Node* last_new = nullptr;
     for (const NodePtr& node : after_.nodes()) {
       if (!tainted.contains(node->id) || node->kind == NodeKind::placeholder || node->kind == NodeKind::get_attr) {
@@ -31,7 +32,8 @@ class DivergenceFinder {
       const Node* old = before_.find(node->id);
       if (old == nullptr) {
         last_new = node.get();
-      } else if (node->kind == NodeKind::output || (was_computed(node->id) && !only_feeds_new_nodes(*node, tainted))) {
+      } else if (node->kind == NodeKind::output ||
+                 (was_computed(node->id) && !lies_between_new_nodes(*node, feeders))) {
         const bool reads_new = last_new != nullptr && std::ranges::contains(node->inputs(), last_new->id);
         if (!reads_new || !same_operation(*old, *node)) return divergence(*node, old);
         return divergence(*last_new, replaced_by(*last_new, *node, *old));
@@ -67,14 +69,20 @@ class DivergenceFinder {
     return tainted;
   }
 
-  /// A node between inserted ones may compute something else on purpose, such as the same in another layout.
-  [[nodiscard]] bool only_feeds_new_nodes(const Node& node, const std::unordered_set<NodeId>& tainted) const {
-    const auto is_new = [&](NodeId id) { return before_.find(id) == nullptr; };
-    const auto reads_it = [&](const NodePtr& user) {
-      return tainted.contains(user->id) && is_new(user->id) && std::ranges::contains(user->inputs(), node.id);
-    };
-    return same_operation(*before_.find(node.id), node) && std::ranges::any_of(node.inputs(), is_new) &&
-           std::ranges::any_of(after_.nodes(), reads_it);
+  [[nodiscard]] bool is_new(NodeId id) const { return before_.find(id) == nullptr; }
+
+  [[nodiscard]] std::unordered_set<NodeId> inputs_of_new_nodes(const std::unordered_set<NodeId>& tainted) const {
+    std::unordered_set<NodeId> inputs;
+    for (const NodePtr& node : after_.nodes()) {
+      if (tainted.contains(node->id) && is_new(node->id)) inputs.insert_range(node->inputs());
+    }
+    return inputs;
+  }
+
+  /// Such a node may compute something else on purpose, such as the same in another layout.
+  [[nodiscard]] bool lies_between_new_nodes(const Node& node, const std::unordered_set<NodeId>& feeders) const {
+    return feeders.contains(node.id) && same_operation(*before_.find(node.id), node) &&
+           std::ranges::any_of(node.inputs(), [&](NodeId input) { return is_new(input); });
   }
 
   [[nodiscard]] const Node* replaced_by(const Node& inserted, const Node& user, const Node& old_user) const {
@@ -93,14 +101,19 @@ class DivergenceFinder {
   }
 
   [[nodiscard]] Divergence divergence(const Node& node, const Node* old) const {
-    Divergence found{.node = node.id, .edit = describe_edit(node, old)};
+    const std::optional<std::string> edit = describe_edit(node, old);
+    Divergence found{.node = node.id,
+                     .edit = edit.value_or(fmt::format("changed what {} computes", node.name)),
+                     .is_edited = edit.has_value()};
     const std::optional<Tensor> expected = old == nullptr ? std::nullopt : value_of(old->id, before_state_);
     const std::optional<Tensor> actual = expected ? value_of(node.id, after_state_) : std::nullopt;
-    if (actual) found.difference = describe_difference(*actual, *expected, change_.tolerance);
+    if (!actual) return found;
+    found.difference = describe_difference(*actual, *expected, change_.tolerance);
+    found.sqnr = sqnr(sample_of(*actual), sample_of(*expected));
     return found;
   }
 
-  [[nodiscard]] std::string describe_edit(const Node& node, const Node* old) const {
+  [[nodiscard]] std::optional<std::string> describe_edit(const Node& node, const Node* old) const {
     if (old == nullptr) return fmt::format("inserted {}", node.name);
     if (old->id != node.id) return fmt::format("put {} in the place of {}", node.name, old->name);
     if (old->target != node.target) return fmt::format("changed {} from {} to {}", node.name, old->target, node.target);
@@ -122,8 +135,8 @@ class DivergenceFinder {
         weights.push_back(now->target);
       }
     }
-    if (!weights.empty()) return fmt::format("changed the contents of {}, which {} reads", listed(weights), node.name);
-    return fmt::format("changed what {} computes", node.name);
+    if (weights.empty()) return std::nullopt;
+    return fmt::format("changed the contents of {}, which {} reads", listed(weights), node.name);
   }
 
   const Bisection& bisection_;
@@ -139,11 +152,9 @@ class DivergenceFinder {
 }  // namespace
 
 NodeSamples sample_nodes(const Bisection& bisection, std::size_t state) {
-  constexpr std::int64_t most = 2048;
   NodeSamples samples;
-  bisection.observe(state, {.on_result = [&](const Node& node, const Tensor& tensor) {
-                      samples[node.id] = sample_of(tensor, most);
-                    }});
+  bisection.observe(
+      state, {.on_result = [&](const Node& node, const Tensor& tensor) { samples[node.id] = sample_of(tensor); }});
   return samples;
 }
 

@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "passes/values/bisection.hpp"
 
@@ -20,6 +19,9 @@ struct Divergence {
   NodeId node{};
   std::string edit;        ///< What was done to it: "swapped the operands of sub".
   std::string difference;  ///< What it gives now. Empty if it has no counterpart.
+  /// Whether the node, its arguments or its weights changed. If not, it only magnifies the rounding of its inputs.
+  bool is_edited = false;
+  std::optional<double> sqnr;  ///< Of what it gives now, against its counterpart.
 };
 
 /// The first node of state `after` that no longer computes what it did in state `before`, and whose error lasts.

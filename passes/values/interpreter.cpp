@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <exception>
+#include <functional>
 #include <ranges>
 #include <unordered_map>
 #include <utility>
-#include <variant>
 
 #include "model/error.hpp"
 #include "model/schema.hpp"
@@ -13,53 +13,24 @@
 #include "passes/meta/strides.hpp"
 #include "passes/meta/views.hpp"
 #include "passes/replay/decompose.hpp"
+#include "passes/values/control_flow.hpp"
+#include "passes/values/graph_operators.hpp"
 #include "passes/values/graph_traits.hpp"
-#include "passes/values/storage_view.hpp"
+#include "passes/values/xnnpack.hpp"
 #include "runtime/evaluate.hpp"
 #include "runtime/view.hpp"
 
 namespace dimscope {
 namespace {
 
-/// What a node gives. A get_attr node may give a graph.
-struct Result {
-  using Tuple = std::vector<Result>;
-  std::variant<std::monostate, Scalar, StorageView, Tuple, const Graph*> value;
-
-  template <class T>
-  [[nodiscard]] const T* get() const {
-    return std::get_if<T>(&value);
-  }
-  template <class T>
-  [[nodiscard]] const T& as() const {
-    if (get<T>() == nullptr) fail("an argument is not of the kind that the operator takes");
-    return *get<T>();
-  }
-  [[nodiscard]] std::optional<Tensor> tensor() const {
-    if (const auto* number = get<Scalar>()) return scalar_tensor(number->dtype(), *number);
-    return get<StorageView>() == nullptr ? std::nullopt : std::optional(get<StorageView>()->tensor());
-  }
-};
-using Results = Result::Tuple;
+using Result = NodeResult;
+using Results = NodeResults;
 
 bool needs_decomposing(const NodePtr& node) {
   if (node->kind != NodeKind::call || !node->target.starts_with("aten::")) return false;
-  return kernel_for(node->target) == nullptr && !is_view_operator(node->target) && !node->target.contains("assert");
-}
-
-Tensor stacked(const std::vector<Results>& rows, std::size_t column) {
-  const Tensor first = rows.front().at(column).as<StorageView>().tensor();
-  const Tensor all = empty_tensor(first.dtype, [&] {
-    Dims sizes = first.sizes;
-    sizes.insert(sizes.begin(), std::ssize(rows));
-    return sizes;
-  }());
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    const Tensor part = rows[row].at(column).as<StorageView>().tensor();
-    if (part.sizes != first.sizes) fail("the rows of a map differ in size");
-    copy_elements(part, all.selected(0, static_cast<std::int64_t>(row)));
-  }
-  return all;
+  const std::string& target = node->target;
+  const bool is_known = kernel_for(target) != nullptr || is_view_operator(target) || is_graph_operator(target);
+  return !is_known && !target.contains("assert");
 }
 
 /// One run of one graph.
@@ -69,6 +40,7 @@ class Frame {
       : lowered_(std::ranges::any_of(graph.nodes(), needs_decomposing)
                      ? decompose_for_evaluation(*with_vals_from_data(graph, trace), trace.release)
                      : nullptr),
+        recorded_(graph),
         graph_(lowered_ ? *lowered_ : graph),
         trace_(trace),
         hooks_(hooks),
@@ -87,18 +59,27 @@ class Frame {
       }
       if (hooks_.may_go_on && !hooks_.may_go_on()) fail("cancelled");
       current = &node;
-      report(node, results_[node.id] = compute(node));
+      report(node, results_[node.id] = activated(node, compute(node)));
       for (const NodeId input : node.inputs()) {
-        if (reads.at(input) == position && graph_.find(input)->kind == NodeKind::call) results_.erase(input);
+        const Node* spent = reads.at(input) == position ? graph_.find(input) : nullptr;
+        if (spent != nullptr && spent->kind == NodeKind::call) results_.erase(input);
       }
     }
     fail("the graph has no output");
   }
 
   std::map<std::string, Tensor> mutated;
+  std::map<std::string, Tensor> written;
   const Node* current = nullptr;  ///< The node that is being computed.
 
  private:
+  [[nodiscard]] Result activated(const Node& node, Result result) const {
+    const Node* recorded = lowered_ ? recorded_.find(node.id) : &node;
+    if (recorded == nullptr || result.get<StorageView>() == nullptr) return result;
+    const std::optional<Tensor> fused = with_fused_activation(*recorded, *result.tensor());
+    return fused ? Result{StorageView(*fused)} : result;
+  }
+
   void report(const Node& node, const Result& result) const {
     const auto* tuple = result.get<Results>();
     const auto* view =
@@ -109,14 +90,16 @@ class Frame {
   Results finish(const Node& output) {
     const Result all = output.args.empty() ? Result{Results{}} : result_of(output.args.front().value);
     Results results = all.get<Results>() == nullptr ? Results{all} : *all.get<Results>();
-    for (const auto& [id, result] : results_) {
-      const Node& node = *graph_.find(id);
-      const auto* view = result.get<StorageView>();
-      if (node.kind != NodeKind::call && view != nullptr && view->was_written()) mutated[node.target] = view->tensor();
-    }
     for (std::size_t i = 0; i < std::min(results.size(), output.mutates.size()); ++i) {
       const std::optional<Tensor> tensor = results[i].tensor();
       if (tensor && !output.mutates[i].empty()) mutated[output.mutates[i]] = *tensor;
+    }
+    for (const auto& [id, result] : results_) {
+      const Node& node = *graph_.find(id);
+      const auto* view = result.get<StorageView>();
+      if (node.kind == NodeKind::call || view == nullptr) continue;
+      if (view->was_written()) mutated.try_emplace(node.target, view->tensor());
+      if (mutated.contains(node.target)) written[node.target] = view->tensor();
     }
     return results;
   }
@@ -162,6 +145,7 @@ class Frame {
     if (node.kind != NodeKind::call) return load(node);
     if (node.target == targets::alloc) return allocate(node);
     if (node.target.starts_with("higher_order::auto_functionalized")) return call_on_copies(node);
+    if (is_graph_operator(node.target)) return compute_without_kernel(node);
     if (const auto number = compute_number(node, resolver())) return {*number};
     if (find_schema(node.target) == nullptr || node.target.starts_with("higher_order::")) {
       return compute_special(node, arguments_of(node));
@@ -172,10 +156,7 @@ class Frame {
   }
 
   Result load(const Node& node) {
-    if (const auto inner = graph_.subgraphs().find(node.target);
-        node.kind == NodeKind::get_attr && inner != graph_.subgraphs().end()) {
-      return {inner->second.get()};
-    }
+    if (const GraphPtr inner = graph_.subgraph_of(node)) return {inner.get()};
     if (!takes_argument(node)) {
       const auto data = trace_.constants.find(node.constant);
       if (data == trace_.constants.end()) fail("the trace lacks its contents");
@@ -183,22 +164,27 @@ class Frame {
     }
     if (next_argument_ >= arguments_.size()) fail("there is no input for it");
     const Result& argument = arguments_[next_argument_++];
+    const auto* given = argument.get<StorageView>();
+    if (lowered_ && given != nullptr && node.val.tensor() != nullptr &&
+        given->val().sizes != node.val.tensor()->sizes) {
+      fail("we can run this graph only with the example's sizes");
+    }
     // A number comes as an array of rank 0.
-    const bool is_number = node.val.present && node.val.at(0) == nullptr && argument.get<StorageView>() != nullptr;
+    const bool is_number = node.val.present && node.val.at(0) == nullptr && given != nullptr;
     return is_number ? Result{first_element(*argument.tensor())} : argument;
   }
 
   /// Gives the wrapped operator's result, and then the new value of each tensor that it overwrites.
   Result call_on_copies(const Node& wrapper) {
-    const auto [call, written] = unwrap_functionalized(wrapper);
+    const auto [call, overwritten] = unwrap_functionalized(wrapper);
     Results originals;
-    for (const NodeId id : written) {
+    for (const NodeId id : overwritten) {
       originals.push_back(result_of(id));
       results_[id] = {originals.back().as<StorageView>().detached()};
     }
     Results results = {compute_by_kernel(call, bind_node(call, resolver()))};
-    for (std::size_t i = 0; i < written.size(); ++i) {
-      results.push_back(std::exchange(results_[written[i]], originals[i]));
+    for (std::size_t i = 0; i < overwritten.size(); ++i) {
+      results.push_back(std::exchange(results_[overwritten[i]], originals[i]));
     }
     return {std::move(results)};
   }
@@ -219,18 +205,16 @@ class Frame {
     }
     if (target == targets::view) return reshaped(arguments.at(0).as<StorageView>(), arguments.at(1).as<Results>());
     if (target == targets::delegate) return call_delegate(node, arguments);
-    if (target == "higher_order::cond") {
-      const bool holds = first_element(arguments.at(0).tensor().value()).to<bool>();
-      return call(arguments.at(holds ? 1 : 2), arguments.at(3).as<Results>());
-    }
-    if (target == "higher_order::map_impl") {
-      return map(arguments.at(0), arguments.at(1).as<Results>(), arguments.at(2).as<Results>());
-    }
-    if (target.starts_with("higher_order::wrap_with_set_grad")) {
-      return call(arguments.at(1), {arguments.begin() + 2, arguments.end()});
-    }
     if (is_observer(node)) return arguments.at(0);
-    fail("we do not know {}", target);
+    return {run_control_flow(target, arguments, std::bind_front(&Frame::call, this))};
+  }
+
+  [[nodiscard]] Result compute_without_kernel(const Node& node) const {
+    Results results;
+    for (const Tensor& tensor : compute_graph_operator(node, resolver())) {
+      results.push_back(fresh(node, results.size(), tensor));
+    }
+    return results.size() == 1 ? results.front() : Result{std::move(results)};
   }
 
   /// What the view is meant to be. That it relabels bytes is for the faithful run to show.
@@ -241,39 +225,22 @@ class Frame {
     return {StorageView(tensor.reshaped(resolve_view_sizes(wanted, tensor.numel())))};
   }
 
-  [[nodiscard]] Result call(const Result& callee, Results arguments) const {
-    return {Frame(*callee.as<const Graph*>(), trace_, hooks_).run(std::move(arguments))};
+  [[nodiscard]] Results call(const Graph& callee, Results arguments) const {
+    return Frame(callee, trace_, hooks_).run(std::move(arguments));
   }
 
   [[nodiscard]] Result call_delegate(const Node& node, const Results& arguments) const {
-    const Result& callee = arguments.at(0);
+    const Graph& callee = *arguments.at(0).as<const Graph*>();
     const Results inputs(arguments.begin() + 1, arguments.end());
     if (hooks_.on_delegate) {
       OptionalArrays arrays;
       for (const Result& input : inputs) arrays.push_back(input.tensor().transform(to_array));
-      hooks_.on_delegate(std::move(arrays));
+      hooks_.on_delegate(node, std::move(arrays));
     }
-    Results results = call(callee, inputs).as<Results>();
+    Results results = call(callee, inputs);
     // A delegate keeps the buffers that it mutates to itself.
     const std::ptrdiff_t kept = std::ssize(results) - std::ssize(node.val.items);
     if (node.val.is_tuple && kept > 0) results.erase(results.begin(), results.begin() + kept);
-    return {std::move(results)};
-  }
-
-  [[nodiscard]] Result map(const Result& body, const Results& mapped, const Results& shared) const {
-    std::vector<Results> rows;
-    for (std::int64_t row = 0; row < mapped.at(0).as<StorageView>().tensor().size(0); ++row) {
-      Results arguments;
-      for (const Result& operand : mapped) {
-        arguments.push_back({StorageView(operand.as<StorageView>().tensor().selected(0, row))});
-      }
-      arguments.insert(arguments.end(), shared.begin(), shared.end());
-      rows.push_back(call(body, std::move(arguments)).as<Results>());
-    }
-    Results results;
-    for (std::size_t column = 0; column < rows.at(0).size(); ++column) {
-      results.push_back({StorageView(stacked(rows, column))});
-    }
     return {std::move(results)};
   }
 
@@ -332,6 +299,7 @@ class Frame {
   }
 
   GraphPtr lowered_;
+  const Graph& recorded_;
   const Graph& graph_;
   const Trace& trace_;
   const EvaluationHooks& hooks_;
@@ -355,6 +323,7 @@ Evaluation evaluate_snapshot(const Graph& graph, const Trace& trace, const Optio
     Evaluation evaluation;
     for (const Result& result : frame->run(std::move(arguments))) evaluation.outputs.push_back(result.tensor());
     evaluation.mutated = std::move(frame->mutated);
+    evaluation.written = std::move(frame->written);
     return evaluation;
   } catch (const std::exception& error) {
     const auto* refusal = dynamic_cast<const Refusal*>(&error);

@@ -17,15 +17,17 @@ using OptionalArrays = std::vector<std::optional<Array>>;
 struct Evaluation {
   std::vector<std::optional<Tensor>> outputs;  ///< All of the output node's. Mutations come first.
   std::map<std::string, Tensor> mutated;       ///< The new contents of buffers and inputs, by their names.
-  std::optional<std::string> obstacle;         ///< Why we could not run the graph.
-  bool is_rejected = false;                    ///< The obstacle is one that PyTorch would meet too.
+  /// What those hold if only the graph's own operators write to them, and no caller writes results back.
+  std::map<std::string, Tensor> written;
+  std::optional<std::string> obstacle;  ///< Why we could not run the graph.
+  bool is_rejected = false;             ///< The obstacle is one that PyTorch would meet too.
 };
 
 struct EvaluationHooks {
   /// Called with each node's tensor, or its first, as soon as it is computed.
   std::function<void(const Node&, const Tensor&)> on_result;
-  /// Called with the arguments of each delegate call.
-  std::function<void(OptionalArrays)> on_delegate;
+  /// Called with each delegate call and its arguments.
+  std::function<void(const Node&, OptionalArrays)> on_delegate;
   /// Returning false stops the evaluation, as an obstacle.
   std::function<bool()> may_go_on;
 };

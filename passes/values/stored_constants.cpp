@@ -90,8 +90,7 @@ std::vector<Finding> check_stored_constants(const Audit& audit, const Emitted& e
                                        first.node->target, format_order(array.dim_order), format_order(*real))
                          : fmt::format("the program's {} is not the model's", first.node->target);
   finding.rule = "a weight's bytes lie in the order of its label";
-  finding.cause =
-      fmt::format("{} wrote the bytes and the label differently", describe_step(audit.trace(), emitted.map.step));
+  finding.cause = fmt::format("{} wrote the bytes and the label differently", audit.describe_step(emitted.map.step));
   finding.next = "make the weight contiguous before the export";
   if (audit.trace().release < Release{1, 2} && real) finding.next = "fixed in ExecuTorch 1.2.0; or " + finding.next;
 
@@ -124,7 +123,7 @@ std::vector<Finding> check_initial_state(const Audit& audit, const Emitted& emit
   const std::string& name = lost.front().node->target;
   finding.message = fmt::format("the program does not start the buffer {} at its value in the model", name);
   finding.cause = fmt::format("{} drops the initial value of a buffer that the method mutates",
-                              describe_step(audit.trace(), emitted.map.step));
+                              audit.describe_step(emitted.map.step));
   finding.next = fmt::format("pass ExecutorchBackendConfig(passes=[InitializedMutableBufferPass([\"{}\"])])",
                              lost.front().node->name);
   return {finding};

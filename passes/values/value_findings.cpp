@@ -1,19 +1,27 @@
 #include "passes/values/value_findings.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 #include <string>
 #include <tuple>
+#include <unordered_map>
 #include <utility>
 
 #include "model/text.hpp"
 #include "passes/checks/graph_findings.hpp"
 #include "passes/values/divergence.hpp"
-#include "passes/values/graph_traits.hpp"
 
 namespace dimscope {
 namespace {
+
+/// One level of 256, on every element, gives about 35 dB. A few elements that round to another level give far more.
+constexpr double least_sqnr_of_rounding = 45;
+
+/// The two states between which a change happened.
+struct Span {
+  std::size_t before = 0;
+  std::size_t after = 0;
+};
 
 std::string describe(const ValueChange& change) {
   const Disagreement& result = change.disagreement;
@@ -21,10 +29,10 @@ std::string describe(const ValueChange& change) {
   return fmt::format("{} has {}", result.name, describe_difference(*result.actual, result.expected, change.tolerance));
 }
 
-/// A stock pass that trusts a wrong val, to drop a cast or to fold a size, only reveals the pass that left it.
+/// A wrong val that an earlier pass of the user's left near the node, and that the link may have trusted.
 const Defect* misleading_val(const Audit& audit, std::size_t link, const Divergence& divergence) {
   const Node* old = audit.state(link).find(divergence.node);
-  if (audit.is_users(link) || old == nullptr) return nullptr;
+  if (old == nullptr) return nullptr;
   std::vector<NodeId> nearby = old->inputs();
   for (const NodeId input : old->inputs()) {
     if (const Node* node = audit.state(link).find(input)) std::ranges::copy(node->inputs(), std::back_inserter(nearby));
@@ -67,10 +75,24 @@ class ChangeReport {
       if (!stored.empty()) return stored;
       if (suspects_.empty()) return {of_program(*emitted)};
     }
-    return {suspects_.empty() ? of_export() : of_passes()};
+    if (change_.may_be_rounding && !is_users_plain_edit()) return {};
+    if (suspects_.empty()) return {of_export()};
+    const bool has_graphs = from_.kind == Checkpoint::Kind::snapshots && to_.kind == Checkpoint::Kind::snapshots;
+    const std::optional<Divergence> divergence =
+        has_graphs ? find_divergence(bisection_, change_, from_.last_state, to_.first_state) : std::nullopt;
+    const bool is_clear =
+        divergence && divergence->is_edited && divergence->sqnr && *divergence->sqnr < least_sqnr_of_rounding;
+    if (change_.may_be_rounding && !is_clear) return {};
+    return {of_passes(divergence)};
   }
 
  private:
+  /// A pass that adds, fuses or removes quantization rounds differently on purpose.
+  [[nodiscard]] bool is_users_plain_edit() const {
+    return suspects_.size() == 1 && audit_.is_users(suspects_.front()) &&
+           count_quantized(audit_.snapshot(from_.last_state)) == count_quantized(audit_.snapshot(to_.first_state));
+  }
+
   /// Either the export or our kernels misread the model, and we cannot tell which.
   [[nodiscard]] Finding of_export() const {
     Finding finding{.kind = FindingKind::value_changed};
@@ -101,18 +123,18 @@ class ChangeReport {
     });
     const bool is_delegated = backend != steps.end() && !emitted.method.delegates.empty();
     blame_step(finding, audit_.trace(), is_delegated ? backend - steps.begin() : emitted.map.step);
-    finding.cause = is_delegated ? fmt::format("{} compiled a partition into something else", finding.pass)
-                                 : fmt::format("{} wrote something else than the graph says", finding.pass);
-    finding.next = is_delegated
-                       ? "compile without the partitioner, or with fewer operators in it, to find the one at fault"
-                       : "report it to ExecuTorch with this trace";
+    if (!is_delegated) {
+      finding.cause = fmt::format("{} wrote something else than the graph says", finding.pass);
+      finding.next = "report it to ExecuTorch with this trace";
+      return finding;
+    }
+    finding.cause =
+        fmt::format("{} compiled a partition into something else; we cannot tell in which of its passes", finding.pass);
+    finding.next = "compile without the partitioner, or with fewer operators in it, to find the one at fault";
     return finding;
   }
 
-  Finding of_passes() {
-    const bool has_graphs = from_.kind == Checkpoint::Kind::snapshots && to_.kind == Checkpoint::Kind::snapshots;
-    const std::optional<Divergence> divergence =
-        has_graphs ? find_divergence(bisection_, change_, from_.last_state, to_.first_state) : std::nullopt;
+  Finding of_passes(const std::optional<Divergence>& divergence) {
     const std::size_t link = likeliest_suspect(divergence);
     Finding finding{.kind = FindingKind::value_changed, .severity = Severity::error};
     finding.message = fmt::format(
@@ -136,7 +158,6 @@ class ChangeReport {
       const Node* after = divergence ? audit_.state(link + 1).find(divergence->node) : nullptr;
       const bool edits_it = after != nullptr && (before == nullptr || !same_operation(*before, *after) ||
                                                  before->inputs() != after->inputs());
-
       const bool is_plain_edit =
           edits_it && before != nullptr && std::ranges::is_permutation(before->inputs(), after->inputs());
       return std::tuple(audit_.is_users(link), is_plain_edit, edits_it);
@@ -155,10 +176,15 @@ class ChangeReport {
     finding.cause = fmt::format("{} {}", audit_.describe(link), divergence.edit);
     if (!divergence.difference.empty()) finding.cause += "; the result has " + divergence.difference;
     audit_.blame(finding, link, divergence.node);
-    if (const Defect* defect = misleading_val(audit_, link, divergence)) {
-      finding.consequences.push_back(finding.cause);
-      blame_defect(finding, audit_, *defect);
+    const Defect* defect = misleading_val(audit_, link, divergence);
+    if (defect == nullptr) return;
+    if (audit_.is_users(link)) {
+      finding.cause += fmt::format("; it may have trusted the stale val that {} left", audit_.describe(defect->opened));
+      return;
     }
+    // A stock pass that trusts a wrong val, to drop a cast or to fold a size, only reveals the pass that left it.
+    finding.consequences.push_back(finding.cause);
+    blame_defect(finding, audit_, *defect);
   }
 
   const Audit& audit_;
@@ -185,36 +211,28 @@ std::optional<Finding> unchecked_ends(Bisection& bisection) {
   return std::nullopt;
 }
 
-Finding quantization_note(Bisection& bisection, std::size_t link, std::size_t before, std::size_t after) {
-  constexpr std::size_t most_listed = 40;
-  const History& history = bisection.history();
-  const NodeSamples exact = sample_nodes(bisection, before);
-  const NodeSamples quantized = sample_nodes(bisection, after);
-  std::vector<std::pair<double, const Node*>> errors;
-  for (const NodePtr& node : history.state(after).nodes()) {
-    if (node->kind != NodeKind::call || !exact.contains(node->id) || !quantized.contains(node->id)) continue;
-    const double decibels = sqnr(quantized.at(node->id), exact.at(node->id));
-    const Node* old = history.state(before).find(node->id);
-    if (std::isfinite(decibels) && old != nullptr && !is_observer(*old)) errors.emplace_back(decibels, node.get());
+/// Drops each pair of findings in which the later pass gives a node back what the earlier one took from it. A third
+/// pass has changed the results between them, or the search would have seen the pair cancel.
+void drop_restored_edits(const History& history, std::vector<Finding>& findings, const std::vector<Span>& spans) {
+  std::unordered_map<NodeId, std::size_t> first_edit;
+  std::vector<bool> is_dropped(findings.size());
+  std::size_t left = findings.size();
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    if (!findings[i].node_id) continue;
+    const auto [earlier, is_first] = first_edit.try_emplace(*findings[i].node_id, i);
+    if (is_first || left <= 2) continue;
+    const Node* original = history.state(spans[earlier->second].before).find(earlier->first);
+    const Node* edited = history.state(spans[earlier->second].after).find(earlier->first);
+    const Node* restored = history.state(spans[i].after).find(earlier->first);
+    const auto is_original = [&](const Node* node) {
+      return node != nullptr && node->target == original->target && node->args == original->args;
+    };
+    if (original == nullptr || is_original(edited) || !is_original(restored)) continue;
+    is_dropped[i] = is_dropped[earlier->second] = true;
+    left -= 2;
+    first_edit.erase(earlier);
   }
-  Finding note{.kind = FindingKind::value_changed, .severity = Severity::note};
-  note.message = fmt::format("{} quantizes the model", history.describe(link));
-  if (!errors.empty()) {
-    note.message +=
-        fmt::format(": SQNR {:.1f} dB at its last node, {}", errors.back().first, errors.back().second->name);
-  }
-  std::ranges::stable_sort(errors, {}, [](const auto& error) { return error.first; });
-  if (errors.size() > 1) {
-    note.message += fmt::format("; lowest {:.1f} dB at {}", errors.front().first, errors.front().second->name);
-  }
-  history.blame(note, link, errors.empty() ? std::nullopt : std::optional(errors.front().second->id));
-  for (std::size_t i = 0; i < std::min(errors.size(), most_listed); ++i) {
-    note.consequences.push_back(fmt::format("{}: SQNR {:.1f} dB", errors[i].second->name, errors[i].first));
-  }
-  if (errors.size() > most_listed) {
-    note.consequences.push_back(fmt::format("and {} with less error", errors.size() - most_listed));
-  }
-  return note;
+  std::erase_if(findings, [&](const Finding& finding) { return is_dropped[&finding - findings.data()]; });
 }
 
 }  // namespace
@@ -222,29 +240,19 @@ Finding quantization_note(Bisection& bisection, std::size_t link, std::size_t be
 std::vector<Finding> value_findings(const Audit& audit, Bisection& bisection, const Emitted* emitted) {
   std::vector<Finding> findings;
   if (bisection.checkpoints().empty()) return findings;
+  const std::vector<Checkpoint>& checkpoints = bisection.checkpoints();
+  std::vector<Span> spans;
   for (const ValueChange& change : bisection.changes()) {
     std::ranges::move(ChangeReport(audit, bisection, change).findings(emitted), std::back_inserter(findings));
+    spans.resize(findings.size(), {checkpoints[change.from].last_state, checkpoints[change.to].first_state});
   }
+  drop_restored_edits(audit, findings, spans);
   if (std::optional<Finding> gap = unchecked_ends(bisection)) findings.push_back(*std::move(gap));
   return findings;
 }
 
-std::vector<Finding> quantization_notes(Bisection& bisection) {
-  const std::vector<Checkpoint>& checkpoints = bisection.checkpoints();
-  const auto is_graph = [&](std::optional<std::size_t> checkpoint) {
-    return checkpoint && checkpoints[*checkpoint].kind == Checkpoint::Kind::snapshots;
-  };
-  std::vector<Finding> notes;
-  for (std::size_t checkpoint = 1; checkpoint < checkpoints.size(); ++checkpoint) {
-    if (!checkpoints[checkpoint].follows_quantization) continue;
-    std::size_t after = checkpoint;
-    while (after < checkpoints.size() && (!is_graph(after) || bisection.results(after).obstacle)) ++after;
-    const std::optional<std::size_t> before = bisection.runnable(checkpoint - 1, 0);
-    if (!is_graph(before) || after == checkpoints.size()) continue;
-    notes.push_back(quantization_note(bisection, checkpoints[checkpoint].first_state - 1,
-                                      checkpoints[*before].last_state, checkpoints[after].first_state));
-  }
-  return notes;
+bool changes_values(const Finding& finding) {
+  return finding.kind == FindingKind::value_changed && finding.severity == Severity::error;
 }
 
 }  // namespace dimscope

@@ -13,7 +13,7 @@ namespace dimscope {
 /// `emitted` is null for a lane that has no program.
 std::vector<Finding> value_findings(const Audit& audit, Bisection& bisection, const Emitted* emitted);
 
-/// A note for each step that quantizes the model, with the error that it adds at each node.
-std::vector<Finding> quantization_notes(Bisection& bisection);
+/// Whether the finding is an error of that kind.
+bool changes_values(const Finding& finding);
 
 }  // namespace dimscope

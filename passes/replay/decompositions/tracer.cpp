@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/limits.hpp"
+#include "passes/meta/binding.hpp"
 #include "passes/replay/core_aten.hpp"
 #include "passes/replay/decompositions/call.hpp"
 #include "passes/replay/decompositions/view_inverses.hpp"
@@ -13,18 +14,6 @@ namespace dimscope::lowering {
 namespace {
 
 constexpr Limit lowered_nodes{"nodes in a decomposed graph", 1'000'000};
-
-/// "aten::add.Tensor" for "aten::add_.Tensor". Empty if the operator does not work in place.
-std::string functional_form(const std::string& target) {
-  const std::size_t dot = std::min(target.find('.'), target.size());
-  const std::string name = target.substr(0, dot);
-  if (!name.starts_with("aten::") || !name.ends_with('_')) return {};
-  if (name.starts_with("aten::__i")) return "aten::__" + target.substr(std::string_view("aten::__i").size());
-  if (name.ends_with("__")) return {};
-  if (name == "aten::pow_") return "aten::pow.Tensor_" + target.substr(std::min(dot + 1, target.size()));
-  if (target == "aten::transpose_") return "aten::transpose.int";
-  return name.substr(0, dot - 1) + target.substr(dot);
-}
 
 /// FX records neither defaults nor, for us, where a tensor lives.
 void drop_defaults(Node& call, const Schema& schema) {
@@ -82,11 +71,11 @@ Tensor Tracer::dispatch(const Node& call) {
   if (const Decomposition* decomposition = find_decomposition(call.target); decomposition && schema != nullptr) {
     return decomposition->lower(Call(*this, call, *schema));
   }
-  if (const std::string functional = functional_form(call.target); !functional.empty()) {
+  const bool is_aten = call.target.starts_with("aten::");
+  if (const std::string functional = functional_form(call.target); is_aten && !functional.empty()) {
     return functionalize(call, functional);
   }
   if (!lenient_) {
-    const bool is_aten = call.target.starts_with("aten::");
     if (!call.target.contains("::") || call.target.starts_with("higher_order::")) {
       fail("we cannot lower {}", call.target);
     }

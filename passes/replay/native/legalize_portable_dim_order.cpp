@@ -8,9 +8,6 @@
 namespace dimscope::native {
 namespace {
 
-constexpr std::array contiguous_only{"aten::_adaptive_avg_pool2d", "aten::avg_pool2d", "aten::expand_copy",
-                                     "aten::mean.dim", "aten::sum.dim_IntList"};
-
 DimOrder order_of(const TensorVal& val) { return torch_dim_order(val.sizes, val.strides); }
 
 NodeId insert_edge_call(std::string_view target, std::vector<NamedArgument> args, GraphEditor& editor) {
@@ -61,6 +58,12 @@ NodeId legal_copy_source(const Node& copy, GraphEditor& editor) {
 
 }  // namespace
 
+bool gets_contiguous_input(std::string_view target, Release release) {
+  constexpr std::array contiguous_only{"aten::_adaptive_avg_pool2d", "aten::avg_pool2d", "aten::expand_copy",
+                                       "aten::mean.dim", "aten::sum.dim_IntList"};
+  return release >= Release{1, 4} && std::ranges::contains(contiguous_only, target);
+}
+
 GraphPtr legalize_portable_dim_order(const GraphPtr& graph, Compile& compile) {
   return rewrite(graph, compile, Vals::retraced, [&](const Node& node, GraphEditor& editor) {
     const bool is_copy = (node.target == "aten::copy" || node.target == "aten::copy_") && node.inputs().size() == 2;
@@ -68,7 +71,7 @@ GraphPtr legalize_portable_dim_order(const GraphPtr& graph, Compile& compile) {
       Node legal = node;
       set_argument(legal, "src", {legal_copy_source(node, editor)});
       editor.update(std::move(legal));
-    } else if (std::ranges::contains(contiguous_only, node.target)) {
+    } else if (gets_contiguous_input(node.target, compile.release)) {
       Node legal = node;
       set_argument(legal, "self", {made_contiguous(first_input(node), editor)});
       editor.update(std::move(legal));

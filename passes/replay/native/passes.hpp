@@ -37,6 +37,9 @@ GraphPtr replace_view_copy_with_view(const GraphPtr& graph, Compile& compile);
 GraphPtr to_out_var(const GraphPtr& graph, Compile& compile);
 GraphPtr memory_planning(const GraphPtr& graph, Compile& compile);
 
+/// Whether LegalizePortableDimOrderPass makes this operator's input contiguous.
+bool gets_contiguous_input(std::string_view target, Release release);
+
 /// Whether `quantize` undoes `dequantize`, with the same parameters.
 bool cancels(const Node& dequantize, const Node& quantize);
 

@@ -44,8 +44,8 @@ TEST_CASE("a small program may not take much memory, unless the environment allo
   CHECK_THROWS_WITH_AS(modest.run(), Contains("limit on memory"), OverBudget);
 }
 
-TEST_CASE("real inputs earn a run its memory, and made-up ones do not") {
-  const LimitFactor factor("0.01");
+TEST_CASE("real inputs earn a run its memory, and made-up ones a quarter as much") {
+  const LimitFactor factor("0.003");
   MethodSketch sketch;
   sketch.method().arena_sizes[1] = vast_arena;
   const ValueIndex x = sketch.input({1 << 22}, 0);
@@ -53,7 +53,7 @@ TEST_CASE("real inputs earn a run its memory, and made-up ones do not") {
   Inputs inputs = logical_inputs({to_array(zeros_tensor(DType::float32, {1 << 22}))});
   CHECK(sketch.run(inputs).state() == Run::State::finished);
   inputs.are_invented = true;
-  CHECK_THROWS_AS(sketch.run(inputs), OverBudget);
+  CHECK_THROWS_WITH_AS(sketch.run(inputs), Contains("limit on memory"), OverBudget);
 
   sketch.declared(x).sizes = {1 << 27};
   CHECK_THROWS_WITH_AS(random_inputs(sketch.method()), Contains("inputs that dimscope makes up"), Error);

@@ -6,12 +6,16 @@ import sys
 from pathlib import Path
 
 import dimscope
+import faults
+import subtle_faults
 import torch
-from faults import CASES, COMPILES
 from harness import Compile
 from record_models import compare, run_isolated
 from record_ops import prepare_process
 from torch.utils._pytree import tree_leaves
+
+CASES = faults.CASES | subtle_faults.CASES
+COMPILES = faults.COMPILES | subtle_faults.COMPILES
 
 
 def real_verdict(folder, program, model, inputs):
@@ -33,6 +37,8 @@ def capture(name, folder):
             program = CASES[name](compile_)
     except Exception as error:
         return {"verdict": "error", "raised": repr(error)[:300]}
+    if program is None:
+        return {"verdict": None}
     return {"verdict": real_verdict(folder, program, model, compile_.inputs)}
 
 

@@ -345,11 +345,6 @@ def delegate_all(compile_):
     return compile_.edge().to_backend(partitioner).to_executorch()
 
 
-def with_dynamic_batch(compile_, *passes):
-    compile_.dynamic_shapes = ({0: torch.export.Dim("batch", max=8)},)
-    return compile_.in_transform(*passes)
-
-
 def after_quantization(compile_, *passes):
     compile_.model = quantized(compile_.model, compile_.inputs)
     return compile_.before_xnnpack(*passes)
@@ -484,7 +479,7 @@ CASES = {
     "val_of_weight_edited": lambda c: c.in_transform(EditWeightVal()),
     "constant_added": lambda c: c.in_transform(AddWrongConstant()),
     "dtype_left_changed": lambda c: c.in_transform(LeaveIntegers()),
-    "swap_with_dynamic_batch": lambda c: with_dynamic_batch(c, SwapOperands()),
+    "swap_with_dynamic_batch": lambda c: c.with_dynamic_batch().in_transform(SwapOperands()),
     "two_faults": lambda c: c.in_transform(SwapOperands(), ChangeDim()),
     "fault_in_unknown_operator": lambda c: c.in_config(HideInCustomOperator(), ExpandCustomOperator()),
     "pass_raises": lambda c: c.in_transform(Raise()),

@@ -111,6 +111,10 @@ class Compile:
         self.model, self.inputs = (model or Net()).eval(), inputs or image()
         self.dynamic_shapes = None
 
+    def with_dynamic_batch(self):
+        self.dynamic_shapes = ({0: torch.export.Dim("batch", max=8)},)
+        return self
+
     def export(self):
         return torch.export.export(self.model, self.inputs, dynamic_shapes=self.dynamic_shapes)
 
@@ -148,6 +152,9 @@ class Compile:
 
     def configured(self, **config):
         return self.edge().transform(among_harmless()).to_executorch(ExecutorchBackendConfig(**config))
+
+    def configured_alone(self, **config):
+        return self.edge().to_executorch(ExecutorchBackendConfig(**config))
 
     def before_xnnpack(self, *passes):
         from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner

@@ -76,7 +76,7 @@ class Draft {
   std::filesystem::path path_;
 };
 
-std::atomic<bool> lost_bytes_were_read = false;
+std::atomic<std::uint64_t> lost_pages = 0;
 
 /// Reading a mapping past the end of its file raises SIGBUS. The read is tried again once this returns.
 void put_zeros_under(int signal_number, siginfo_t* fault, void* /*context*/) {
@@ -84,7 +84,7 @@ void put_zeros_under(int signal_number, siginfo_t* fault, void* /*context*/) {
   void* start = static_cast<std::byte*>(fault->si_addr) - reinterpret_cast<std::uintptr_t>(fault->si_addr) % page;
   const int flags = MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS;
   if (fault->si_code == BUS_ADRERR && mmap(start, page, PROT_READ, flags, -1, 0) != MAP_FAILED) {
-    lost_bytes_were_read = true;
+    ++lost_pages;
     return;
   }
   std::signal(signal_number, SIG_DFL);
@@ -126,7 +126,9 @@ Bytes map_file(const std::filesystem::path& path) {
   return {std::move(mapping), ByteView(static_cast<const std::byte*>(start), size)};
 }
 
-bool has_read_lost_bytes() { return lost_bytes_were_read; }
+bool has_read_lost_bytes() { return lost_pages > 0; }
+
+std::uint64_t lost_page_count() { return lost_pages; }
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {
   const FileContents file{path, contents};

@@ -19,6 +19,8 @@ Bytes map_file(const std::filesystem::path& path);
 
 /// Whether any such lost bytes have been read, which makes whatever was computed from them worthless.
 bool has_read_lost_bytes();
+/// How often that has happened, for a process that goes on to map the file again.
+std::uint64_t lost_page_count();
 
 /// Writes the file whole or not at all. The error names the file.
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents);

@@ -24,17 +24,6 @@ std::vector<ValueIndex> logged_values(const Method& method, const Instruction& i
   return {call->args.back()};
 }
 
-void expect_same_program(const Method& method, const DeviceCall& call) {
-  if (std::cmp_greater_equal(call.instruction, method.instructions.size())) {
-    fail("it is of another program: it ran instruction {}, and {} has {}", call.instruction, method.name,
-         method.instructions.size());
-  }
-  const std::string_view label = method.label_of(call.instruction);
-  if (!call.name.ends_with("_CALL") && !call.name.empty() && !label.ends_with(call.name)) {
-    fail("it is of another program: its instruction {} is {}, not {}", call.instruction, call.name, label);
-  }
-}
-
 std::optional<Difference> difference(const std::optional<Array>& device, const std::optional<Array>& ours) {
   if (!device || !ours) return std::nullopt;
   const double tolerance = std::max(device_tolerance, rounding_tolerance(device->dtype));
@@ -137,6 +126,17 @@ class DeviceComparison {
 };
 
 }  // namespace
+
+void expect_same_program(const Method& method, const DeviceCall& call) {
+  if (std::cmp_greater_equal(call.instruction, method.instructions.size())) {
+    fail("it is of another program: it ran instruction {}, and {} has {}", call.instruction, method.name,
+         method.instructions.size());
+  }
+  const std::string_view label = method.label_of(call.instruction);
+  if (!call.name.ends_with("_CALL") && !call.name.empty() && !label.ends_with(call.name)) {
+    fail("it is of another program: its instruction {} is {}, not {}", call.instruction, call.name, label);
+  }
+}
 
 std::size_t compare_with_device(const Program& program, const Method& method, const Target& target,
                                 const std::vector<Inputs>& calls, const EtDump& dump, Diagnosis& diagnosis) {

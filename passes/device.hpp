@@ -11,6 +11,9 @@
 
 namespace dimscope {
 
+/// Fails if the call cannot have been an instruction of `method`.
+void expect_same_program(const Method& method, const DeviceCall& call);
+
 /// Runs `method` on the inputs that the device had, one set for each of the dump's runs, and holds every value that the
 /// device logged against ours. Adds the first place where they part to `diagnosis`, and returns how many values agreed
 /// before it. Fails if the dump is of another program.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/platform.hpp"
+#include "runtime/cancellation.hpp"
 
 namespace dimscope {
 namespace {
@@ -119,6 +120,7 @@ MemoryClaim::~MemoryClaim() {
 }
 
 void check_time() {
+  check_cancelled();
   if (current_budget == nullptr || Clock::now() - current_budget->applied_at_ <= current_budget->time_left_) return;
   stop("time", fmt::format("{:.3g} s", current_budget->time_.count()));
 }

@@ -3,10 +3,8 @@
 ./dev build && .dev/executorch-1.6.0/bin/python docs/images/make_screenshots.py
 """
 
-import struct
 import sys
 import tempfile
-import zlib
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -15,18 +13,10 @@ from desktop import Window, virtual_display  # noqa: E402
 from support import MODELS, ROOT  # noqa: E402
 
 CLONE = ROOT / "assets/examples/conv_clone.trace.json"
-HEAT_MAP_BUTTON = (95, 357)
 
 
 def save(window, name):
-    def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-    pixels = window.picture()
-    header = struct.pack(">2I5B", pixels.shape[1], pixels.shape[0], 8, 2, 0, 0, 0)
-    rows = zlib.compress(b"".join(b"\0" + row.tobytes() for row in pixels), 9)
-    png = b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
-    (HERE / f"{name}.png").write_bytes(png)
+    window.save_picture(HERE / f"{name}.png")
 
 
 def main():
@@ -52,7 +42,7 @@ def main():
             window.press("F5", "Finished")
             window.press("ctrl+8")
             window.rest()
-            window.click(*HEAT_MAP_BUTTON)
+            window.answer("ctrl+p", "heat map")
             save(window, "tensor")
 
         with Window(display, folder, MODELS / "two_conds_share_memory.et1.6.0/model.pte", dark=False) as window:

@@ -29,9 +29,12 @@ class Execution {
       return {.status = InstructionStatus::unchecked};
     }
     try {
+      const std::size_t known_faults = state_.log.spoiling_faults();
       binding_.bind(*callee_.schema, args_, starts_afresh(), memory_, state_.position, state_.log);
       step_.taint = binding_.taint;
       if (step_.taint != Taint::none) step_.record.status = InstructionStatus::affected;
+      // A bad view or overwritten bytes are found on reading them, and the finding names this instruction.
+      if (state_.log.spoiling_faults() > known_faults) step_.record.status = InstructionStatus::wrong;
       check_guards();
       if (callee_.kernel->compute_scalar) {
         compute_number();

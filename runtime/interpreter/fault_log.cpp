@@ -31,7 +31,10 @@ Taint FaultLog::report(const std::string& key, std::optional<std::int32_t> instr
                        const std::function<Finding()>& describe) {
   if (!entry_of_key_.contains(key)) {
     entries_.push_back({.finding = describe(), .effect = effect, .is_at_instruction = instruction.has_value()});
-    if (effect == Effect::spoils) entries_.back().taint = add_node({.entry = entries_.size() - 1});
+    if (effect == Effect::spoils) {
+      entries_.back().taint = add_node({.entry = entries_.size() - 1});
+      ++spoiling_faults_;
+    }
     entry_of_key_[key] = entries_.size() - 1;
   }
   Entry& entry = entries_[entry_of_key_[key]];

@@ -36,6 +36,8 @@ class FaultLog {
   /// Says that every wrong value has been followed to its end.
   void settle();
 
+  /// How many distinct faults have spoiled a value.
+  [[nodiscard]] std::size_t spoiling_faults() const { return spoiling_faults_; }
   [[nodiscard]] bool has_error() const;
   [[nodiscard]] Diagnosis diagnosis(const std::string& method) const;
 
@@ -64,6 +66,7 @@ class FaultLog {
   std::vector<Entry> entries_;
   std::map<std::string, std::size_t> entry_of_key_;
   std::vector<TaintNode> nodes_{1};
+  std::size_t spoiling_faults_ = 0;
 };
 
 }  // namespace dimscope

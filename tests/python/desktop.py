@@ -137,11 +137,6 @@ class Window:
         self.press("Return")
         self.rest()
 
-    def click(self, x, y):
-        self._xdotool("mousemove", "--window", self.id, x, y, "click", 1)
-        self.rest()
-        self._xdotool("mousemove", "--window", self.id, *EMPTY_SPOT)
-
     def cpu_seconds(self):
         threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
         return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
@@ -161,6 +156,11 @@ class Window:
     def picture(self):
         self.rest()
         return self.display.picture()
+
+    def save_picture(self, path):
+        """Saves the screen with ImageMagick, in the format of the path's extension."""
+        self.rest()
+        subprocess.run(["convert", f"xwd:{self.display.framebuffer}", "-strip", path], check=True, timeout=PATIENCE)
 
     def quit(self):
         self._xdotool("key", "ctrl+q")

@@ -15,7 +15,7 @@ namespace {
 
 /// The font size at which one screen unit is one pixel.
 constexpr double plain_font_size = 15;
-constexpr double minimap_width = 64;
+constexpr double minimap_width = 48;
 constexpr double wheel_step = 80;
 
 Point point_of(ImVec2 vector) { return {vector.x, vector.y}; }
@@ -35,10 +35,13 @@ class Canvas {
 
   CanvasEvents draw(const CanvasOptions& options) {
     camera_.viewport = size_;
+    const bool minimap = options.minimap && size_.x > 6 * minimap_width && !all_in_view();
+    // The minimap stands beside the view, and hides nothing that the camera means to show.
+    if (minimap) camera_.viewport.x -= minimap_width;
     if (!camera_.placed) camera_.show_start(diagram_);
     const Camera before = camera_;
-    const bool minimap = options.minimap && size_.x > 4 * minimap_width && !all_in_view();
-    const Rect main{0, 0, size_.x - (minimap ? minimap_width : 0), size_.y};
+
+    const Rect main = Rect::at({}, camera_.viewport);
     const Rect strip{main.right, 0, size_.x, size_.y};
     if (minimap) handle_minimap(strip);
     handle_mouse(main);

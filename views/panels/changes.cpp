@@ -7,7 +7,33 @@
 namespace dimscope {
 namespace {
 
-void draw_row(const Frame& frame, const ChangeRow& entry, bool selected) {
+std::string node_text(const NodeChange& change) {
+  const std::string scope = change.scope.empty() ? "" : change.scope + "/";
+  return fmt::format("{} {}{}", symbol_of(change.kind), scope, change.node().name);
+}
+
+std::string field_text(const ChangeRow& entry) {
+  return entry.field != nullptr ? entry.field->field : std::string(name_of(entry.change->kind));
+}
+
+std::string before_text(const ChangeRow& entry) {
+  if (entry.field != nullptr) return entry.field->before.text.value_or("–");
+  return entry.change->kind == ChangeKind::removed ? operator_text(entry.change->node()) : "";
+}
+
+std::string after_text(const ChangeRow& entry) {
+  if (entry.field == nullptr) return entry.change->kind == ChangeKind::added ? operator_text(entry.change->node()) : "";
+  const std::string remark = entry.field->remark.empty() ? "" : "  " + entry.field->remark;
+  return entry.field->after.text.value_or("–") + remark;
+}
+
+SortKey sort_key(const ChangeRow& entry, std::string_view column) {
+  if (column == "Node") return {.text = entry.change->node().name};
+  if (column == "Field") return {.text = field_text(entry)};
+  return {.text = column == "Before" ? before_text(entry) : after_text(entry)};
+}
+
+void draw_row(const Frame& frame, const ChangeRow& entry, bool selected, bool names_node) {
   const NodeChange& change = *entry.change;
   const StageScene& scene = frame.scene();
   ImGui::TableNextColumn();
@@ -15,27 +41,17 @@ void draw_row(const Frame& frame, const ChangeRow& entry, bool selected) {
     frame.actions.select(change.after ? frame.here(change.after->id) : NodeRef{scene.before.stage, change.before->id});
   }
   landmark("change", change.node().name);
-  const std::string scope = change.scope.empty() ? "" : change.scope + "/";
-  const std::string name = fmt::format("{} {}{}", symbol_of(change.kind), scope, change.node().name);
-  elided(entry.is_first ? name : "", colour_of(change.kind));
+  elided(names_node ? node_text(change) : "", colour_of(change.kind));
 
-  const FieldChange* field = entry.field;
-  const ImU32 ink = field != nullptr && field->incidental ? palette().muted : 0;
-  ImGui::TableNextColumn();
-  elided(field != nullptr ? field->field : name_of(change.kind), ink);
-  ImGui::TableNextColumn();
-  if (field != nullptr) mono(field->before.text.value_or("–"), ink);
-  if (change.kind == ChangeKind::removed) mono(operator_text(change.node()));
-  ImGui::TableNextColumn();
-  if (field != nullptr) {
-    mono(field->after.text.value_or("–") + (field->remark.empty() ? "" : "  " + field->remark), ink);
-  }
-  if (change.kind == ChangeKind::added) mono(operator_text(change.node()));
+  const ImU32 ink = entry.field != nullptr && entry.field->incidental ? palette().muted : 0;
+  if (ImGui::TableNextColumn()) elided(field_text(entry), ink);
+  if (ImGui::TableNextColumn()) mono(before_text(entry), ink);
+  if (ImGui::TableNextColumn()) mono(after_text(entry), ink);
 }
 
 }  // namespace
 
-void draw_changes(const Frame& frame) {
+void draw_changes(const Frame& frame, RowOrder& order) {
   const StageScene& scene = frame.scene();
   if (!scene.diff) {
     empty_state("Nothing comes before this", "Pick a pass on the left, or compare with another file.");
@@ -52,8 +68,11 @@ void draw_changes(const Frame& frame) {
   const auto& rows = *scene.change_rows;
   const Located selected = frame.state.selected();
   const NodeChange* current = selected ? scene.change_of(selected.node->id) : nullptr;
-  visible_rows(rows.size(), place_of(rows, current, &ChangeRow::change),
-               [&](std::size_t index) { draw_row(frame, rows[index], rows[index].change == current); });
+  order.update(rows.size(), scene.change_rows,
+               [&](std::size_t index, std::string_view column) { return sort_key(rows[index], column); });
+  order.draw_rows(place_of(rows, current, &ChangeRow::change), [&](std::size_t index) {
+    draw_row(frame, rows[index], rows[index].change == current, rows[index].is_first || order.is_sorted());
+  });
   ImGui::EndTable();
 }
 

@@ -39,6 +39,7 @@ void FileBrowser::enter(const fs::path& folder) {
   std::error_code error;
   folder_ = fs::weakly_canonical(fs::absolute(folder.empty() ? "." : folder, error), error);
   entries_.clear();
+  order_ = {};
   name_ = suggestion_;
   warned_about_.clear();
   focus_name_ = true;
@@ -72,10 +73,13 @@ void FileBrowser::draw_breadcrumbs() {
 }
 
 bool FileBrowser::draw_entries() {
-  if (!begin_table("entries", {{"Name", -1}, {"Size", 6}})) return false;
+  if (!begin_table("entries", {{"Name", -1}, {"Size", 6, ImGuiTableColumnFlags_PreferSortDescending}})) return false;
+  order_.update(entries_.size(), nullptr, [&](std::size_t index, std::string_view column) {
+    return SortKey{column == "Size" ? static_cast<double>(entries_[index].bytes) : 0, entries_[index].name};
+  });
   std::optional<Entry> clicked;
   bool twice = false;
-  visible_rows(entries_.size(), std::nullopt, [&](std::size_t index) {
+  order_.draw_rows(std::nullopt, [&](std::size_t index) {
     const Entry& entry = entries_[index];
     ImGui::TableNextColumn();
     if (row(entry.name == name_)) clicked = entry;

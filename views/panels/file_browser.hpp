@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "views/panels/table.hpp"
+
 namespace dimscope {
 
 /// A modal dialog that chooses a file to read or to write.
@@ -36,6 +38,7 @@ class FileBrowser {
   bool focus_name_ = false;
   std::filesystem::path folder_;
   std::vector<Entry> entries_;
+  RowOrder order_;
   std::string name_;
   std::string suggestion_;
   std::string problem_;

@@ -186,10 +186,8 @@ void draw_history(const Frame& frame) {
   }
 }
 
-void draw_source(const Frame& frame, const Node& node) {
-  // A program's own nodes know no source, but those that they were emitted from do.
-  const auto& history = frame.state.history;
-  const Node& traced = node.source.known() || history.empty() ? node : *history.back().node;
+void draw_source(const Frame& frame) {
+  const Node& traced = *frame.state.selected_with_source();
   if (traced.source.known()) source_link(frame, traced.source);
   if (!traced.module.empty()) elided("in module " + traced.module, palette().muted);
 }
@@ -202,7 +200,7 @@ void draw_node(const Frame& frame, const Located& selected) {
   }
   mono(operator_text(node), palette().muted);
   draw_mark(frame, node);
-  draw_source(frame, node);
+  draw_source(frame);
   draw_results(frame, node);
   draw_pairs(
       "Arguments", node.args, [](const NamedArgument& argument) { return argument.name; },

@@ -1,241 +1,99 @@
 #include <algorithm>
-#include <cmath>
 #include <vector>
 
 #include "model/text.hpp"
+#include "views/panels/arena_plot.hpp"
 #include "views/panels/controls.hpp"
 
 namespace dimscope {
 namespace {
 
-std::string name_of_value(const Subject& subject, ValueIndex value) {
-  const auto node = subject.node_of_value(value);
-  return node ? subject.program.graph->find(node->id)->name : fmt::format("value {}", value);
+void draw_figure(const char* name, const std::string& figure) {
+  same_line_if_fits(width_of(name) + width_of(figure) + em());
+  muted(name);
+  ImGui::SameLine(0, em(0.3F));
+  text(figure + "  ");
 }
-
-std::string describe_block(const Subject& subject, const MemoryBlock& block) {
-  const TensorValue& tensor = *subject.method->tensor(block.value);
-  std::string words = fmt::format(
-      "{}\n{} {} {}\n{} at offset {}\nLive from instruction {} to {}", name_of_value(subject, block.value),
-      name_of(tensor.dtype), format_sizes(tensor.sizes), describe_order(tensor.dim_order), format_bytes(block.bytes),
-      block.offset, std::max<std::int64_t>(block.lifetime.first, 0), block.lifetime.last);
-  for (const ValueIndex alias : block.aliases) words += "\nViewed as " + name_of_value(subject, alias);
-  if (block.collides_with != no_value) words += "\n✖ Overlaps " + name_of_value(subject, block.collides_with);
-  return words;
-}
-
-/// An arena with instructions from left to right and offsets from top to bottom.
-class ArenaPlot {
- public:
-  ArenaPlot(const Frame& frame, const ArenaMap& arena, MemoryViewport& viewport)
-      : frame_(frame), arena_(arena), viewport_(viewport), canvas_(*ImGui::GetWindowDrawList()) {
-    const ImVec2 cursor = ImGui::GetCursorScreenPos();
-    const ImVec2 room = ImGui::GetContentRegionAvail();
-    corner_ = {cursor.x + em(4.6F), cursor.y};
-    size_ = {std::max(room.x - em(4.8F), 1.0F), std::max(room.y - em(1.4F), 1.0F)};
-    span_ = static_cast<double>(frame.subject().method->instructions.size() + 2);
-    extent_ = std::max(1.0, static_cast<double>(std::max(arena.size, arena.peak)));
-  }
-
-  void draw() {
-    ImGui::SetCursorScreenPos(corner_);
-    const bool clicked = ImGui::InvisibleButton("plot", size_) && ImGui::GetMouseDragDelta().x == 0;
-    landmark("memory", "plot");
-    navigate();
-    const ImVec2 end{corner_.x + size_.x, corner_.y + size_.y};
-    canvas_.AddRectFilled(corner_, end, palette().window);
-    canvas_.PushClipRect(corner_, end, true);
-    const MemoryBlock* hovered = draw_blocks();
-    draw_time_line(arena_.peak_at, palette().warning, "peak", 1);
-    if (const RunView* run = frame_.state.run.get(); run != nullptr && run->stopped_at) {
-      draw_time_line(static_cast<std::int64_t>(*run->stopped_at), palette().accent, "run", 2);
-    }
-    canvas_.PopClipRect();
-    draw_axes();
-    if (hovered == nullptr) return;
-    tooltip(describe_block(frame_.subject(), *hovered));
-    if (const auto node = frame_.subject().node_of_value(hovered->value); node && clicked) frame_.actions.select(*node);
-  }
-
- private:
-  /// The caller's turn, before the first instruction, is -1.
-  [[nodiscard]] float x_of(double instruction) const {
-    const double share = (instruction - first_instruction_) * share_per_instruction_;
-    return corner_.x + static_cast<float>(std::clamp(share, -0.1, 1.1)) * size_.x;
-  }
-  [[nodiscard]] float y_of(double offset) const {
-    return corner_.y + std::min(static_cast<float>(offset) * pixels_per_byte_, size_.y);
-  }
-
-  void navigate() {
-    const ImGuiIO& io = ImGui::GetIO();
-    double width = viewport_.last - viewport_.first;
-    if (ImGui::IsItemActive()) viewport_.first -= io.MouseDelta.x / size_.x * width;
-    if (ImGui::IsItemHovered() && io.MouseWheel != 0) {
-      const double narrower = std::clamp(width * std::pow(0.8, io.MouseWheel), std::min(1.0, 4 / span_), 1.0);
-      viewport_.first += (io.MousePos.x - corner_.x) / size_.x * (width - narrower);
-      width = narrower;
-    }
-    viewport_.first = std::clamp(viewport_.first, 0.0, std::max(0.0, 1 - width));
-    viewport_.last = viewport_.first + width;
-    first_instruction_ = viewport_.first * span_ - 1;
-    share_per_instruction_ = 1 / (width * span_);
-    pixels_per_byte_ = static_cast<float>(size_.y / extent_);
-  }
-
-  const MemoryBlock* draw_blocks() {
-    const Subject& subject = frame_.subject();
-    const ValueIndex value = frame_.state.selection ? subject.value_of(*frame_.state.selection) : no_value;
-    const ValueIndex selected = value == no_value ? no_value : subject.flow.base_of(value);
-    const ImVec2 pointer = ImGui::IsItemHovered() ? ImGui::GetMousePos() : ImVec2{-1, -1};
-    const MemoryBlock* hovered = nullptr;
-    std::vector<const MemoryBlock*> on_top;
-    // Of the slivers that start in one patch of the screen, only those that reach further down than the rest are drawn.
-    const float patch = least_width_ + 1;
-    const auto across = static_cast<std::size_t>(size_.x / patch) + 1;
-    std::vector<float> reached(across * (static_cast<std::size_t>(size_.y / patch) + 2));
-    const auto adds_to_picture = [&](ImVec2 low, ImVec2 high) {
-      const auto column = static_cast<std::size_t>(std::max(low.x - corner_.x, 0.0F) / patch);
-      float& bottom =
-          reached[static_cast<std::size_t>((low.y - corner_.y) / patch) * across + std::min(column, across - 1)];
-      if (high.y < bottom + 1) return false;
-      bottom = high.y;
-      return true;
-    };
-    for (const MemoryBlock& block : arena_.blocks) {
-      const auto [low, high] = rect_of(block);
-      if (high.x < corner_.x || low.x > corner_.x + size_.x) continue;
-      if (pointer.x >= low.x && pointer.x <= high.x && pointer.y >= low.y && pointer.y <= high.y) hovered = &block;
-      if (block.value == selected || block.collides_with != no_value) {
-        on_top.push_back(&block);
-      } else if (high.x - low.x > patch || adds_to_picture(low, high)) {
-        draw_block(block, false);
-      }
-    }
-    for (const MemoryBlock* block : on_top) draw_block(*block, block->value == selected);
-    return hovered;
-  }
-
-  [[nodiscard]] std::pair<ImVec2, ImVec2> rect_of(const MemoryBlock& block) const {
-    const auto offset = static_cast<double>(block.offset);
-    const ImVec2 low{x_of(static_cast<double>(block.lifetime.first)), y_of(offset)};
-    const ImVec2 high{x_of(static_cast<double>(block.lifetime.last + 1)),
-                      y_of(offset + static_cast<double>(block.bytes))};
-    return {low, {std::max(high.x - 1, low.x + least_width_), std::max(high.y - 1, low.y + 2)}};
-  }
-
-  void draw_block(const MemoryBlock& block, bool selected) {
-    const auto [low, high] = rect_of(block);
-    const bool collides = block.collides_with != no_value;
-    const ImU32 colour =
-        collides ? palette().error : colour_of_order(frame_.subject().method->tensor(block.value)->dim_order);
-    canvas_.AddRectFilled(low, high, with_alpha(colour, collides ? 0.17F : 0.38F));
-    if (selected || collides) canvas_.AddRect(low, high, selected ? palette().accent : colour, 0.0F, em(0.14F));
-    if (high.x - low.x < em(3) || high.y - low.y < em(1.1F)) return;
-    const std::string label = (collides ? "✖ " : "") + name_of_value(frame_.subject(), block.value) +
-                              (block.aliases.empty() ? "" : " + " + counted(block.aliases.size(), "view"));
-    const ImVec4 clip{low.x, low.y, high.x - 2, high.y};
-    // Two that collide would write over each other.
-    const float y = collides && block.value > block.collides_with ? high.y - em(1.1F) : low.y + 1;
-    canvas_.AddText(nullptr, em(0.93F), {std::max(low.x, corner_.x) + em(0.3F), y}, palette().text, label.c_str(),
-                    nullptr, 0, &clip);
-  }
-
-  void draw_time_line(std::int64_t instruction, ImU32 colour, const char* label, float lines_up) {
-    const float x = x_of(static_cast<double>(instruction) + 0.5);
-    canvas_.AddLine({x, corner_.y}, {x, corner_.y + size_.y}, colour);
-    canvas_.AddText({x + em(0.3F), corner_.y + size_.y - em(1.2F * lines_up)}, colour, label);
-  }
-
-  void draw_axes() {
-    constexpr int parts = 4;
-    for (int part = 0; part <= parts; ++part) {
-      const double offset = std::min(extent_ * part / parts, 1e19);
-      const std::string label = format_bytes(static_cast<std::uint64_t>(offset));
-      const float y = y_of(offset) - em() * static_cast<float>(part) / parts;
-      canvas_.AddText({corner_.x - width_of(label) - em(0.3F), y}, palette().muted, label.c_str());
-    }
-    const double visible = (viewport_.last - viewport_.first) * span_;
-    const double least_step = std::max(1.0, visible * em(4) / size_.x);
-    double step = std::pow(10, std::ceil(std::log10(least_step)));
-    if (step / 2 >= least_step) step /= 2;
-    const double first = std::ceil(std::max(0.0, viewport_.first * span_ - 1) / step) * step;
-    for (double at = first; at < std::min(span_ - 2, viewport_.last * span_ - 1.5); at += step) {
-      const std::string label = fmt::format("{:.0f}", at);
-      canvas_.AddText({std::min(x_of(at + 0.5) + width_of(label) / 2, corner_.x + size_.x) - width_of(label),
-                       corner_.y + size_.y + em(0.2F)},
-                      palette().muted, label.c_str());
-    }
-  }
-
-  const Frame& frame_;
-  const ArenaMap& arena_;
-  MemoryViewport& viewport_;
-  ImDrawList& canvas_;
-  ImVec2 corner_;
-  ImVec2 size_;
-  float least_width_ = em(arena_.blocks.size() > 2000 ? 0.6F : 0.15F);
-  double span_ = 1;
-  double extent_ = 1;
-  double first_instruction_ = 0;
-  double share_per_instruction_ = 1;
-  float pixels_per_byte_ = 1;
-};
 
 void draw_arena(const Frame& frame, const ArenaMap& arena, MemoryViewport& viewport) {
+  draw_figure("Planned", format_bytes(arena.size));
+  draw_figure("Peak", format_bytes(arena.peak));
+  tooltip(fmt::format("The most that is live at once, at instruction {}", std::max<std::int64_t>(arena.peak_at, 0)));
   const auto collides = [](const MemoryBlock& block) { return block.collides_with != no_value; };
-  const std::size_t overlaps = std::ranges::count_if(arena.blocks, collides);
-  if (overlaps > 0) {
-    text(fmt::format("✖ {} overlap", overlaps), palette().error);
-    ImGui::SameLine();
+  if (const std::size_t count = std::ranges::count_if(arena.blocks, collides); count > 0) {
+    const std::string warning = fmt::format("✖ {} sharing bytes", counted(count, "live tensor"));
+    same_line_if_fits(width_of(warning));
+    text(warning, palette().error);
   }
-  elided(fmt::format("{} planned, at most {} live (instruction {}). Wheel zooms, drag pans.", format_bytes(arena.size),
-                     format_bytes(arena.peak), std::max<std::int64_t>(arena.peak_at, 0)),
-         palette().muted);
-  ArenaPlot(frame, arena, viewport).draw();
+  draw_arena_plot(frame, arena, viewport);
 }
 
-void draw_file_parts(const Frame& frame, const std::vector<FilePart>& parts) {
-  const Subject& subject = frame.subject();
+std::optional<NodeRef> node_of(const Subject& subject, const FilePart& part) {
+  return part.method == subject.method_name ? subject.node_of_value(part.value) : std::nullopt;
+}
+
+/// A program seldom names its weights, but the graph that it was emitted from does.
+std::string name_of(const Subject& subject, const FilePart& part) {
+  if (!part.name.empty()) return part.name;
+  const std::vector<Stage>& stages = subject.stages;
+  const Stage last_graph = stages.size() > 1 ? stages[stages.size() - 2] : stages.front();
+  const auto node = node_of(subject, part);
+  const Located traced = node ? subject.follow(*node, last_graph) : Located{};
+  return traced ? traced.node->name : fmt::format("{}: value {}", part.method, part.value);
+}
+
+SortKey sort_key(const Subject& subject, const FilePart& part, std::string_view column) {
+  if (column == "Name") return {.text = name_of(subject, part)};
+  if (column == "Kind") return {.text = part.kind};
+  return {static_cast<double>(part.bytes)};
+}
+
+void draw_part(const Frame& frame, const FilePart& part, std::uint64_t total) {
+  const auto node = node_of(frame.subject(), part);
+  const std::string name = name_of(frame.subject(), part);
+  ImGui::TableNextColumn();
+  if (row(node && node == frame.state.selection) && node) frame.actions.select(*node);
+  landmark("part", name);
+  elided(name);
+  if (ImGui::TableNextColumn()) muted(part.kind);
+  if (ImGui::TableNextColumn()) text(format_bytes(part.bytes));
+  if (!ImGui::TableNextColumn()) return;
+  const float share = static_cast<float>(part.bytes) / static_cast<float>(total);
+  const auto fill = Scoped::colour(ImGuiCol_PlotHistogram, with_alpha(palette().accent, 0.5F));
+  ImGui::ProgressBar(share, {-1, em()}, fmt::format("{:.1f}%", share * 100).c_str());
+}
+
+/// Returns the bytes of all parts.
+std::uint64_t draw_totals(const Document& document, const std::vector<FilePart>& parts) {
   std::uint64_t weights = 0;
   std::uint64_t total = 0;
   for (const FilePart& part : parts) {
     total += part.bytes;
     if (part.value != no_value) weights += part.bytes;
   }
-  std::string summary = fmt::format("Weights {}, delegates {}", format_bytes(weights), format_bytes(total - weights));
-  if (!subject.document->trace && subject.document->file_size >= total) {
-    summary += fmt::format(", structure and padding {}", format_bytes(subject.document->file_size - total));
+  draw_figure("Weights", format_bytes(weights));
+  draw_figure("Delegates", format_bytes(total - weights));
+  if (!document.trace && document.file_size >= total) {
+    draw_figure("Structure", format_bytes(document.file_size - total));
+    tooltip("Instructions, metadata and padding");
   }
-  elided(summary, palette().muted);
+  return total;
+}
+
+void draw_file_parts(const Frame& frame, RowOrder& order) {
+  const std::vector<FilePart>& parts = frame.state.memory->parts;
+  const std::uint64_t total = draw_totals(*frame.subject().document, parts);
   if (parts.empty()) {
     empty_state("No weights in this file", "It has none, or keeps them in a .ptd.");
     return;
   }
-  if (!begin_table("parts",
-                   {{"Name", -1.3F, ImGuiTableColumnFlags_NoHide}, {"Kind", 6.5F}, {"Size", 5}, {"Share", -1}})) {
-    return;
-  }
-  visible_rows(parts.size(), std::nullopt, [&](std::size_t index) {
-    const FilePart& part = parts[index];
-    const auto node = part.method == subject.method_name ? subject.node_of_value(part.value) : std::nullopt;
-    ImGui::TableNextColumn();
-    if (row(node && node == frame.state.selection) && node) frame.actions.select(*node);
-    const Located traced =
-        node ? subject.follow(*node, subject.stages[subject.stages.size() > 1 ? subject.stages.size() - 2 : 0])
-             : Located{};
-    elided(!part.name.empty() ? part.name
-           : traced           ? traced.node->name
-                              : fmt::format("{}: value {}", part.method, part.value));
-    ImGui::TableNextColumn();
-    muted(part.kind);
-    ImGui::TableNextColumn();
-    text(format_bytes(part.bytes));
-    ImGui::TableNextColumn();
-    const float share = static_cast<float>(part.bytes) / static_cast<float>(total);
-    const auto fill = Scoped::colour(ImGuiCol_PlotHistogram, with_alpha(palette().accent, 0.5F));
-    ImGui::ProgressBar(share, {-1, em()}, fmt::format("{:.1f}%", share * 100).c_str());
+  const auto columns = {Column{"Name", -1.6F, ImGuiTableColumnFlags_NoHide}, Column{"Kind", 6.5F}, Column{"Size", 5},
+                        Column{"Share", -0.7F}};
+  if (!begin_table("parts", columns)) return;
+  order.update(parts.size(), frame.state.memory, [&](std::size_t index, std::string_view column) {
+    return sort_key(frame.subject(), parts[index], column);
   });
+  order.draw_rows(std::nullopt, [&](std::size_t index) { draw_part(frame, parts[index], total); });
   ImGui::EndTable();
 }
 
@@ -251,11 +109,10 @@ void draw_memory(const Frame& frame, MemoryViewport& viewport) {
     if (toggle(label.c_str(), tab == viewport.tab)) viewport.tab = tab;
     landmark("memory", label);
   }
-  same_line_if_fits(em(12));
   if (viewport.tab < arenas.size()) {
     draw_arena(frame, arenas[viewport.tab], viewport);
   } else {
-    draw_file_parts(frame, frame.state.memory->parts);
+    draw_file_parts(frame, viewport.parts);
   }
 }
 

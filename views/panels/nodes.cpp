@@ -25,12 +25,10 @@ void draw_search(const Frame& frame) {
 }
 
 void follow_sorting(const Frame& frame) {
-  const ImGuiTableSortSpecs* specs = ImGui::TableGetSortSpecs();
-  if (specs == nullptr) return;
+  const std::optional<Sorting> sorting = chosen_sorting();
   // The graph's own order, which comes first among the NodeColumns, has no column.
-  const bool is_sorted = specs->SpecsCount > 0;
-  const auto column = is_sorted ? static_cast<NodeColumn>(specs->Specs->ColumnIndex + 1) : NodeColumn::index;
-  const bool descending = is_sorted && specs->Specs->SortDirection == ImGuiSortDirection_Descending;
+  const auto column = sorting ? static_cast<NodeColumn>(sorting->column + 1) : NodeColumn::index;
+  const bool descending = sorting && sorting->descending;
   if (column == frame.state.query.sort_by && descending == frame.state.query.descending) return;
   frame.actions.edit([=](AppState& state) {
     state.query.sort_by = column;
@@ -103,8 +101,7 @@ void draw_nodes(const Frame& frame) {
                                  {"val dim_order", 7.3F},
                                  {"spec dim_order", 7.9F},
                                  {"Change", -1.4F, scene.diff ? 0 : ImGuiTableColumnFlags_Disabled},
-                                 {"dtype", 4.2F, if_room}},
-                                ImGuiTableFlags_Sortable | ImGuiTableFlags_SortTristate);
+                                 {"dtype", 4.2F, if_room}});
   if (!open) return;
   follow_sorting(frame);
   const Located selected = frame.state.selected();

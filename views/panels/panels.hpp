@@ -1,11 +1,12 @@
 #pragma once
 
-#include <cstdint>
+#include <imgui.h>
+
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "views/layout/camera.hpp"
+#include "views/panels/table.hpp"
 #include "views/state/actions.hpp"
 
 // Each panel fills the current ImGui window. It reads the state and pushes actions, and changes nothing but its own
@@ -31,19 +32,9 @@ struct GraphViewport {
 };
 
 struct TensorViewport {
-  enum class Mode : std::uint8_t { grid, heat_map, image, layout };
-  Mode mode = Mode::grid;
-  bool in_memory_order = false;
-  Dims outer;  ///< The chosen index of each dim.
-  float scroll_x = 0;
-  float scroll_y = 0;
-  std::size_t leader = 0;  ///< The pane whose scrolling the others follow.
-};
-
-struct ProgramViewport {
-  /// The instructions as the user sorted them, and the run that they were sorted for. Empty in the program's order.
-  std::vector<std::size_t> order;
-  std::weak_ptr<const RunView> sorted_for;
+  ImVec2 scroll;
+  std::size_t leader = 0;                ///< The pane whose scrolling the others follow.
+  std::weak_ptr<const TensorView> view;  ///< The one that was last drawn.
 };
 
 struct MemoryViewport {
@@ -51,6 +42,7 @@ struct MemoryViewport {
   /// The part of the run that is in view, from 0 to 1.
   double first = 0;
   double last = 1;
+  RowOrder parts;
 };
 
 void draw_start_page(const Frame& frame);
@@ -58,11 +50,11 @@ void draw_passes(const Frame& frame);
 void draw_graph(const Frame& frame, GraphViewport& viewport);
 void draw_comparison(const Frame& frame, GraphViewport& viewport);
 void draw_nodes(const Frame& frame);
-void draw_program(const Frame& frame, ProgramViewport& viewport);
+void draw_program(const Frame& frame, RowOrder& order);
 void draw_memory(const Frame& frame, MemoryViewport& viewport);
 void draw_inspector(const Frame& frame);
 void draw_findings(const Frame& frame);
-void draw_changes(const Frame& frame);
+void draw_changes(const Frame& frame, RowOrder& order);
 void draw_tensor(const Frame& frame, TensorViewport& viewport);
 void draw_log(const Frame& frame);
 

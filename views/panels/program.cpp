@@ -1,6 +1,5 @@
 #include <algorithm>
-#include <cmath>
-#include <numeric>
+#include <functional>
 #include <utility>
 
 #include "model/text.hpp"
@@ -10,10 +9,12 @@
 namespace dimscope {
 namespace {
 
+enum class Concern : std::uint8_t { none, doubt, fault };
+
 struct Status {
   std::string words;
   ImU32 colour = 0;
-  bool is_fault = false;
+  Concern concern = Concern::none;
 };
 
 const Finding* finding_at(const AppState& state, std::size_t instruction) {
@@ -23,8 +24,9 @@ const Finding* finding_at(const AppState& state, std::size_t instruction) {
   return found == findings.end() || found->severity == Severity::note ? nullptr : &*found;
 }
 
-InstructionRecord record_of(const AppState& state, std::size_t instruction) {
-  return state.run && instruction < state.run->records.size() ? state.run->records[instruction] : InstructionRecord{};
+Status predicted_status(const Finding& finding) {
+  if (finding.severity == Severity::error) return {"✖ will fail", palette().error, Concern::fault};
+  return {finding.kind == FindingKind::unchecked ? "▲ unchecked" : "▲ suspect", palette().warning, Concern::doubt};
 }
 
 Status status_of(const AppState& state, std::size_t instruction, const Finding* finding) {
@@ -32,23 +34,24 @@ Status status_of(const AppState& state, std::size_t instruction, const Finding* 
   if (run != nullptr && run->state == Run::State::paused && run->position == instruction) {
     return {"▶ next", palette().accent};
   }
-  switch (record_of(state, instruction).status) {
+  switch (record_of(state.run, instruction).status) {
     case InstructionStatus::ok:
       return {"✔ ok", palette().good};
     case InstructionStatus::refused:
-      return {"✖ refused", palette().error, true};
+      return {"✖ refused", palette().error, Concern::fault};
     case InstructionStatus::wrong:
-      return {"✖ wrong", palette().error, true};
+      return {"✖ wrong", palette().error, Concern::fault};
     case InstructionStatus::affected:
-      return {"≈ affected", palette().warning};
+      return {"≈ affected", palette().warning, Concern::doubt};
     case InstructionStatus::unchecked:
-      return {"▲ unchecked", palette().warning};
+      return {"▲ unchecked", palette().warning, Concern::doubt};
     default:
-      if (finding == nullptr) return {};
-      const bool is_error = finding->severity == Severity::error;
-      const char* word = is_error ? "will fail" : finding->kind == FindingKind::unchecked ? "unchecked" : "suspect";
-      return {fmt::format("{} {}", symbol_of(finding->severity), word), colour_of(finding->severity), is_error};
+      return finding != nullptr ? predicted_status(*finding) : Status{};
   }
+}
+
+const TensorValue* first_tensor(const Subject& subject, const std::vector<ValueIndex>& values) {
+  return values.empty() ? nullptr : subject.method->tensor(values.front());
 }
 
 void draw_operands(const Frame& frame, const std::vector<ValueIndex>& values, const Finding* finding) {
@@ -88,12 +91,13 @@ bool draw_row(const Frame& frame, std::size_t instruction, bool selected) {
   const Subject& subject = frame.subject();
   const Finding* finding = finding_at(frame.state, instruction);
   const Status status = status_of(frame.state, instruction, finding);
+  const bool is_fault = status.concern == Concern::fault;
   ImGui::TableNextColumn();
-  if (status.is_fault) ImGui::TableSetBgColor(ImGuiTableBgTarget_RowBg1, with_alpha(palette().error, 0.16F));
+  if (is_fault) ImGui::TableSetBgColor(ImGuiTableBgTarget_RowBg1, with_alpha(palette().error, 0.16F));
   const auto highlight =
-      Scoped::colour(ImGuiCol_Header, with_alpha(status.is_fault ? palette().error : palette().accent, 0.2F));
+      Scoped::colour(ImGuiCol_Header, with_alpha(is_fault ? palette().error : palette().accent, 0.2F));
   const bool right_clicked = node_row(frame, *subject.node_of_instruction(instruction), selected);
-  landmark(status.is_fault ? "fault" : "instruction", std::to_string(instruction));
+  landmark(is_fault ? "fault" : "instruction", std::to_string(instruction));
   draw_number(frame, instruction);
   ImGui::TableNextColumn();
   text(status.words, status.colour);
@@ -110,12 +114,12 @@ bool draw_row(const Frame& frame, std::size_t instruction, bool selected) {
   draw_operands(frame, access.reads, finding);
   ImGui::TableNextColumn();
   draw_operands(frame, access.writes, finding);
-  const TensorValue* result = access.writes.empty() ? nullptr : subject.method->tensor(access.writes.front());
+  const TensorValue* result = first_tensor(subject, access.writes);
   if (ImGui::TableNextColumn() && result != nullptr) mono(format_sizes(result->sizes));
-
-  const InstructionRecord record = record_of(frame.state, instruction);
-  if (ImGui::TableNextColumn() && record.largest_error != 0) muted(fmt::format("{:.2g}", record.largest_error));
-  if (ImGui::TableNextColumn() && record.seconds > 0) muted(format_seconds(record.seconds));
+  const double error = record_of(frame.state.run, instruction).largest_error;
+  if (ImGui::TableNextColumn() && error != 0) muted(fmt::format("{:.2g}", error));
+  const double seconds = seconds_taken(subject, frame.state.run, instruction);
+  if (ImGui::TableNextColumn() && seconds > 0) muted(format_seconds(seconds));
   return right_clicked;
 }
 
@@ -136,53 +140,42 @@ void draw_toolbar(const Frame& frame) {
   }
 }
 
-bool begin_instruction_table(std::size_t count, bool has_run) {
+bool begin_instruction_table(const Frame& frame) {
   const bool is_narrow = ImGui::GetContentRegionAvail().x < em(62);
-  const ImGuiTableColumnFlags if_room = is_narrow ? ImGuiTableColumnFlags_Disabled : 0;
-  const ImGuiTableColumnFlags of_run =
-      has_run ? ImGuiTableColumnFlags_PreferSortDescending : ImGuiTableColumnFlags_Disabled;
-  constexpr ImGuiTableColumnFlags unsorted = ImGuiTableColumnFlags_NoSort;
-  const float number_width = 1.6F + 0.55F * static_cast<float>(std::to_string(count).size());
-  return begin_table("program",
-                     {{"#", number_width, unsorted | ImGuiTableColumnFlags_NoHide},
-                      {"Status", 5.6F, unsorted},
-                      {"Operator", -1},
-                      {"Reads", is_narrow ? 12.5F : -1.2F, unsorted},
-                      {"Writes", 6.3F, unsorted},
-                      {"Sizes", 8.5F, unsorted | if_room},
-                      {"Error", 3.8F, of_run | if_room},
-                      {"Time", 3.8F, of_run}},
-                     ImGuiTableFlags_Sortable | ImGuiTableFlags_SortTristate);
+  const bool has_run = frame.state.run != nullptr;
+  const bool is_of_device = !frame.subject().device_seconds.empty();
+  const auto figure_if = [](bool is_shown) { return shown_if(is_shown) | ImGuiTableColumnFlags_PreferSortDescending; };
+  const auto digits = static_cast<float>(std::to_string(frame.subject().method->instructions.size()).size());
+  return begin_table("program", {{"#", 1.6F + 0.55F * digits, ImGuiTableColumnFlags_NoHide},
+                                 {"Status", 5.6F, ImGuiTableColumnFlags_PreferSortDescending},
+                                 {"Operator", -1},
+                                 {"Reads", is_narrow ? 12.5F : -1.2F},
+                                 {"Writes", 6.3F},
+                                 {"Sizes", 8.5F, figure_if(!is_narrow)},
+                                 {"Error", 3.8F, figure_if(has_run && !is_narrow)},
+                                 {is_of_device ? "On device" : "Time", 4.6F, figure_if(has_run || is_of_device)}});
 }
 
-void follow_sorting(const Frame& frame, ProgramViewport& viewport) {
-  const Method& method = *frame.subject().method;
-  const RunViewPtr& run = frame.state.run;
-  ImGuiTableSortSpecs* specs = ImGui::TableGetSortSpecs();
-  if (specs == nullptr || specs->SpecsCount == 0) {
-    viewport.order.clear();
-    return;
+SortKey sort_key(const Frame& frame, std::size_t instruction, std::string_view column) {
+  const Subject& subject = frame.subject();
+  if (column == "#") return {static_cast<double>(instruction)};
+  if (column == "Operator") return {.text = std::string(subject.method->label_of(instruction))};
+  if (column == "Error") return {record_of(frame.state.run, instruction).largest_error};
+  if (column == "Time" || column == "On device") return {seconds_taken(subject, frame.state.run, instruction)};
+  if (column == "Status") {
+    const Status status = status_of(frame.state, instruction, finding_at(frame.state, instruction));
+    return {static_cast<double>(status.concern), status.words};
   }
-  if (!std::exchange(specs->SpecsDirty, false) && !viewport.order.empty() && viewport.sorted_for.lock() == run) return;
-  viewport.sorted_for = run;
-  viewport.order.resize(method.instructions.size());
-  std::iota(viewport.order.begin(), viewport.order.end(), 0);
-  const std::string_view column = ImGui::TableGetColumnName(specs->Specs->ColumnIndex);
-  if (column == "Operator") {
-    std::ranges::stable_sort(viewport.order, {}, [&](std::size_t instruction) { return method.label_of(instruction); });
-  } else {
-    const auto figure = column == "Time" ? &InstructionRecord::seconds : &InstructionRecord::largest_error;
-    std::ranges::stable_sort(viewport.order, {}, [&](std::size_t instruction) {
-      const double amount = record_of(frame.state, instruction).*figure;
-      return std::isnan(amount) ? HUGE_VAL : amount;
-    });
-  }
-  if (specs->Specs->SortDirection == ImGuiSortDirection_Descending) std::ranges::reverse(viewport.order);
+  const Access& access = subject.flow.access[instruction];
+  const TensorValue* tensor = first_tensor(subject, column == "Reads" ? access.reads : access.writes);
+  if (tensor == nullptr) return {-1};
+  if (column == "Sizes") return {static_cast<double>(element_count(tensor->sizes))};
+  return {.text = format_order(tensor->dim_order)};
 }
 
 }  // namespace
 
-void draw_program(const Frame& frame, ProgramViewport& viewport) {
+void draw_program(const Frame& frame, RowOrder& order) {
   if (!require_program(frame)) return;
   const std::size_t count = frame.subject().method->instructions.size();
   if (count == 0) {
@@ -190,15 +183,12 @@ void draw_program(const Frame& frame, ProgramViewport& viewport) {
     return;
   }
   draw_toolbar(frame);
-  if (!begin_instruction_table(count, frame.state.run != nullptr)) return;
-  follow_sorting(frame, viewport);
-  const auto& order = viewport.order;
+  if (!begin_instruction_table(frame)) return;
+  // There is a new scene for each new run and each new diagnosis.
+  order.update(count, frame.state.scene, std::bind_front(sort_key, frame));
   const auto selected = frame.state.selected_instruction();
   bool open_menu = false;
-  visible_rows(count, selected && !order.empty() ? place_of(order, *selected) : selected, [&](std::size_t place) {
-    const std::size_t instruction = order.empty() ? place : order[place];
-    open_menu |= draw_row(frame, instruction, instruction == selected);
-  });
+  order.draw_rows(selected, [&](std::size_t at) { open_menu |= draw_row(frame, at, at == selected); });
   ImGui::EndTable();
   node_menu(frame, open_menu);
 }

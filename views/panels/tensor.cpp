@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "model/text.hpp"
 #include "views/panels/controls.hpp"
@@ -7,47 +8,45 @@
 namespace dimscope {
 namespace {
 
-using Mode = TensorViewport::Mode;
-
-DimOrder walking_order(const TensorView& view, std::size_t pane, const TensorViewport& viewport) {
-  const Array& own = view.panes[pane].array;
-  const Array& first = view.panes.front().array;
-  if (!viewport.in_memory_order || viewport.mode == Mode::image) return contiguous_order(own.sizes.size());
-  // All panes follow the first, so that a cell is the same element in each.
-  return own.sizes == first.sizes ? first.dim_order : own.dim_order;
+void draw_index_slider(const Frame& frame, const Dims& sizes, std::int64_t dim) {
+  const std::int64_t least = 0;
+  const std::int64_t most = sizes[dim] - 1;
+  if (most < 1) return;
+  Dims element = nearest_index(sizes, frame.state.tensor_look.element);
+  const auto id = Scoped::id(dim);
+  same_line_if_fits(em(7));
+  ImGui::SetNextItemWidth(em(7));
+  const auto grab = Scoped::colour(ImGuiCol_SliderGrab, with_alpha(palette().accent, 0.4F));
+  const std::string format = fmt::format("dim {}: %ld", dim);
+  if (ImGui::SliderScalar("##index", ImGuiDataType_S64, &element[dim], &least, &most, format.c_str())) {
+    frame.actions.edit([element](AppState& state) { state.tensor_look.element = element; });
+  }
 }
 
-void draw_controls(const TensorView& view, TensorViewport& viewport) {
-  for (const auto& [mode, label] : {std::pair{Mode::grid, "Grid"},
-                                    {Mode::heat_map, "Heat map"},
-                                    {Mode::image, "Image"},
-                                    {Mode::layout, "Layout"}}) {
-    if (mode != Mode::grid) ImGui::SameLine(0, em(0.15F));
-    if (toggle(label, viewport.mode == mode)) viewport.mode = mode;
-    landmark("tensor", label);
+void draw_controls(const Frame& frame, const TensorView& view) {
+  for (const char* mode : {"tensor.grid", "tensor.heat_map", "tensor.image", "tensor.layout"}) {
+    command_button(frame, mode);
+    ImGui::SameLine(0, em(0.15F));
   }
   ImGui::SameLine();
-  ImGui::Checkbox("Memory order", &viewport.in_memory_order);
-  landmark("tensor", "Memory order");
-  tooltip("Walk the elements as they lie in memory, not by logical index");
-
-  const Dims& sizes = view.panes.front().array.sizes;
-  const DimOrder order = walking_order(view, 0, viewport);
-  for (std::size_t place = 0; place + 2 < order.size() && viewport.mode != Mode::layout; ++place) {
-    const std::int64_t dim = order[place];
-    const std::int64_t least = 0;
-    const std::int64_t most = sizes[dim] - 1;
-    if (most < 1) continue;
-    viewport.outer[dim] = std::clamp(viewport.outer[dim], least, most);
-    const auto id = Scoped::id(place);
-    same_line_if_fits(em(7));
-    ImGui::SetNextItemWidth(em(7));
-    const auto grab = Scoped::colour(ImGuiCol_SliderGrab, with_alpha(palette().accent, 0.4F));
-    ImGui::SliderScalar("##index", ImGuiDataType_S64, &viewport.outer[dim], &least, &most,
-                        fmt::format("dim {}: %ld", dim).c_str());
+  command_button(frame, "tensor.memory_order", "Memory order");
+  if (view.worst) {
+    ImGui::SameLine();
+    command_button(frame, "tensor.worst", "Worst");
   }
-  same_line_if_fits(em(8));
-  elided(view.differs ? "✖ " + view.remark : view.remark, view.differs ? palette().error : palette().muted);
+  const TensorLook& look = frame.state.tensor_look;
+  const DimOrder order = walking_order(view, 0, look);
+  for (std::size_t place = 0; place + 2 < order.size() && look.mode != TensorMode::layout; ++place) {
+    draw_index_slider(frame, view.panes.front().array.sizes, order[place]);
+  }
+}
+
+/// Beside the controls if it fits there, and otherwise on a line of its own.
+void draw_remark(const TensorView& view) {
+  if (view.remark.empty()) return;
+  const std::string remark = view.differs ? "✖ " + view.remark : view.remark;
+  same_line_if_fits(width_of(remark));
+  elided(remark, view.differs ? palette().error : palette().muted);
 }
 
 void draw_pane_header(const Frame& frame, const TensorPane& pane, std::size_t index) {
@@ -74,19 +73,21 @@ void draw_pane_header(const Frame& frame, const TensorPane& pane, std::size_t in
   elided(figures, is_finite ? palette().muted : palette().warning);
 }
 
-void draw_pane(const Frame& frame, const TensorView& view, std::size_t pane, TensorViewport& viewport) {
-  draw_pane_header(frame, view.panes[pane], pane);
-  if (view.panes[pane].values.numel() == 0) {
+void draw_pane(const Frame& frame, std::size_t pane, TensorViewport& viewport, bool reveals) {
+  const TensorPane& shown = frame.state.tensor->panes[pane];
+  draw_pane_header(frame, shown, pane);
+  if (shown.values.numel() == 0) {
     muted("No elements");
     return;
   }
-  const DimOrder order = walking_order(view, pane, viewport);
-  if (ImGui::BeginChild(
-          "values", {}, 0,
-          viewport.mode == Mode::grid ? ImGuiWindowFlags_HorizontalScrollbar : ImGuiWindowFlags_NoScrollbar)) {
-    if (viewport.mode == Mode::grid) draw_grid(view, pane, order, viewport);
-    if (viewport.mode == Mode::heat_map) draw_heat_map(view, pane, order, viewport);
-    if (viewport.mode == Mode::image) draw_image(view, pane, viewport);
+  const bool is_picture = frame.state.tensor_look.is_picture();
+  const auto flags = is_picture ? ImGuiWindowFlags_NoScrollbar : ImGuiWindowFlags_HorizontalScrollbar;
+  if (ImGui::BeginChild(is_picture ? "picture" : "grid", {}, 0, flags)) {
+    if (is_picture) {
+      draw_picture(frame, pane);
+    } else {
+      draw_grid(frame, pane, viewport, reveals);
+    }
   }
   ImGui::EndChild();
 }
@@ -119,12 +120,12 @@ void draw_tensor(const Frame& frame, TensorViewport& viewport) {
     empty_state("No values to show", view.remark);
     return;
   }
-  for (const TensorPane& pane : view.panes) {
-    viewport.outer.resize(std::max(viewport.outer.size(), pane.array.sizes.size()));
-  }
+  const bool is_new = std::exchange(viewport.view, state.tensor).lock() != state.tensor;
+  const bool reveals = is_new || state.cued(Cue::chosen_element);
   viewport.leader = std::min(viewport.leader, view.panes.size() - 1);
-  draw_controls(view, viewport);
-  if (viewport.mode == Mode::layout) {
+  draw_controls(frame, view);
+  draw_remark(view);
+  if (state.tensor_look.mode == TensorMode::layout) {
     draw_layout(view);
     return;
   }
@@ -133,7 +134,7 @@ void draw_tensor(const Frame& frame, TensorViewport& viewport) {
   for (std::size_t pane = 0; pane < view.panes.size(); ++pane) {
     const auto id = Scoped::id(pane);
     if (pane > 0) ImGui::SameLine();
-    if (ImGui::BeginChild("pane", {width, 0})) draw_pane(frame, view, pane, viewport);
+    if (ImGui::BeginChild("pane", {width, 0})) draw_pane(frame, pane, viewport, reveals);
     ImGui::EndChild();
   }
 }

@@ -4,16 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
-#include "runtime/compare.hpp"
+#include "model/text.hpp"
 #include "views/panels/widgets.hpp"
 
 namespace dimscope {
 namespace {
-
-constexpr std::size_t difference_pane = 2;
-/// Along each side of a picture, which is sampled if it has more.
-constexpr std::int64_t most_cells = 96;
 
 std::string number_text(double value, DType dtype) {
   if (!is_floating(dtype) && !is_complex(dtype) && std::abs(value) < 1e8) return fmt::format("{:.0f}", value);
@@ -21,154 +18,175 @@ std::string number_text(double value, DType dtype) {
   return is_plain ? fmt::format("{:.4g}", value) : fmt::format("{:.1e}", value);
 }
 
-bool differs_at(const TensorView& view, std::int64_t offset) {
-  if (!view.differs || view.panes.size() <= difference_pane) return false;
-  const TensorPane& reference = view.panes[1];
-  const double scale =
-      std::abs(reference.at(offset)) + std::abs(reference.statistics.mean) + reference.statistics.deviation;
-  return !(std::abs(view.panes[difference_pane].at(offset)) <= rounding_tolerance(reference.array.dtype) * scale);
+Dims logical_index(const TensorPane& pane, std::int64_t offset) {
+  return index_at(pane.array.sizes, contiguous_order(pane.array.sizes.size()), offset);
 }
 
-void describe_element(const TensorView& view, std::size_t pane, std::int64_t offset) {
+std::int64_t logical_offset(const TensorPane& pane, DimsView index) {
+  const Dims& sizes = pane.array.sizes;
+  return position_of(sizes, contiguous_order(sizes.size()), nearest_index(sizes, index));
+}
+
+/// Describes the element under the pointer, and on a click shows it in the grid.
+void point_at(const Frame& frame, const TensorView& view, std::size_t pane, std::int64_t offset) {
   const Dims& sizes = view.panes[pane].array.sizes;
-  const Array& stored = view.panes[pane == difference_pane ? 0 : pane].array;
-  const Dims index = index_at(sizes, contiguous_order(sizes.size()), offset);
-  std::string words =
-      fmt::format("{}, element {} in memory", format_sizes(index), position_of(sizes, stored.dim_order, index));
+  const Dims index = logical_index(view.panes[pane], offset);
+  const std::int64_t position = position_of(sizes, view.stored(pane).dim_order, index);
+  std::string words = fmt::format("{}, element {} in memory", format_sizes(index), position);
   for (const TensorPane& each : view.panes) {
     if (each.array.sizes == sizes) words += fmt::format("\n{}: {:.9g}", each.title, each.at(offset));
   }
   ImGui::SetTooltip("%s", words.c_str());
+  if (!ImGui::IsMouseClicked(ImGuiMouseButton_Left)) return;
+  frame.actions.edit([index](AppState& state) {
+    state.tensor_look.element = index;
+    if (state.tensor_look.is_picture()) state.cues.push_back(Cue::chosen_element);
+    state.tensor_look.mode = TensorMode::grid;
+  });
 }
 
-/// Where a value lies from 0 to 1. The two runs share a scale, so that their pictures can be compared.
-float share_of(const TensorView& view, std::size_t pane, double value) {
-  const Statistics& own = view.panes[pane].statistics;
-  if (pane == difference_pane) return static_cast<float>(std::abs(value) / std::max({-own.least, own.most, 1e-300}));
-  const Statistics& scale = view.panes[std::min<std::size_t>(1, view.panes.size() - 1)].statistics;
-  return scale.most > scale.least ? static_cast<float>((value - scale.least) / (scale.most - scale.least)) : 0.5F;
-}
+/// A plane as numbers, under and beside their indices. It scrolls by whole cells.
+class Grid {
+ public:
+  Grid(const Frame& frame, std::size_t pane)
+      : frame_(frame),
+        view_(*frame.state.tensor),
+        pane_(pane),
+        order_(walking_order(view_, pane, frame.state.tensor_look)),
+        element_(nearest_index(view_.panes[pane].array.sizes, frame.state.tensor_look.element)),
+        plane_(view_.panes[pane].array.sizes, order_, element_) {}
 
-/// Fills the window with a picture of `rows` by `columns`, and returns the cell under the pointer.
-template <class Colour>
-std::optional<std::pair<std::int64_t, std::int64_t>> draw_picture(std::int64_t rows, std::int64_t columns,
-                                                                  Colour colour_at) {
-  const ImVec2 room = ImGui::GetContentRegionAvail();
-  const float cell = std::min({room.x / static_cast<float>(columns), room.y / static_cast<float>(rows), em(3)});
-  // A long vector would be a hairline.
-  const ImVec2 size{std::max(cell * static_cast<float>(columns), em()),
-                    std::max(cell * static_cast<float>(rows), em())};
-  const ImVec2 corner = ImGui::GetCursorScreenPos();
-  const std::int64_t down = std::min(rows, most_cells);
-  const std::int64_t across = std::min(columns, most_cells * most_cells / std::max(down, most_cells / 4));
-  const auto point = [&](std::int64_t row, std::int64_t column) {
-    return ImVec2{corner.x + size.x * static_cast<float>(column) / static_cast<float>(across),
-                  corner.y + size.y * static_cast<float>(row) / static_cast<float>(down)};
-  };
-  for (std::int64_t row = 0; row < down; ++row) {
-    for (std::int64_t column = 0; column < across; ++column) {
-      const ImU32 colour = colour_at(row * rows / down, column * columns / across);
-      ImGui::GetWindowDrawList()->AddRectFilled(point(row, column), point(row + 1, column + 1), colour);
+  /// The scroll that brings the chosen element near the middle.
+  [[nodiscard]] ImVec2 scroll_to_element() const {
+    const auto index_along = [&](std::size_t from_end) {
+      return order_.size() < from_end ? 0 : element_[order_[order_.size() - from_end]];
+    };
+    const auto scroll = [](std::int64_t index, std::int64_t fitting, float step) {
+      return index < fitting ? 0 : step * static_cast<float>(index - fitting / 2);  // NOLINT(*-integer-division)
+    };
+    return {scroll(index_along(1), columns_, cell_.x), scroll(index_along(2), rows_, cell_.y)};
+  }
+
+  void draw() const {
+    ImGui::Dummy({gutter_ + cell_.x * static_cast<float>(plane_.columns + (plane_.columns > columns_ ? 1 : 0)),
+                  cell_.y * static_cast<float>(plane_.rows + (plane_.rows > rows_ ? 2 : 1))});
+    landmark("tensor", "grid");
+    const std::int64_t first_row = std::lround(ImGui::GetScrollY() / cell_.y);
+    const std::int64_t first_column = std::lround(ImGui::GetScrollX() / cell_.x);
+    const ImVec2 origin{ImGui::GetWindowPos().x + gutter_, ImGui::GetWindowPos().y};
+    for (std::int64_t row = 0; row < std::min(rows_, plane_.rows - first_row); ++row) {
+      const float top = origin.y + cell_.y * static_cast<float>(row + 1);
+      write({origin.x, top}, std::to_string(first_row + row), palette().muted);
+      for (std::int64_t column = 0; column < std::min(columns_, plane_.columns - first_column); ++column) {
+        const float left = origin.x + cell_.x * static_cast<float>(column);
+        if (row == 0) write({left + cell_.x, origin.y}, std::to_string(first_column + column), palette().muted);
+        draw_cell({left, top}, plane_.offset(first_row + row, first_column + column));
+      }
     }
   }
-  ImGui::Dummy(size);
-  landmark("tensor", "picture");
-  if (!ImGui::IsItemHovered()) return std::nullopt;
-  const auto cell_at = [](float share, std::int64_t count) {
-    return std::clamp<std::int64_t>(static_cast<std::int64_t>(share * static_cast<float>(count)), 0, count - 1);
-  };
-  const ImVec2 pointer = ImGui::GetMousePos();
-  return std::pair{cell_at((pointer.y - corner.y) / size.y, rows), cell_at((pointer.x - corner.x) / size.x, columns)};
+
+ private:
+  static void write(ImVec2 top_right, const std::string& words, ImU32 colour) {
+    const ImVec2 start{top_right.x - width_of(words) - em(0.25F), top_right.y};
+    ImGui::GetWindowDrawList()->AddText(start, colour, words.c_str());
+  }
+
+  static std::int64_t fitting(float room, float step) {
+    return static_cast<std::int64_t>((room - ImGui::GetStyle().ScrollbarSize) / step);
+  }
+
+  void draw_cell(ImVec2 low, std::int64_t offset) const {
+    const TensorPane& shown = view_.panes[pane_];
+    const ImVec2 high{low.x + cell_.x - 1, low.y + cell_.y - 1};
+    const bool is_wrong =
+        pane_ != TensorView::reference_pane && (view_.differs_at(offset) || !std::isfinite(shown.at(offset)));
+    ImDrawList& canvas = *ImGui::GetWindowDrawList();
+    if (is_wrong) canvas.AddRectFilled(low, high, with_alpha(palette().error, 0.16F));
+    if (offset == chosen_offset_) {
+      canvas.AddRect(low, high, palette().accent);
+      landmark("element", format_sizes(element_));
+    }
+    const std::string number = number_text(shown.at(offset), shown.array.dtype);
+    write({high.x, low.y}, number, is_wrong ? palette().error : palette().text);
+    if (ImGui::IsWindowHovered() && ImGui::IsMouseHoveringRect(low, high)) point_at(frame_, view_, pane_, offset);
+  }
+
+  const Frame& frame_;
+  const TensorView& view_;
+  std::size_t pane_;
+  DimOrder order_;
+  Dims element_;
+  Plane plane_;
+  std::int64_t chosen_offset_ = logical_offset(view_.panes[pane_], element_);
+  ImVec2 cell_{width_of("-0.001234 "), em(1.15F)};
+  float gutter_ = width_of(std::to_string(plane_.rows)) + em(0.5F);
+  // As many as the window has room for.
+  std::int64_t rows_ = fitting(ImGui::GetWindowHeight(), cell_.y) - 1;
+  std::int64_t columns_ = fitting(ImGui::GetWindowWidth() - gutter_, cell_.x);
+};
+
+/// Square cells, but a long vector is kept from being a hairline.
+ImVec2 size_on_screen(const TensorPicture& picture) {
+  const ImVec2 room = ImGui::GetContentRegionAvail();
+  const auto columns = static_cast<float>(picture.plane_columns);
+  const auto rows = static_cast<float>(picture.plane_rows);
+  const float side = std::min({room.x / columns, room.y / rows, em(3)});
+  return {std::max(side * columns, em()), std::max(side * rows, em())};
 }
 
-/// Makes the panes scroll as one, led by the one under the pointer.
-void share_scrolling(std::size_t pane, TensorViewport& viewport) {
-  if (ImGui::IsWindowHovered(ImGuiHoveredFlags_AllowWhenBlockedByActiveItem)) viewport.leader = pane;
-  if (viewport.leader == pane) {
-    viewport.scroll_x = ImGui::GetScrollX();
-    viewport.scroll_y = ImGui::GetScrollY();
-  } else {
-    ImGui::SetScrollX(viewport.scroll_x);
-    ImGui::SetScrollY(viewport.scroll_y);
-  }
+ImU32 colour_of_cell(const TensorPicture::Cell& cell, TensorMode mode) {
+  const auto [red, green, blue] = cell.levels;
+  if (std::isnan(red + green + blue)) return palette().error;
+  return mode == TensorMode::image ? ImGui::ColorConvertFloat4ToU32({red, green, blue, 1}) : heat_colour(red);
 }
 
 }  // namespace
 
-void draw_grid(const TensorView& view, std::size_t pane, DimsView order, TensorViewport& viewport) {
-  const TensorPane& shown = view.panes[pane];
-  const Plane plane(shown.array.sizes, order, viewport.outer);
+void draw_grid(const Frame& frame, std::size_t pane, TensorViewport& viewport, bool reveals) {
   const auto font = Scoped::font(mono_font(), 0.93F);
-  const ImVec2 cell{width_of("-0.001234 "), em(1.15F)};
-  const float gutter = width_of(std::to_string(plane.rows)) + em(0.5F);
-  share_scrolling(pane, viewport);
-  const ImVec2 origin = ImGui::GetWindowPos();
-  const std::int64_t first_row = std::lround(ImGui::GetScrollY() / cell.y);
-  const std::int64_t first_column = std::lround(ImGui::GetScrollX() / cell.x);
-  const std::int64_t rows =
-      std::min(plane.rows - first_row, static_cast<std::int64_t>(ImGui::GetWindowHeight() / cell.y));
-  const std::int64_t columns = std::min(
-      plane.columns - first_column, static_cast<std::int64_t>((ImGui::GetWindowWidth() - gutter - em(0.5F)) / cell.x));
-  ImGui::Dummy({gutter + cell.x * static_cast<float>(plane.columns + 1), cell.y * static_cast<float>(plane.rows + 2)});
-  landmark("tensor", "grid");
-
-  ImDrawList& canvas = *ImGui::GetWindowDrawList();
-  const auto put = [&](float right, float top, ImU32 colour, const std::string& words) {
-    canvas.AddText({right - width_of(words) - em(0.25F), top}, colour, words.c_str());
-  };
-  for (std::int64_t row = 0; row < rows; ++row) {
-    const float top = origin.y + cell.y * static_cast<float>(row + 1);
-    put(origin.x + gutter, top, palette().muted, std::to_string(first_row + row));
-    for (std::int64_t column = 0; column < columns; ++column) {
-      const ImVec2 low{origin.x + gutter + cell.x * static_cast<float>(column), top};
-      const ImVec2 high{low.x + cell.x, top + cell.y};
-      if (row == 0) put(high.x, origin.y, palette().muted, std::to_string(first_column + column));
-      const std::int64_t offset = plane.offset(first_row + row, first_column + column);
-      const bool is_wrong = pane != 1 && (differs_at(view, offset) || !std::isfinite(shown.at(offset)));
-      if (is_wrong) canvas.AddRectFilled({low.x + 1, low.y}, {high.x, high.y - 1}, with_alpha(palette().error, 0.16F));
-      put(high.x, top, is_wrong ? palette().error : palette().text, number_text(shown.at(offset), shown.array.dtype));
-      if (ImGui::IsWindowHovered() && ImGui::IsMouseHoveringRect(low, high)) describe_element(view, pane, offset);
-    }
+  const Grid grid(frame, pane);
+  // The panes scroll as one, led by the one under the pointer.
+  if (ImGui::IsWindowHovered(ImGuiHoveredFlags_AllowWhenBlockedByActiveItem)) viewport.leader = pane;
+  if (reveals) viewport.scroll = grid.scroll_to_element();
+  if (viewport.leader == pane && !reveals) {
+    viewport.scroll = {ImGui::GetScrollX(), ImGui::GetScrollY()};
+  } else {
+    ImGui::SetScrollX(viewport.scroll.x);
+    ImGui::SetScrollY(viewport.scroll.y);
   }
+  grid.draw();
 }
 
-void draw_heat_map(const TensorView& view, std::size_t pane, DimsView order, const TensorViewport& viewport) {
-  const TensorPane& shown = view.panes[pane];
-  const Plane plane(shown.array.sizes, order, viewport.outer);
-  const auto hovered = draw_picture(plane.rows, plane.columns, [&](std::int64_t row, std::int64_t column) {
-    const double value = shown.at(plane.offset(row, column));
-    return std::isfinite(value) ? heat_colour(share_of(view, pane, value)) : palette().error;
-  });
-  if (hovered) describe_element(view, pane, plane.offset(hovered->first, hovered->second));
-}
+void draw_picture(const Frame& frame, std::size_t pane) {
+  constexpr float least_cell = 2;
+  const auto& pictures = frame.state.pictures;
+  if (!pictures || pictures->view != frame.state.tensor) return;
+  const TensorView& view = *pictures->view;
+  const ImVec2 size = size_on_screen(pictures->panes[pane]);
+  const TensorPicture picture =
+      pictures->panes[pane].shrunk(std::lround(size.y / least_cell), std::lround(size.x / least_cell));
+  const ImVec2 corner = ImGui::GetCursorScreenPos();
+  ImGui::Dummy(size);
+  landmark("tensor", "picture");
+  const bool is_hovered = ImGui::IsItemHovered();
 
-void draw_image(const TensorView& view, std::size_t pane, const TensorViewport& viewport) {
-  const TensorPane& shown = view.panes[pane];
-  const Dims& sizes = shown.array.sizes;
-  const DimOrder logical = contiguous_order(sizes.size());
-  const DimOrder& stored = view.panes[pane == difference_pane ? 0 : pane].array.dim_order;
-  const Plane plane(sizes, logical, viewport.outer);
-  const std::int64_t area = plane.rows * plane.columns;
-  const std::int64_t channels = sizes.size() < 3 ? 1 : sizes[sizes.size() - 3];
-  const std::int64_t first_channel = plane.start / area % channels;
-  const Dims strides = contiguous_strides(sizes);
-  const auto logical_offset = [&](std::int64_t offset) {
-    if (!viewport.in_memory_order) return offset;
-    std::int64_t found = 0;
-    for (std::size_t place = stored.size(); place-- > 0; offset /= sizes[stored[place]]) {
-      found += offset % sizes[stored[place]] * strides[stored[place]];
-    }
-    return found;
+  const auto point = [&](std::int64_t row, std::int64_t column) {
+    return ImVec2{corner.x + size.x * static_cast<float>(column) / static_cast<float>(picture.columns),
+                  corner.y + size.y * static_cast<float>(row) / static_cast<float>(picture.rows)};
   };
-  const auto hovered = draw_picture(plane.rows, plane.columns, [&](std::int64_t row, std::int64_t column) {
-    const auto level = [&](std::int64_t band) {
-      const std::int64_t channel = channels - first_channel < 3 ? 0 : band;
-      const float share = share_of(view, pane, shown.at(logical_offset(plane.offset(row, column) + channel * area)));
-      return std::isnan(share) ? 0 : share;
-    };
-    return ImGui::ColorConvertFloat4ToU32({level(0), level(1), level(2), 1});
-  });
-  if (hovered) describe_element(view, pane, logical_offset(plane.offset(hovered->first, hovered->second)));
+  const std::int64_t worst = view.worst ? logical_offset(view.panes[pane], *view.worst) : -1;
+  std::optional<ImVec2> worst_at;
+  ImDrawList& canvas = *ImGui::GetWindowDrawList();
+  for (const auto& [place, cell] : std::views::enumerate(picture.cells)) {
+    const ImVec2 low = point(place / picture.columns, place % picture.columns);
+    const ImVec2 high = point(place / picture.columns + 1, place % picture.columns + 1);
+    canvas.AddRectFilled(low, high, colour_of_cell(cell, pictures->mode));
+    if (cell.offset == worst) worst_at = {(low.x + high.x) / 2, (low.y + high.y) / 2};
+    if (is_hovered && ImGui::IsMouseHoveringRect(low, high)) point_at(frame, view, pane, cell.offset);
+  }
+  if (!worst_at) return;
+  canvas.AddCircle(*worst_at, em(0.5F), IM_COL32_BLACK, 0, em(0.25F));
+  canvas.AddCircle(*worst_at, em(0.5F), IM_COL32_WHITE, 0, em(0.1F));
 }
 
 void draw_histogram(const Statistics& statistics, float width, float height) {

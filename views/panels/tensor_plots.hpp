@@ -2,15 +2,14 @@
 
 #include "views/panels/panels.hpp"
 
-// Each fills the current ImGui window with one pane's values, walking its dims in `order`.
-
 namespace dimscope {
 
-void draw_grid(const TensorView& view, std::size_t pane, DimsView order, TensorViewport& viewport);
-void draw_heat_map(const TensorView& view, std::size_t pane, DimsView order, const TensorViewport& viewport);
-/// The last three logical dims as channels, height and width. In memory order, as a reader who took the bytes to be
-/// contiguous would see them.
-void draw_image(const TensorView& view, std::size_t pane, const TensorViewport& viewport);
+// These two fill the current ImGui window with a pane of the state's tensor. A click chooses an element.
+
+/// If `reveals`, it scrolls to the chosen element.
+void draw_grid(const Frame& frame, std::size_t pane, TensorViewport& viewport, bool reveals);
+/// As a heat map or an image.
+void draw_picture(const Frame& frame, std::size_t pane);
 
 void draw_histogram(const Statistics& statistics, float width, float height);
 

@@ -28,12 +28,6 @@ void centred(std::string_view words, ImU32 colour) {
   ImGui::PopTextWrapPos();
 }
 
-void reveal_last_item() {
-  const float top = ImGui::GetItemRectMin().y - ImGui::GetWindowPos().y;
-  const float header = ImGui::GetCurrentTable() != nullptr ? em() : 0;
-  if (top < header || top + em() > ImGui::GetWindowHeight()) ImGui::SetScrollFromPosY(top);
-}
-
 }  // namespace
 
 Scoped Scoped::id(std::size_t id) {
@@ -192,41 +186,6 @@ bool begin_dialog(const char* id, std::string_view title, ImVec2 size) {
 void end_dialog(bool close) {
   if (close || ImGui::IsKeyPressed(ImGuiKey_Escape)) ImGui::CloseCurrentPopup();
   ImGui::EndPopup();
-}
-
-bool begin_table(const char* id, std::initializer_list<Column> columns, ImGuiTableFlags flags) {
-  flags |= ImGuiTableFlags_ScrollY | ImGuiTableFlags_RowBg | ImGuiTableFlags_Resizable | ImGuiTableFlags_Hideable |
-           ImGuiTableFlags_NoBordersInBody | ImGuiTableFlags_PadOuterX;
-  if (!ImGui::BeginTable(id, static_cast<int>(columns.size()), flags)) return false;
-  for (const Column& column : columns) {
-    const bool fixed = column.width > 0;
-    const auto sizing = fixed ? ImGuiTableColumnFlags_WidthFixed : ImGuiTableColumnFlags_WidthStretch;
-    ImGui::TableSetupColumn(column.title, column.flags | sizing, fixed ? em(column.width) : -column.width);
-  }
-  ImGui::TableSetupScrollFreeze(0, 1);
-  ImGui::TableNextRow(ImGuiTableRowFlags_Headers);
-  for (const Column& column : columns) {
-    if (!ImGui::TableNextColumn()) continue;
-    ImGui::TableHeader(column.title);
-    landmark("column", column.title);
-  }
-  return true;
-}
-
-void visible_rows(std::size_t count, std::optional<std::size_t> current, const std::function<void(std::size_t)>& draw) {
-  const int wanted = current && *current < count ? static_cast<int>(*current) : -1;
-  int& revealed = *ImGui::GetStateStorage()->GetIntRef(ImGui::GetID("revealed"), -1);
-  const bool scrolls = std::exchange(revealed, wanted) != wanted && wanted >= 0;
-  ImGuiListClipper clipper;
-  clipper.Begin(static_cast<int>(count));
-  if (scrolls) clipper.IncludeItemByIndex(wanted);
-  while (clipper.Step()) {
-    for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index) {
-      const auto id = Scoped::id(index);
-      draw(index);
-      if (scrolls && index == wanted) reveal_last_item();
-    }
-  }
 }
 
 std::optional<std::string> search_field(const char* hint, std::string text, float width, bool focus) {

@@ -2,10 +2,7 @@
 
 #include <imgui.h>
 
-#include <algorithm>
 #include <cstddef>
-#include <functional>
-#include <initializer_list>
 #include <map>
 #include <optional>
 #include <string>
@@ -67,24 +64,6 @@ void empty_state(std::string_view title, std::string_view advice);
 bool begin_dialog(const char* id, std::string_view title, ImVec2 size);
 /// Escape closes the dialog too.
 void end_dialog(bool close);
-
-struct Column {
-  const char* title;
-  float width;  ///< In lines of text; if negative, a weight in sharing out the rest.
-  ImGuiTableColumnFlags flags = 0;
-};
-/// A scrolling table with its header drawn. Call ImGui::EndTable if this returns true.
-bool begin_table(const char* id, std::initializer_list<Column> columns, ImGuiTableFlags flags = 0);
-
-/// Calls `draw` for the rows on screen, which must be of one height. Scrolls to row `current` whenever that changes.
-void visible_rows(std::size_t count, std::optional<std::size_t> current, const std::function<void(std::size_t)>& draw);
-
-/// The place of `item` in `items`, as `visible_rows` wants it.
-template <class Items, class Item, class Key = std::identity>
-std::optional<std::size_t> place_of(const Items& items, const Item& item, Key key = {}) {
-  const auto found = std::ranges::find(items, item, key);
-  return found == items.end() ? std::nullopt : std::optional<std::size_t>(found - items.begin());
-}
 
 /// A text field that fills `width`, and takes the keyboard if `focus`. Returns the new text if it was edited.
 std::optional<std::string> search_field(const char* hint, std::string text, float width, bool focus);

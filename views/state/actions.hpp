@@ -21,6 +21,10 @@ using Edit = std::function<void(AppState&)>;
 struct Open {
   OpenRequest request;
 };
+/// Files were dropped on the window. Inputs, weights and timings go with the open program, and others replace it.
+struct Drop {
+  std::vector<std::filesystem::path> files;
+};
 struct Reload {};
 struct ChooseMethod {
   std::string name;
@@ -56,7 +60,7 @@ struct OpenInEditor {
 
 }  // namespace action
 
-using Action = std::variant<action::Edit, action::Open, action::Reload, action::ChooseMethod, action::TryVariants,
+using Action = std::variant<action::Edit, action::Open, action::Drop, action::Reload, action::ChooseMethod, action::TryVariants,
                             action::SwapSides, action::Close, action::UseFile, action::Move, action::EndRun,
                             action::Cancel, action::Copy, action::OpenInEditor>;
 

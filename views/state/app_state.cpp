@@ -24,6 +24,12 @@ std::optional<std::size_t> AppState::selected_instruction() const {
   return selection ? subject->instruction_of(*selection) : std::nullopt;
 }
 
+const Node* AppState::selected_with_source() const {
+  const Located here = selected();
+  if (!here) return nullptr;
+  return here.node->source.known() || history.empty() ? here.node.get() : history.back().node.get();
+}
+
 const Finding* AppState::current_finding() const {
   return diagnosis && finding ? &diagnosis->findings[*finding] : nullptr;
 }

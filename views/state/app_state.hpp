@@ -14,7 +14,7 @@
 #include "views/state/pass_list.hpp"
 #include "views/state/scene.hpp"
 #include "views/state/settings.hpp"
-#include "views/state/tensor_view.hpp"
+#include "views/state/tensor_picture.hpp"
 
 namespace dimscope {
 
@@ -22,7 +22,7 @@ enum class MainTab : std::uint8_t { graph, compare, nodes, program, memory };
 enum class LowerTab : std::uint8_t { findings, changes, tensor, log };
 
 /// What a chosen file is for.
-enum class FileUse : std::uint8_t { open, compare, inputs, report, diff, svg, tensor, fix, reduce };
+enum class FileUse : std::uint8_t { open, compare, inputs, timings, report, diff, svg, tensor, fix, reduce };
 
 /// Something for the next frame to do, once. Those from `zoom_in` on wait for the scene that they are about.
 enum class Cue : std::uint8_t {
@@ -30,6 +30,7 @@ enum class Cue : std::uint8_t {
   help,
   search,
   search_passes,
+  chosen_element,
   zoom_in,
   zoom_out,
   zoom_to_fit,
@@ -71,6 +72,7 @@ struct AppState {
   OverlayKind overlay = OverlayKind::changes;
   InputChoice inputs;
   Breakpoints breakpoints;
+  TensorLook tensor_look;
   std::size_t tensor_pane = 0;  ///< The one to save.
 
   // What the controller derives from that. Each may lag while a worker is at it.
@@ -83,6 +85,7 @@ struct AppState {
   std::vector<HistoryEntry> history;
   RunViewPtr run;
   TensorViewPtr tensor;
+  std::shared_ptr<const TensorPictures> pictures;
   std::shared_ptr<const MemoryView> memory;
   std::optional<Activity> activity;
   bool running = false;
@@ -97,6 +100,8 @@ struct AppState {
   /// The selection as it is at the stage on screen.
   [[nodiscard]] Located selected() const;
   [[nodiscard]] std::optional<std::size_t> selected_instruction() const;
+  /// The selection as it last was in the trace, if it is a program's node: those know neither source nor module.
+  [[nodiscard]] const Node* selected_with_source() const;
   [[nodiscard]] const Finding* current_finding() const;
   [[nodiscard]] bool has_program() const { return subject && subject->method != nullptr; }
   [[nodiscard]] bool cued(Cue cue) const;

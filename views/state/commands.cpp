@@ -26,6 +26,7 @@ bool has_trace(State state) { return state.subject && state.subject->document->t
 bool has_selection(State state) { return static_cast<bool>(state.selected()); }
 bool has_instruction(State state) { return state.selected_instruction().has_value(); }
 bool has_finding(State state) { return state.current_finding() != nullptr; }
+bool has_tensor(State state) { return state.tensor && !state.tensor->panes.empty(); }
 bool has_other_file(State state) { return state.baseline && state.baseline->subject != state.subject; }
 bool has_fault(State state) { return state.has_program() && state.diagnosis && state.diagnosis->has_error(); }
 
@@ -94,6 +95,7 @@ class Table {
 void add_file_commands(Table& table) {
   table.group("File");
   table.add("file.open", "Open…", "Ctrl+O", always, asks_for(FileUse::open));
+  table.add("file.timings", "Add a device's timings…", "", has_program, asks_for(FileUse::timings));
   table.add("file.reload", "Reload", "Ctrl+R", is_open, does(action::Reload{}));
   table.flag("file.watch", "Reload when the file changes", "", always,
              [](auto& state) -> auto& { return state.settings.reload_on_change; });
@@ -106,9 +108,7 @@ void add_file_commands(Table& table) {
       "export.diff", "Export the changes…", "Ctrl+Shift+E",
       [](State state) { return state.scene && state.scene->diff; }, asks_for(FileUse::diff));
   table.add("export.svg", "Export the graph as SVG…", "", has_scene, asks_for(FileUse::svg));
-  table.add(
-      "export.tensor", "Save the tensor as .npy…", "",
-      [](State state) { return state.tensor && !state.tensor->panes.empty(); }, asks_for(FileUse::tensor));
+  table.add("export.tensor", "Save the tensor as .npy…", "", has_tensor, asks_for(FileUse::tensor));
   table.group("File");
   table.add("repair.fix", "Fix the layout faults…", "", has_fault, asks_for(FileUse::fix));
   table.add("repair.reduce", "Reduce to the first fault…", "", has_fault, asks_for(FileUse::reduce));
@@ -152,6 +152,24 @@ void add_appearance_commands(Table& table) {
             }));
 }
 
+void add_tensor_commands(Table& table) {
+  const auto mode = [](auto& state) -> auto& { return state.tensor_look.mode; };
+  table.group("View/Tensor");
+  table.choice("tensor.grid", "Grid", "", has_tensor, mode, TensorMode::grid);
+  table.choice("tensor.heat_map", "Heat map", "", has_tensor, mode, TensorMode::heat_map);
+  table.choice("tensor.image", "Image", "", has_tensor, mode, TensorMode::image);
+  table.choice("tensor.layout", "Layout", "", has_tensor, mode, TensorMode::layout);
+  table.group("View/Tensor");
+  table.flag("tensor.memory_order", "Walk the elements as they lie in memory", "", has_tensor,
+             [](auto& state) -> auto& { return state.tensor_look.in_memory_order; });
+  table.add(
+      "tensor.worst", "Go to the worst element", "W", [](State state) { return state.tensor && state.tensor->worst; },
+      edits([](AppState& state) {
+        if (state.tensor && state.tensor->worst) state.tensor_look.element = *state.tensor->worst;
+        state.cues.push_back(Cue::chosen_element);
+      }));
+}
+
 void add_go_commands(Table& table) {
   table.group("Go");
   table.both_ways("pass", "pass", "P", adjacent_pass, go_to_stage);
@@ -169,8 +187,8 @@ void add_go_commands(Table& table) {
   table.group("Go");
   table.add(
       "node.source", "Open the node's source line", "Ctrl+G",
-      [](State state) { return has_selection(state) && state.selected().node->source.known(); },
-      [](State state) { return action::OpenInEditor{state.selected().node->source}; });
+      [](State state) { return has_selection(state) && state.selected_with_source()->source.known(); },
+      [](State state) { return action::OpenInEditor{state.selected_with_source()->source}; });
   table.add("node.copy", "Copy the node as text", "Ctrl+C", has_selection,
             [](State state) { return action::Copy{node_as_text(*state.selected().node, *state.selected().graph)}; });
   table.add("finding.copy", "Copy the finding as text", "Ctrl+Shift+C", has_finding,
@@ -207,6 +225,9 @@ void add_graph_commands(Table& table) {
   table.add(
       "focus.clear", "Show the whole graph", "A", [](State state) { return !state.diagram.focus.empty(); },
       edits([](AppState& state) { state.diagram.focus.clear(); }));
+}
+
+void add_fold_commands(Table& table) {
   table.group("Graph");
   table.add(
       "fold.more", "Fold modules further", "LeftBracket",
@@ -230,14 +251,17 @@ void add_graph_commands(Table& table) {
         state.diagram.unfolded.erase(module);
         state.diagram.folded.insert(module);
       }));
+}
 
+void add_overlay_commands(Table& table) {
   const auto overlay = [](auto& state) -> auto& { return state.overlay; };
   const Test has_run = [](State state) { return state.run != nullptr; };
+  const Test has_times = [](State state) { return state.run || (state.subject && state.subject->has_device_times()); };
   table.group("Graph/Overlay");
   table.choice("overlay.none", "None", "", is_open, overlay, OverlayKind::none);
   table.choice("overlay.changes", "Changes", "", is_open, overlay, OverlayKind::changes);
   table.choice("overlay.error", "Error against the reference", "", has_run, overlay, OverlayKind::error);
-  table.choice("overlay.time", "Time", "", has_run, overlay, OverlayKind::time);
+  table.choice("overlay.time", "Time", "", has_times, overlay, OverlayKind::time);
   table.choice("overlay.bytes", "Bytes", "", is_open, overlay, OverlayKind::bytes);
   table.choice("overlay.partition", "Partition", "", is_open, overlay, OverlayKind::partition);
 }
@@ -286,7 +310,9 @@ void add_run_commands(Table& table) {
   table.add(
       "run.end", "End the run", "Shift+F5", [](State state) { return state.run || state.running; },
       does(action::EndRun{}));
+}
 
+void add_breakpoint_commands(Table& table) {
   table.group("Run");
   table.add("break.instruction", "Break at this instruction", "F9", has_instruction, edits([](AppState& state) {
               toggle_member(state.breakpoints.instructions, *state.selected_instruction());
@@ -350,10 +376,14 @@ std::vector<Command> make_commands() {
   add_file_commands(table);
   add_tab_commands(table);
   add_appearance_commands(table);
+  add_tensor_commands(table);
   add_go_commands(table);
   add_graph_commands(table);
+  add_fold_commands(table);
+  add_overlay_commands(table);
   add_compare_commands(table);
   add_run_commands(table);
+  add_breakpoint_commands(table);
   add_input_commands(table);
   add_target_commands(table);
   table.group("Help");

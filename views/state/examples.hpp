@@ -15,6 +15,7 @@ struct OpenRequest {
   std::filesystem::path path;
   std::filesystem::path baseline;  ///< A file to compare it with, if any.
   std::optional<std::filesystem::path> data;
+  std::filesystem::path timings;  ///< An ETDump of its program, if any.
   std::string method;
   std::optional<Release> release;
   KernelLibrary kernels = KernelLibrary::wheel;

@@ -1,8 +1,13 @@
 #include "views/state/marks.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
+#include <ranges>
+#include <unordered_map>
 
 #include "model/text.hpp"
+#include "views/state/device_times.hpp"
 
 namespace dimscope {
 namespace {
@@ -85,19 +90,43 @@ class Marker {
   const Subject& subject_;
 };
 
-std::vector<Measure> measures_of_run(const StageScene& scene) {
-  std::vector<Measure> measures;
-  if (!scene.request.run) return measures;
-  const bool times = scene.request.overlay == OverlayKind::time;
-  const auto& records = scene.request.run->records;
-  for (std::size_t instruction = 0; instruction < records.size(); ++instruction) {
-    const double amount = times ? records[instruction].seconds : records[instruction].largest_error;
+/// Gives the instructions' amounts to the scene's nodes. Before it was decomposed, one node stood for several.
+template <class AmountOf, class Combine>
+std::unordered_map<NodeId, double> by_node(const StageScene& scene, AmountOf amount_of, Combine combine) {
+  const Subject& subject = scene.subject();
+  std::unordered_map<NodeId, double> amounts;
+  const std::size_t count = subject.method != nullptr ? subject.method->instructions.size() : 0;
+  for (std::size_t instruction = 0; instruction < count; ++instruction) {
+    const double amount = amount_of(instruction);
     if (amount == 0) continue;
-    const Located here = scene.subject().follow(*scene.subject().node_of_instruction(instruction), scene.stage());
-    if (here) {
-      measures.push_back({here.node->id, amount, times ? format_seconds(amount) : fmt::format("±{:.2g}", amount)});
+    const Located here = subject.follow(*subject.node_of_instruction(instruction), scene.stage());
+    if (here) amounts[here.node->id] = combine(amounts[here.node->id], amount);
+  }
+  return amounts;
+}
+
+std::vector<Measure> errors_of(const StageScene& scene) {
+  const auto error_of = [&](std::size_t at) { return record_of(scene.request.run, at).largest_error; };
+  const auto worse = [](double a, double b) { return std::isnan(b) ? b : std::max(a, b); };
+  std::vector<Measure> measures;
+  for (const auto& [node, error] : by_node(scene, error_of, worse)) {
+    measures.push_back({node, error, fmt::format("±{:.2g}", error)});
+  }
+  return measures;
+}
+
+std::vector<Measure> times_of(const StageScene& scene) {
+  const Subject& subject = scene.subject();
+  const auto time_of = [&](std::size_t at) { return seconds_taken(subject, scene.request.run, at); };
+  auto times = by_node(scene, time_of, std::plus());
+  // On its own, an ETDump is drawn with a node for each call of its first run.
+  if (const auto& dump = subject.document->etdump; dump && !dump->runs.empty()) {
+    for (const auto& [node, call] : std::views::zip(scene.graph->nodes(), dump->runs.front().calls)) {
+      times[node->id] = seconds_of(call);
     }
   }
+  std::vector<Measure> measures;
+  for (const auto& [node, seconds] : times) measures.push_back({node, seconds, format_seconds(seconds)});
   return measures;
 }
 
@@ -145,8 +174,9 @@ Overlay overlay_for(const StageScene& scene) {
     case OverlayKind::changes:
       return scene.diff ? change_overlay(*scene.diff, Side::after, palette) : Overlay{};
     case OverlayKind::error:
+      return heat_overlay(errors_of(scene), palette);
     case OverlayKind::time:
-      return heat_overlay(measures_of_run(scene), palette);
+      return heat_overlay(times_of(scene), palette);
     case OverlayKind::bytes:
       return bytes_overlay(*scene.graph, palette);
     case OverlayKind::partition:
@@ -156,7 +186,12 @@ Overlay overlay_for(const StageScene& scene) {
   }
 }
 
+double seconds_taken(const Subject& subject, const RunViewPtr& run, std::size_t instruction) {
+  return subject.device_seconds.empty() ? record_of(run, instruction).seconds : subject.device_seconds[instruction];
+}
+
 std::string format_seconds(double seconds) {
+  if (seconds < 1e-6) return fmt::format("{:.0f} ns", seconds * 1e9);
   if (seconds < 1e-3) return fmt::format("{:.0f} µs", seconds * 1e6);
   return seconds < 1 ? fmt::format("{:.1f} ms", seconds * 1e3) : fmt::format("{:.1f} s", seconds);
 }

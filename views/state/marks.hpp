@@ -19,6 +19,9 @@ std::vector<NodeId> path_at(const Subject& subject, const Finding& finding, Stag
 Marks marks_for(const StageScene& scene);
 Overlay overlay_for(const StageScene& scene);
 
+/// On the device if an ETDump says so, and otherwise in our own run, which may be null.
+double seconds_taken(const Subject& subject, const RunViewPtr& run, std::size_t instruction);
+
 /// "340 µs", "1.2 ms", "3.4 s".
 std::string format_seconds(double seconds);
 

@@ -50,4 +50,9 @@ struct RunView {
 
 using RunViewPtr = std::shared_ptr<const RunView>;
 
+/// That of an instruction which has not run, if `run` is null.
+inline InstructionRecord record_of(const RunViewPtr& run, std::size_t instruction) {
+  return run && instruction < run->records.size() ? run->records[instruction] : InstructionRecord{};
+}
+
 }  // namespace dimscope

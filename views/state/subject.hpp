@@ -50,6 +50,9 @@ class Subject {
   Dataflow flow;
   ProgramGraph program;
   std::vector<Stage> stages;  ///< This method's, in start order. Never empty.
+  std::vector<double> device_seconds;  ///< For each instruction. Empty unless an ETDump was opened with the program.
+
+  [[nodiscard]] bool has_device_times() const { return !device_seconds.empty() || document->etdump != nullptr; }
 
   [[nodiscard]] Stage program_stage() const { return labels_.size() - 1; }
   /// Null for the program.

@@ -38,7 +38,32 @@ TensorPane difference_pane(const TensorPane& faithful, const TensorPane& referen
   return make_pane("Difference", to_array(difference));
 }
 
+void find_worst(TensorView& view) {
+  const TensorPane& first = view.panes.front();
+  const bool is_finite = first.statistics.nans + first.statistics.infinities == 0;
+  if (first.values.numel() == 0 || (is_finite && !view.differs)) return;
+  const auto offsets = std::views::iota(std::int64_t{0}, first.values.numel());
+  const std::int64_t worst = std::ranges::max(offsets, {}, [&](std::int64_t at) { return view.salience(0, at); });
+  view.worst = index_at(first.array.sizes, contiguous_order(first.array.sizes.size()), worst);
+}
+
 }  // namespace
+
+bool TensorView::differs_at(std::int64_t offset) const {
+  if (!differs || panes.size() <= difference_pane) return false;
+  const TensorPane& reference = panes[reference_pane];
+  const double error = std::abs(panes[difference_pane].at(offset));
+  const double scale =
+      std::abs(reference.at(offset)) + std::abs(reference.statistics.mean) + reference.statistics.deviation;
+  return !std::isfinite(error) || error > rounding_tolerance(reference.array.dtype) * scale;
+}
+
+double TensorView::salience(std::size_t pane, std::int64_t offset) const {
+  const bool has_errors = differs && panes.size() > difference_pane;
+  const double amount =
+      has_errors ? panes[difference_pane].at(offset) : panes[pane].at(offset) - panes[pane].statistics.mean;
+  return std::isnan(amount) ? std::numeric_limits<double>::infinity() : std::abs(amount);
+}
 
 Statistics statistics_of(std::span<const double> values) {
   Statistics result;
@@ -83,7 +108,9 @@ std::optional<Array> constant_of(const Subject& subject, NodeRef node) {
 }
 
 TensorView view_constant(std::string name, const Array& array) {
-  return {.name = std::move(name), .panes = {make_pane("Stored", array)}};
+  TensorView view{.name = std::move(name), .panes = {make_pane("Stored", array)}};
+  find_worst(view);
+  return view;
 }
 
 TensorView view_result(std::string name, const ValuePair& pair) {
@@ -103,12 +130,14 @@ TensorView view_result(std::string name, const ValuePair& pair) {
   view.remark = view.differs ? difference.describe() : "Both runs agree";
   if (faithful.sizes != reference.sizes) return view;
   view.panes.push_back(difference_pane(view.panes[0], view.panes[1]));
+  find_worst(view);
   if (view.differs) view.true_order = true_dim_order(faithful, reference);
   if (view.true_order) view.remark = "Right values, wrong places: the bytes are in " + describe_order(*view.true_order);
   return view;
 }
 
 Plane::Plane(DimsView sizes, DimsView order, DimsView outer) {
+  const Dims index = nearest_index(sizes, outer);
   const Dims strides = contiguous_strides(sizes);
   for (std::size_t place = 0; place < order.size(); ++place) {
     const std::int64_t dim = order[place];
@@ -119,7 +148,7 @@ Plane::Plane(DimsView sizes, DimsView order, DimsView outer) {
       rows = sizes[dim];
       row_stride = strides[dim];
     } else {
-      start += std::max<std::int64_t>(0, std::min(outer[dim], sizes[dim] - 1)) * strides[dim];
+      start += index[dim] * strides[dim];
     }
   }
 }
@@ -132,6 +161,14 @@ Dims index_at(DimsView sizes, DimsView order, std::int64_t position) {
     position /= size;
   }
   return index;
+}
+
+Dims nearest_index(DimsView sizes, DimsView index) {
+  Dims nearest(sizes.size());
+  for (std::size_t dim = 0; dim < std::min(sizes.size(), index.size()); ++dim) {
+    nearest[dim] = std::max<std::int64_t>(0, std::min(index[dim], sizes[dim] - 1));
+  }
+  return nearest;
 }
 
 std::int64_t position_of(DimsView sizes, DimsView order, DimsView index) {

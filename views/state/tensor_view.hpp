@@ -41,6 +41,18 @@ struct TensorView {
   std::string remark;             ///< How the two runs compare; with no panes, why there are none.
   bool differs = false;
   std::optional<DimOrder> true_order;  ///< The order that the faithful bytes are really in, if not their label's.
+  std::optional<Dims> worst;  ///< The index of the element that is most wrong, if any differs or is not finite.
+
+  static constexpr std::size_t reference_pane = 1;
+  static constexpr std::size_t difference_pane = 2;
+
+  /// The pane whose dim order says where this one's elements lie.
+  [[nodiscard]] const Array& stored(std::size_t pane) const { return panes[pane == difference_pane ? 0 : pane].array; }
+  /// Whether the two runs part by more than rounding at this logical offset.
+  [[nodiscard]] bool differs_at(std::int64_t offset) const;
+  /// How much an element deserves to be seen: by its error if the runs differ, else by its distance from the mean.
+  /// Infinite for one that is not finite, unless both runs have it so and differ elsewhere.
+  [[nodiscard]] double salience(std::size_t pane, std::int64_t offset) const;
 };
 
 using TensorViewPtr = std::shared_ptr<const TensorView>;
@@ -59,7 +71,7 @@ struct Plane {
   std::int64_t row_stride = 0;
   std::int64_t column_stride = 0;
 
-  /// `outer` has an index for each dim, by its logical number; those of the plane's own two are ignored.
+  /// `outer` has the index of each dim, by its logical number, or 0 if it is short. The plane's own two are ignored.
   Plane(DimsView sizes, DimsView order, DimsView outer);
   /// Counted in logical order.
   [[nodiscard]] std::int64_t offset(std::int64_t row, std::int64_t column) const {
@@ -69,6 +81,8 @@ struct Plane {
 
 /// The logical index of the element at `position` in memory.
 Dims index_at(DimsView sizes, DimsView order, std::int64_t position);
+/// `index` in a tensor of these sizes: each dim within its bounds, and 0 for those that it lacks.
+Dims nearest_index(DimsView sizes, DimsView index);
 /// Where an index lies in memory, in elements.
 std::int64_t position_of(DimsView sizes, DimsView order, DimsView index);
 

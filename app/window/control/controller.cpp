@@ -27,6 +27,7 @@ void keep_choices(AppState& state, const AppState& earlier) {
   state.overlay = earlier.overlay;
   state.inputs = earlier.inputs;
   state.breakpoints = earlier.breakpoints;
+  state.tensor_look = earlier.tensor_look;
   state.diagram = {earlier.diagram.fold_depth, earlier.diagram.folded, earlier.diagram.unfolded};
 }
 
@@ -116,7 +117,7 @@ void Controller::shut_down() {
 
 void Controller::report_error(const std::string& message) { announce(state_, {message, true}); }
 
-/// The weights are mapped, and reading a file that has been cut short ends the process.
+/// The weights are mapped, so after a write to the file they are another model's, or zeros.
 void Controller::require_unchanged_file() const {
   if (watch_.is_stale()) fail("{} has changed on disk; reload it first (Ctrl+R)", request_.path.string());
 }
@@ -134,6 +135,18 @@ void Controller::save_settings() {
 void Controller::perform(const action::Edit& edit) { edit(state_); }
 
 void Controller::perform(const action::Open& open) { start_loading(open.request, Arrival::fresh); }
+
+void Controller::perform(const action::Drop& drop) {
+  if (drop.files.empty()) return;
+  const std::filesystem::path extension = drop.files.front().extension();
+  if (state_.has_program() && drop.files.size() == 1 && (extension == ".npz" || extension == ".npy")) {
+    perform(action::UseFile{FileUse::inputs, drop.files.front()});
+  } else if (state_.has_program() && std::ranges::all_of(drop.files, is_side_file)) {
+    start_loading(with_files(request_, drop.files), Arrival::in_place);
+  } else {
+    start_loading(with_files({}, drop.files), Arrival::fresh);
+  }
+}
 
 void Controller::perform(const action::Reload&) { start_loading(request_, Arrival::in_place); }
 
@@ -169,13 +182,13 @@ void Controller::perform(const action::UseFile& file) {
   } else if (file.use == FileUse::inputs) {
     state_.inputs = {InputSource::file, file.path, state_.inputs.order};
     end_run();
+    mention(state_, "The next run takes its inputs from " + file.path.filename().string());
+  } else if (file.use == FileUse::timings) {
+    OpenRequest request = request_;
+    request.timings = file.path;
+    start_loading(request, Arrival::in_place);
   } else {
-    if (file.use == FileUse::fix || file.use == FileUse::reduce) require_unchanged_file();
-    const Export write = prepare_export(state_, file.use, file.path);
-    workers_[writing]->append("Writing " + file.path.filename().string(),
-                              [this, write](const Worker::Progress& progress) {
-                                return [this, outcome = write(progress.stop)] { take_export(outcome); };
-                              });
+    start_export(file.use, file.path);
   }
 }
 
@@ -198,7 +211,7 @@ void Controller::perform(const action::Cancel&) {
   }
   for (const Job job : {loading, writing, checking, reading, counting}) workers_[job]->cancel();
   if (!workers_[laying_out]->activity()) return;
-  workers_[laying_out]->cancel();
+  cancel_layout();
   // Go back to the choices that gave what is on screen.
   if (!state_.scene) {
     clear_document(state_);
@@ -221,8 +234,8 @@ void Controller::perform(const action::OpenInEditor& open) {
 }
 
 void Controller::start_loading(const OpenRequest& request, Arrival arrival, const std::string& greeting) {
-  workers_[loading]->replace("Opening " + request.path.filename().string(), [=, this](const Worker::Progress&) {
-    return [=, this, loaded = load(request)] {
+  workers_[loading]->replace("Opening " + request.path.filename().string(), [=, this](const Worker::Progress& progress) {
+    return [=, this, loaded = load(request, progress.stop)] {
       install(request, loaded, arrival);
       if (!greeting.empty()) announce(state_, {greeting});
     };
@@ -234,6 +247,7 @@ void Controller::install(const OpenRequest& request, Loaded loaded, Arrival arri
   const AppState earlier = state_;
   // A warning about the settings would otherwise vanish before it is seen.
   const auto banner = earlier.subject || !earlier.banner || earlier.banner->is_error ? std::nullopt : earlier.banner;
+  const bool has_new_timings = arrival == Arrival::fresh || request.timings != request_.timings;
   clear_document(state_);
   request_ = request;
   watch_ = std::move(loaded.watch);
@@ -244,29 +258,43 @@ void Controller::install(const OpenRequest& request, Loaded loaded, Arrival arri
   state_.stage = state_.subject->last_stage();
   state_.log.push_back({"Opened " + request.path.string()});
   if (state_.subject->document->trace) tell_of_trace(state_, *state_.subject->document->trace);
+  if (!loaded.problem.empty()) {
+    report_error(loaded.problem);
+    request_.timings.clear();
+  }
 
   if (arrival == Arrival::fresh) {
-    state_.target = {request.release.value_or(state_.subject->document->default_release()), request.kernels,
-                     request.rule};
-    const auto is_this = [&](const BundledExample& example) { return example.request.path == request.path; };
-    if (std::ranges::none_of(state_.examples, is_this)) state_.settings.remember(request.path);
-    save_settings();
-    find_place(request.pass, request.node, arrival);
+    arrive_afresh();
   } else {
-    keep_choices(state_, earlier);
-    // A file that was exported again with another release is checked against that one.
-    const Release release = state_.subject->document->default_release();
-    if (earlier.target.release == earlier.subject->document->default_release()) state_.target.release = release;
-    const Located selected = earlier.selection ? earlier.subject->follow(*earlier.selection, earlier.stage) : Located{};
-    // A replay names its nodes afresh, but keeps their ids.
-    const bool same_ids = selected && (!request.variants.empty() || !earlier.variants.empty()) &&
-                          earlier.subject->step(earlier.stage) != nullptr;
-    find_place(earlier.subject->label(earlier.stage), selected && !same_ids ? selected.node->name : "", arrival);
-    if (same_ids) show_node(state_, {state_.stage, selected.node->id});
+    return_to(earlier);
   }
+  if (has_new_timings && state_.subject->has_device_times()) state_.overlay = OverlayKind::time;
   if (!state_.baseline || arrival == Arrival::in_place) return;
   state_.main_tab = MainTab::compare;
   state_.lower_tab = request.variants.empty() ? LowerTab::changes : LowerTab::findings;
+}
+
+void Controller::arrive_afresh() {
+  const Release release = request_.release.value_or(state_.subject->document->default_release());
+  state_.target = {release, request_.kernels, request_.rule};
+  const auto is_this = [&](const BundledExample& example) { return example.request.path == request_.path; };
+  if (std::ranges::none_of(state_.examples, is_this)) state_.settings.remember(request_.path);
+  save_settings();
+  find_place(request_.pass, request_.node, Arrival::fresh);
+}
+
+void Controller::return_to(const AppState& earlier) {
+  keep_choices(state_, earlier);
+  // A file that was exported again with another release is checked against that one.
+  const Release release = state_.subject->document->default_release();
+  if (earlier.target.release == earlier.subject->document->default_release()) state_.target.release = release;
+  const Located selected = earlier.selection ? earlier.subject->follow(*earlier.selection, earlier.stage) : Located{};
+  // A replay names its nodes afresh, but keeps their ids.
+  const bool is_replay = !state_.variants.empty() || !earlier.variants.empty();
+  const bool same_ids = selected && is_replay && earlier.subject->step(earlier.stage) != nullptr;
+  const std::string name = selected && !same_ids ? selected.node->name : "";
+  find_place(earlier.subject->label(earlier.stage), name, Arrival::in_place);
+  if (same_ids) show_node(state_, {state_.stage, selected.node->id});
 }
 
 void Controller::find_place(const std::string& pass, const std::string& node, Arrival arrival) {
@@ -283,6 +311,14 @@ void Controller::find_place(const std::string& pass, const std::string& node, Ar
   awaiting_fault_ = is_asked && !stage && !found && !state_.baseline ? std::optional(state_.stage) : std::nullopt;
 }
 
+void Controller::start_export(FileUse use, const std::filesystem::path& path) {
+  if (use == FileUse::fix || use == FileUse::reduce) require_unchanged_file();
+  const Export write = prepare_export(state_, use, path);
+  workers_[writing]->append("Writing " + path.filename().string(), [this, write](const Worker::Progress& progress) {
+    return [this, outcome = write(progress.stop)] { take_export(outcome); };
+  });
+}
+
 void Controller::take_export(const Exported& exported) {
   for (const std::string& remark : exported.remarks) state_.log.push_back({remark});
   if (exported.is_refusal) {
@@ -295,6 +331,11 @@ void Controller::take_export(const Exported& exported) {
 }
 
 void Controller::take_run(const Debugger::Outcome& outcome) {
+  if (watch_.is_stale()) {
+    end_run();
+    report_error(fmt::format("{} changed on disk during the run, which is dropped", request_.path.string()));
+    return;
+  }
   state_.run = outcome.view;
   awaiting_fault_.reset();
   show_diagnosis(outcome.diagnosis ? outcome.diagnosis : checked_, outcome.diagnosis != nullptr);
@@ -314,7 +355,8 @@ void Controller::end_run() {
   workers_[running]->cancel();
   debugger_.reset();
   state_.run.reset();
-  if (state_.overlay == OverlayKind::error || state_.overlay == OverlayKind::time) {
+  const bool has_times = state_.subject && state_.subject->has_device_times();
+  if (state_.overlay == OverlayKind::error || (state_.overlay == OverlayKind::time && !has_times)) {
     state_.overlay = OverlayKind::changes;
   }
   if (state_.diagnosed_by_run) show_diagnosis(checked_, false);

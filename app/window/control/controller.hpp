@@ -67,6 +67,7 @@ class Controller {
   // controller.cpp
   void perform(const action::Edit& edit);
   void perform(const action::Open& open);
+  void perform(const action::Drop& drop);
   void perform(const action::Reload&);
   void perform(const action::ChooseMethod& choice);
   void perform(const action::TryVariants& trial);
@@ -84,7 +85,10 @@ class Controller {
   /// `greeting`, if any, goes into the banner once the file is open.
   void start_loading(const OpenRequest& request, Arrival arrival, const std::string& greeting = {});
   void install(const OpenRequest& request, Loaded loaded, Arrival arrival);
+  void arrive_afresh();
+  void return_to(const AppState& earlier);
   void find_place(const std::string& pass, const std::string& node, Arrival arrival);
+  void start_export(FileUse use, const std::filesystem::path& path);
   void take_export(const Exported& exported);
   void take_run(const Debugger::Outcome& outcome);
   void end_run();
@@ -94,8 +98,10 @@ class Controller {
   void derive_diagnosis();
   void derive_passes();
   void derive_scene();
+  void cancel_layout();
   void derive_history();
   void derive_tensor();
+  void derive_pictures();
   void derive_memory();
   void show_diagnosis(DiagnosisPtr diagnosis, bool of_run);
 
@@ -109,7 +115,7 @@ class Controller {
   std::optional<Stage> awaiting_fault_;
   std::shared_ptr<Debugger> debugger_;
   SceneRequest pending_scene_;
-  /// The last scene made, which the next one builds on. Only the worker that lays out reads or writes it.
+  /// The last scene made, which the next one builds on. Only layout jobs touch it, and a cancelled one keeps its own.
   std::shared_ptr<ScenePtr> latest_scene_ = std::make_shared<ScenePtr>();
 
   Trigger<SubjectPtr, Target> check_inputs_;
@@ -119,6 +125,7 @@ class Controller {
   Trigger<SceneRequest> scene_inputs_;
   Trigger<SubjectPtr, std::optional<NodeRef>> history_inputs_;
   Trigger<SubjectPtr, std::optional<NodeRef>, RunViewPtr, bool, bool> tensor_inputs_;
+  Trigger<TensorViewPtr, TensorLook> picture_inputs_;
   Trigger<SubjectPtr, bool> memory_inputs_;
 
   /// One worker each, so that a slow check never holds up a layout. The status bar shows the first that is busy.
@@ -129,6 +136,7 @@ class Controller {
     laying_out,
     checking,
     reading,
+    painting,
     counting,
     tracing,
     mapping,

@@ -28,6 +28,10 @@ TensorView view_of(const Subject& subject, NodeRef node, Debugger* debugger, con
   }
 }
 
+TensorViewPtr view_of_changed_file() {
+  return std::make_shared<TensorView>(TensorView{.remark = "The file has changed on disk. Reload it (Ctrl+R)."});
+}
+
 }  // namespace
 
 void Controller::derive() {
@@ -42,6 +46,7 @@ void Controller::derive() {
   }
   derive_history();
   derive_tensor();
+  derive_pictures();
   derive_memory();
 }
 
@@ -121,8 +126,7 @@ void Controller::derive_scene() {
   // A layout of the same graph that is under way is worth waiting for: the new scene will take it over.
   const bool same_layout = pending_scene_.subject == request.subject && pending_scene_.stage == request.stage &&
                            pending_scene_.diagram == request.diagram;
-  if (!same_layout) workers_[laying_out]->cancel();
-  if (pending_scene_.subject != request.subject) latest_scene_ = std::make_shared<ScenePtr>();
+  if (!same_layout) cancel_layout();
   pending_scene_ = request;
   if (!state_.subject) return;
   workers_[laying_out]->append("Laying out the graph",
@@ -135,6 +139,11 @@ void Controller::derive_scene() {
                                    state_.scene_is_current = scene->request == pending_scene_;
                                  };
                                });
+}
+
+void Controller::cancel_layout() {
+  workers_[laying_out]->cancel();
+  latest_scene_ = std::make_shared<ScenePtr>(state_.scene);
 }
 
 void Controller::derive_history() {
@@ -155,16 +164,32 @@ void Controller::derive_tensor() {
   if (!is_shown) state_.tensor.reset();
   if (!is_shown || state_.running) return;
   if (watch_.is_stale()) {
-    state_.tensor =
-        std::make_shared<TensorView>(TensorView{.remark = "The file has changed on disk. Reload it (Ctrl+R)."});
+    state_.tensor = view_of_changed_file();
     return;
   }
   const auto debugger = state_.run ? debugger_ : nullptr;
   workers_[reading]->append("Reading the tensor", [this, debugger, subject = state_.subject,
                                                    node = *state_.selection](const Worker::Progress& progress) {
     auto view = std::make_shared<TensorView>(view_of(*subject, node, debugger.get(), progress.stop));
-    return [this, view] { state_.tensor = view; };
+    return [this, view] {
+      state_.tensor = watch_.is_stale() ? view_of_changed_file() : view;
+      if (view->worst) state_.tensor_look.element = *view->worst;
+    };
   });
+}
+
+void Controller::derive_pictures() {
+  if (!picture_inputs_(state_.tensor, state_.tensor_look)) return;
+  workers_[painting]->cancel();
+  if (!state_.tensor || !state_.tensor_look.is_picture()) {
+    state_.pictures.reset();
+    return;
+  }
+  workers_[painting]->append(
+      "Drawing the tensor", [this, view = state_.tensor, look = state_.tensor_look](const Worker::Progress& progress) {
+        auto pictures = std::make_shared<TensorPictures>(make_pictures(view, look, progress.stop));
+        return [this, pictures] { state_.pictures = pictures; };
+      });
 }
 
 void Controller::derive_memory() {

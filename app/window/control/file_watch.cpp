@@ -2,21 +2,32 @@
 
 #include <utility>
 
+#include "model/platform.hpp"
+
 namespace dimscope {
 
-FileWatch::FileWatch(std::filesystem::path path) : path_(std::move(path)) { first_ = seen_ = reported_ = stamp(); }
-
-bool FileWatch::poll() {
-  const auto now = stamp();
-  const bool has_settled = std::exchange(seen_, now) == now;
-  return now && has_settled && std::exchange(reported_, now) != now;
+FileWatch::FileWatch(std::vector<std::filesystem::path> paths) : paths_(std::move(paths)) {
+  std::erase(paths_, std::filesystem::path());
+  first_ = seen_ = reported_ = look();
 }
 
-std::optional<FileWatch::Stamp> FileWatch::stamp() const {
-  std::error_code error;
-  const auto time = std::filesystem::last_write_time(path_, error);
-  const auto size = std::filesystem::file_size(path_, error);
-  return error ? std::nullopt : std::optional(Stamp{time, size});
+bool FileWatch::poll() {
+  const Sighting now = look();
+  const bool has_settled = std::exchange(seen_, now) == now;
+  for (std::size_t file = 0; file < paths_.size(); ++file) {
+    if (first_.stamps[file] && !now.stamps[file]) return false;
+  }
+  return has_settled && std::exchange(reported_, now) != now;
+}
+
+FileWatch::Sighting FileWatch::look() const {
+  Sighting now{.lost_pages = lost_page_count()};
+  for (const std::filesystem::path& path : paths_) {
+    std::error_code error;
+    const Stamp stamp{std::filesystem::last_write_time(path, error), std::filesystem::file_size(path, error)};
+    now.stamps.push_back(error ? std::nullopt : std::optional(stamp));
+  }
+  return now;
 }
 
 }  // namespace dimscope

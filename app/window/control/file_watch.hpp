@@ -3,19 +3,20 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 namespace dimscope {
 
-/// Notices that a file has been written again.
+/// Notices that any of some files has been written again, or that a side file was cut short under its mapping.
 class FileWatch {
  public:
-  FileWatch() = default;
-  explicit FileWatch(std::filesystem::path path);
+  /// Empty paths are ignored.
+  explicit FileWatch(std::vector<std::filesystem::path> paths = {});
 
-  /// True once for each change, when two polls in a row have seen the same new file, so that its writer is done.
+  /// True once for each change, when two polls in a row have seen the same new files, so that their writer is done.
   bool poll();
-  /// Whether the file is no longer as it was when the watch began.
-  [[nodiscard]] bool is_stale() const { return stamp() != first_; }
+  /// Whether the files are no longer as they were when the watch began.
+  [[nodiscard]] bool is_stale() const { return look() != first_; }
 
  private:
   struct Stamp {
@@ -24,12 +25,19 @@ class FileWatch {
 
     bool operator==(const Stamp&) const = default;
   };
-  [[nodiscard]] std::optional<Stamp> stamp() const;
+  struct Sighting {
+    std::vector<std::optional<Stamp>> stamps;  ///< Absent for a file that is missing.
+    std::uint64_t lost_pages = 0;
 
-  std::filesystem::path path_;
-  std::optional<Stamp> first_;
-  std::optional<Stamp> seen_;
-  std::optional<Stamp> reported_;
+    bool operator==(const Sighting&) const = default;
+  };
+
+  [[nodiscard]] Sighting look() const;
+
+  std::vector<std::filesystem::path> paths_;
+  Sighting first_;
+  Sighting seen_;
+  Sighting reported_;
 };
 
 }  // namespace dimscope

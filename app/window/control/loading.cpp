@@ -4,6 +4,7 @@
 
 #include "model/error.hpp"
 #include "passes/replay/replay.hpp"
+#include "views/state/device_times.hpp"
 
 namespace dimscope {
 namespace {
@@ -30,23 +31,67 @@ SubjectPtr with_folder_in_title(const Subject& subject) {
   return renamed;
 }
 
+void add_baseline(Loaded& loaded, const OpenRequest& request) {
+  const DocumentPtr document = open_and_replay(request.baseline, {.release = request.release});
+  SubjectPtr other = counterpart(document, loaded.subject->method_name);
+  if (other->title == loaded.subject->title) {
+    other = with_folder_in_title(*other);
+    loaded.subject = with_folder_in_title(*loaded.subject);
+  }
+  loaded.baseline = Baseline{other};
+}
+
+/// Returns why it cannot. That must not stop the program from opening: a new export outdates the last ETDump.
+std::string add_timings(Subject& subject, const std::filesystem::path& path) {
+  try {
+    const DocumentPtr document = open_document(path);
+    within(path.string(), [&] {
+      if (!document->etdump) fail("it is not an ETDump");
+      if (subject.method == nullptr) fail("{} has no program that it could be of", subject.title);
+      subject.device_seconds = seconds_on_device(*subject.method, *document->etdump);
+    });
+    return "";
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 }  // namespace
 
-Loaded load(const OpenRequest& request) {
-  Loaded loaded{.watch = FileWatch(request.path)};
-  const DocumentPtr document = open_and_replay(request.path, {.data = request.data, .release = request.release});
-  loaded.subject = std::make_shared<Subject>(document, request.method);
-  if (!request.variants.empty()) {
-    loaded.baseline = Baseline{loaded.subject};
-    loaded.subject = with_variants(*loaded.subject, request.variants);
-  } else if (!request.baseline.empty()) {
-    SubjectPtr other =
-        counterpart(open_and_replay(request.baseline, {.release = request.release}), loaded.subject->method_name);
-    if (other->title == loaded.subject->title) {
-      other = with_folder_in_title(*other);
-      loaded.subject = with_folder_in_title(*loaded.subject);
+bool is_side_file(const std::filesystem::path& file) {
+  return file.extension() == ".ptd" || file.extension() == ".etdp";
+}
+
+OpenRequest with_files(OpenRequest request, std::span<const std::filesystem::path> files) {
+  const bool has_model = !request.path.empty() || !std::ranges::all_of(files, is_side_file);
+  std::vector<std::filesystem::path> models;
+  for (const std::filesystem::path& file : files) {
+    if (!has_model || !is_side_file(file)) {
+      models.push_back(file);
+    } else if (file.extension() == ".ptd") {
+      request.data = file;
+    } else {
+      request.timings = file;
     }
-    loaded.baseline = Baseline{other};
+  }
+  if (!models.empty()) request.path = models.back();
+  if (models.size() > 1) request.baseline = models.front();
+  return request;
+}
+
+Loaded load(const OpenRequest& request, const std::stop_token& stop) {
+  Loaded loaded{.watch = FileWatch({request.path, request.baseline, request.data.value_or(""), request.timings})};
+  const DocumentPtr document = open_and_replay(request.path, {.data = request.data, .release = request.release});
+  if (stop.stop_requested()) return loaded;
+  const auto subject = std::make_shared<Subject>(document, request.method);
+  if (!request.timings.empty()) loaded.problem = add_timings(*subject, request.timings);
+  loaded.subject = subject;
+  if (stop.stop_requested()) return loaded;
+  if (!request.variants.empty()) {
+    loaded.baseline = Baseline{subject};
+    loaded.subject = with_variants(*subject, request.variants);
+  } else if (!request.baseline.empty()) {
+    add_baseline(loaded, request);
   }
   return loaded;
 }

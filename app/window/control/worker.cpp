@@ -4,12 +4,18 @@
 #include <new>
 #include <utility>
 
+#include "runtime/cancellation.hpp"
+
 namespace dimscope {
+namespace {
+
+/// Each cancelled job that is still winding down holds a thread, and perhaps a large model.
+constexpr std::size_t most_threads = 4;
+
+}  // namespace
 
 Worker::Worker(std::function<void()> wake, std::function<void(const std::string&)> on_error)
-    : wake_(std::move(wake)),
-      on_error_(std::move(on_error)),
-      thread_([this](const std::stop_token& shutdown) { serve(shutdown); }) {}
+    : wake_(std::move(wake)), on_error_(std::move(on_error)) {}
 
 Worker::~Worker() { cancel(); }
 
@@ -20,22 +26,27 @@ void Worker::replace(std::string label, Job job) {
 
 void Worker::append(std::string label, Job job) {
   const std::scoped_lock lock(mutex_);
-  requests_.push_back({std::move(label), std::move(job)});
+  if (!running_ && busy_threads_ == threads_.size() && threads_.size() < most_threads) {
+    threads_.emplace_back([this](const std::stop_token& shutdown) { serve(shutdown); });
+  }
+  waiting_.push_back(std::make_shared<Task>(std::move(label), std::move(job)));
   changed_.notify_all();
 }
 
 void Worker::interrupt() {
   const std::scoped_lock lock(mutex_);
-  requests_.clear();
-  stop_.request_stop();
+  waiting_.clear();
+  if (running_) running_->stop.request_stop();
 }
 
 void Worker::cancel() {
   const std::scoped_lock lock(mutex_);
-  requests_.clear();
+  waiting_.clear();
   results_.clear();
-  running_wanted_job_ = false;
-  stop_.request_stop();
+  if (!running_) return;
+  running_->stop.request_stop();
+  running_->cancellation.request_stop();
+  running_.reset();
 }
 
 bool Worker::poll() {
@@ -52,40 +63,47 @@ bool Worker::poll() {
 
 void Worker::wait() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return requests_.empty() && !running_wanted_job_; });
+  changed_.wait(lock, [&] { return waiting_.empty() && !running_; });
 }
 
 std::optional<Activity> Worker::activity() const {
   const std::scoped_lock lock(mutex_);
-  if (running_wanted_job_ || !results_.empty()) return Activity{label_, share_};
-  if (!requests_.empty()) return Activity{requests_.front().label};
+  if (running_) return Activity{running_->label, running_->share};
+  if (!waiting_.empty()) return Activity{waiting_.front()->label};
+  if (!results_.empty()) return last_finished_;
   return std::nullopt;
 }
 
 void Worker::serve(const std::stop_token& shutdown) {
-  std::unique_lock lock(mutex_);
-  while (changed_.wait(lock, shutdown, [&] { return !requests_.empty(); })) {
-    Request request = std::move(requests_.front());
-    requests_.pop_front();
-    running_wanted_job_ = true;
-    label_ = std::move(request.label);
-    share_ = -1;
-    stop_ = {};
-    const std::stop_token stop = stop_.get_token();
-
-    lock.unlock();
-    Apply result = attempt(std::exchange(request.job, nullptr), stop);
-    lock.lock();
-
-    if (std::exchange(running_wanted_job_, false)) results_.push_back(std::move(result));
-    changed_.notify_all();
-    if (wake_) wake_();
-  }
+  while (const TaskPtr task = take_next(shutdown)) hand_in(task, attempt(*task));
 }
 
-Worker::Apply Worker::attempt(const Job& job, const std::stop_token& stop) {
+Worker::TaskPtr Worker::take_next(const std::stop_token& shutdown) {
+  std::unique_lock lock(mutex_);
+  if (!changed_.wait(lock, shutdown, [&] { return !running_ && !waiting_.empty(); })) return nullptr;
+  running_ = std::move(waiting_.front());
+  waiting_.pop_front();
+  ++busy_threads_;
+  return running_;
+}
+
+void Worker::hand_in(const TaskPtr& task, Apply result) {
+  const std::scoped_lock lock(mutex_);
+  --busy_threads_;
+  if (task != running_) return;
+  running_.reset();
+  results_.push_back(std::move(result));
+  last_finished_ = {task->label, task->share};
+  changed_.notify_all();
+  if (wake_) wake_();
+}
+
+Worker::Apply Worker::attempt(Task& task) {
   try {
-    return job({stop, share_});
+    const Job job = std::exchange(task.job, nullptr);
+    Apply result;
+    run_until_cancelled(task.cancellation.get_token(), [&] { result = job({task.stop.get_token(), task.share}); });
+    return result;
   } catch (const std::bad_alloc&) {
     return [this] { on_error_("out of memory"); };
   } catch (const std::exception& error) {

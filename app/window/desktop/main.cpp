@@ -29,17 +29,15 @@ std::filesystem::path examples_folder() {
   return exists(built) ? built : executable_folder().parent_path() / "share/dimscope/examples";
 }
 
-/// Of two files the second is shown, as compared with the first.
-OpenRequest request_for(const std::vector<std::filesystem::path>& files, const Options& options) {
-  return {.path = files.back(),
-          .baseline = files.size() > 1 ? files.front() : "",
-          .data = options.data,
-          .method = options.method,
-          .release = options.release,
-          .kernels = options.kernels,
-          .rule = options.rule,
-          .pass = options.pass,
-          .node = options.select};
+OpenRequest request_for(const Options& options) {
+  const OpenRequest request{.data = options.data,
+                            .method = options.method,
+                            .release = options.release,
+                            .kernels = options.kernels,
+                            .rule = options.rule,
+                            .pass = options.pass,
+                            .node = options.select};
+  return with_files(request, options.files);
 }
 
 ExitStatus take_screenshot(Controller& controller, DesktopWindow& window, const std::filesystem::path& path) {
@@ -68,9 +66,7 @@ ExitStatus run_window(Controller& controller, DesktopWindow& window) {
     const bool is_lively = state.activity || Clock::now() - last_input < 700ms || window.is_held();
     const bool had_input = window.wait(frames_owed > 0 ? 0 : is_lively ? 0.08 : 1);
     if (had_input) last_input = Clock::now();
-    if (const auto files = window.take_dropped_files(); !files.empty()) {
-      controller.apply(action::Open{request_for(files, {})});
-    }
+    if (const auto files = window.take_dropped_files(); !files.empty()) controller.apply(action::Drop{files});
     if (Clock::now() - last_look > 900ms) {
       last_look = Clock::now();
       controller.watch_file();
@@ -103,7 +99,7 @@ ExitStatus run_window(Controller& controller, DesktopWindow& window) {
                          .settings_file = default_settings_path(),
                          .examples_folder = examples_folder()});
   // The file loads while OpenGL starts.
-  if (!options.files.empty()) controller.apply(action::Open{request_for(options.files, options)});
+  if (!options.files.empty()) controller.apply(action::Open{request_for(options)});
   DesktopWindow window(controller.state().settings.width, controller.state().settings.height);
   leave(options.screenshot.empty() ? run_window(controller, window)
                                    : take_screenshot(controller, window, options.screenshot));

@@ -23,6 +23,8 @@ Prompt prompt_for(FileUse use) {
       return {"Compare with", false};
     case FileUse::inputs:
       return {"Inputs: a .npz of input0, input1… or one .npy", false};
+    case FileUse::timings:
+      return {"Timings: an ETDump of this program", false};
     case FileUse::report:
       return {"Export the findings as .html, .md, .json or .sarif", true};
     case FileUse::diff:

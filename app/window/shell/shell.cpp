@@ -196,7 +196,7 @@ void Shell::draw_lower_tabs(const Frame& frame) {
   const auto id = Scoped::id(std::to_underlying(state.lower_tab));
   if (ImGui::BeginChild("view")) {
     if (state.lower_tab == LowerTab::findings) draw_findings(frame);
-    if (state.lower_tab == LowerTab::changes) draw_changes(frame);
+    if (state.lower_tab == LowerTab::changes) draw_changes(frame, changes_);
     if (state.lower_tab == LowerTab::tensor) draw_tensor(frame, tensor_);
     if (state.lower_tab == LowerTab::log) draw_log(frame);
   }

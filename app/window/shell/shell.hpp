@@ -30,7 +30,8 @@ class Shell {
   GraphViewport graph_;
   GraphViewport comparison_;
   TensorViewport tensor_;
-  ProgramViewport program_;
+  RowOrder program_;
+  RowOrder changes_;
   MemoryViewport memory_;
   std::weak_ptr<const Subject> subject_;
 };

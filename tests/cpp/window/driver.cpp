@@ -167,7 +167,9 @@ ImVec2 Ui::position(const std::string& landmark) {
 
 int Ui::vertices() const { return ImGui::GetDrawData()->TotalVtxCount; }
 
-void write_chain(const std::filesystem::path& path, std::size_t count) {
+namespace {
+
+Method chain_of(std::size_t count) {
   constexpr std::uint64_t bytes = 64;
   Method method{.name = "forward", .operators = {"aten::relu.out"}, .arena_sizes = {0, 2 * bytes}};
   for (std::size_t index = 0; index <= count; ++index) {
@@ -178,6 +180,22 @@ void write_chain(const std::filesystem::path& path, std::size_t count) {
   }
   method.inputs = {0};
   method.outputs = {static_cast<ValueIndex>(count)};
+  return method;
+}
+
+}  // namespace
+
+void write_chain(const std::filesystem::path& path, std::size_t count) {
+  write_file_atomically(path, write_pte(Program{.methods = {chain_of(count)}}));
+}
+
+void write_endless_loop(const std::filesystem::path& path) {
+  Method method = chain_of(1);
+  const auto never = static_cast<ValueIndex>(method.values.size());
+  method.values.emplace_back(false);
+  // A loop is taken to be endless, and refused, once it has outlasted the longest dim.
+  method.values.emplace_back(TensorValue{.sizes = {0, 1 << 30}, .dim_order = {0, 1}});
+  method.instructions.emplace_back(JumpFalseCall{never, 0});
   write_file_atomically(path, write_pte(Program{.methods = {method}}));
 }
 

@@ -77,5 +77,7 @@ class Ui : public App {
 
 /// A program of `count` relu instructions in a chain, written as a .pte.
 void write_chain(const std::filesystem::path& path, std::size_t count);
+/// A program that jumps back to its start for ever.
+void write_endless_loop(const std::filesystem::path& path);
 
 }  // namespace dimscope

@@ -1,13 +1,13 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <latch>
-#include <limits>
+#include <fstream>
 
 #include "app/window/control/editor.hpp"
 #include "model/error.hpp"
 #include "model/platform.hpp"
 #include "tests/cpp/window/driver.hpp"
+#include "views/state/marks.hpp"
 
 namespace dimscope {
 namespace {
@@ -53,6 +53,74 @@ TEST_CASE("a file that changes is reloaded once its writer is done, keeping the 
   CHECK(app.state().subject->method->instructions.size() == 7);
 }
 
+TEST_CASE("a run is dropped if its file is cut short under it, and a reload recovers") {
+  const ScratchFolder folder;
+  const fs::path file = folder / "model.pte";
+  const fs::path original = recorded("vit.et1.6.0");
+  write_file_atomically(file, map_file(original).text());
+  App app;
+  app.open(file);
+  app.controller.apply(action::Move{});
+  std::ofstream(file) << "half an export";
+  app.controller.drain();
+  CHECK(app.error().contains("changed on disk during the run"));
+  CHECK(app.state().run == nullptr);
+  CHECK_FALSE(app.state().diagnosed_by_run);
+
+  write_file_atomically(file, map_file(original).text());
+  app.run("file.reload");
+  app.run("run.run");
+  CHECK(app.state().run->summary == "Finished: both runs agree");
+}
+
+TEST_CASE("a dropped file opens, and of two the second stands beside the first") {
+  App app;
+  app.apply(action::Drop{{traced("conv_clone.et1.1.0")}});
+  CHECK(app.stage() == "MemoryFormatOpsPass");
+  app.apply(action::Drop{{traced("conv_clone.et1.1.0"), traced("conv_clone.et1.6.0")}});
+  CHECK(app.state().subject->title == "conv_clone.et1.6.0.trace.json");
+  CHECK(app.state().baseline->subject->title == "conv_clone.et1.1.0.trace.json");
+  CHECK(app.state().main_tab == MainTab::compare);
+}
+
+TEST_CASE("dropped inputs and timings go with the open program") {
+  App app;
+  app.open(recorded("flip_channels_last.et1.6.0"));
+  app.apply(action::Drop{{recorded("flip_channels_last.et1.6.0", "io.npz")}});
+  CHECK(app.state().inputs.source == InputSource::file);
+  app.apply(action::Drop{{fixture("etdump/flip_channels_last.etdp")}});
+  CHECK(app.error() == "");
+  CHECK(app.state().subject->title == "model.pte");
+  CHECK(app.state().inputs.source == InputSource::file);
+  CHECK(app.state().subject->has_device_times());
+}
+
+TEST_CASE("the time overlay shows what the device measured") {
+  const std::filesystem::path dump = fixture("etdump/conv_clone_add.etdp");
+  const DocumentPtr measured = open_document(dump);
+  REQUIRE(measured->etdump->runs.size() == 1);
+  App app;
+  app.open(recorded("conv_clone_add.et1.6.0"));
+  CHECK_FALSE(app.can("overlay.time"));
+  app.apply(action::UseFile{FileUse::timings, dump});
+  REQUIRE(app.state().scene->overlay->size() == measured->etdump->runs.front().calls.size());
+  for (const DeviceCall& call : measured->etdump->runs.front().calls) {
+    const NodeId node = app.state().subject->node_of_instruction(call.instruction)->id;
+    CHECK(app.state().scene->overlay->at(node).label == format_seconds(static_cast<double>(call.ticks) * 1e-9));
+  }
+
+  app.open(dump);
+  CHECK(app.state().scene->overlay->size() == measured->etdump->runs.front().calls.size());
+}
+
+TEST_CASE("timings of another program are refused, and the program still opens") {
+  App app;
+  app.apply(action::Drop{{recorded("conv_clone_add.et1.6.0"), fixture("etdump/flip_channels_last.etdp")}});
+  CHECK(app.error().contains("flip_channels_last.etdp: it is of another program"));
+  REQUIRE(app.state().has_program());
+  CHECK_FALSE(app.can("overlay.time"));
+}
+
 TEST_CASE("an export never overwrites the open file") {
   const ScratchFolder folder;
   write_chain(folder / "chain.pte", 3);
@@ -62,14 +130,6 @@ TEST_CASE("an export never overwrites the open file") {
   app.apply(action::UseFile{FileUse::svg, folder / "./chain.pte"});
   CHECK(app.error().contains("is open here"));
   CHECK(fs::file_size(folder / "chain.pte") == size);
-}
-
-TEST_CASE("a load can be cancelled") {
-  App app;
-  app.controller.apply(action::UseFile{FileUse::open, recorded("vit.et1.6.0")});
-  app.apply(action::Cancel{});
-  CHECK(app.state().subject == nullptr);
-  CHECK_FALSE(app.state().activity);
 }
 
 TEST_CASE("settings are remembered") {
@@ -131,27 +191,6 @@ TEST_CASE("each editor is told the line in its own way") {
   CHECK(editor_command("vim", "/a.py", 7) == Words{"x-terminal-emulator", "-e", "vim", "+7", "/a.py"});
 }
 
-TEST_CASE("a worker drops what a newer request replaces, and reports what fails") {
-  std::string seen;
-  Worker worker({}, [&](const std::string& message) { seen += message; });
-  std::latch started(1);
-  std::latch stopped(1);
-  worker.append("slow", [&](const Worker::Progress& progress) {
-    const std::stop_callback on_stop(progress.stop, [&] { stopped.count_down(); });
-    started.count_down();
-    stopped.wait();
-    return [&] { seen += "stale "; };
-  });
-  started.wait();
-  CHECK(worker.activity()->label == "slow");
-  worker.replace("quick", [&](const Worker::Progress&) { return [&] { seen += "fresh "; }; });
-  worker.append("broken", [](const Worker::Progress&) -> Worker::Apply { fail("failed"); });
-  worker.wait();
-  CHECK(worker.poll());
-  CHECK(seen == "fresh failed");
-  CHECK_FALSE(worker.activity());
-}
-
 TEST_CASE("the memory map shows a recorded overlap, and peaks within the arena") {
   App app;
   app.open(recorded("two_conds_share_memory.et1.6.0"));
@@ -165,30 +204,6 @@ TEST_CASE("the memory map shows a recorded overlap, and peaks within the arena")
   app.run("view.memory");
   CHECK(app.state().memory->arenas.at(0).peak == 128);
   CHECK(std::ranges::none_of(app.state().memory->arenas.at(0).blocks, collides));
-}
-
-TEST_CASE("statistics leave out what is not finite") {
-  const std::vector<double> values{1, 3, std::numeric_limits<double>::quiet_NaN(),
-                                   std::numeric_limits<double>::infinity()};
-  const Statistics statistics = statistics_of(values);
-  CHECK(statistics.mean == 2);
-  CHECK(statistics.deviation == 1);
-  CHECK(statistics.nans == 1);
-  CHECK(statistics.infinities == 1);
-  CHECK(statistics.histogram.front() == 1);
-  CHECK(statistics.histogram.back() == 1);
-}
-
-TEST_CASE("a plane in memory order walks consecutive bytes") {
-  const Dims sizes{2, 3, 4, 5};
-  const DimOrder order{0, 2, 3, 1};
-  const Plane plane(sizes, order, Dims{1, 0, 2, 0});
-  CHECK(plane.rows == 5);
-  CHECK(plane.columns == 3);
-  for (std::int64_t cell = 0; cell < 15; ++cell) {
-    const Dims index = index_at(sizes, contiguous_order(4), plane.offset(cell / 3, cell % 3));
-    CHECK(position_of(sizes, order, index) == 60 + 30 + cell);
-  }
 }
 
 }  // namespace

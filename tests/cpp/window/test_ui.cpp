@@ -42,14 +42,14 @@ void prepare_for(Ui& ui, const std::string& id) {
   if (id == "break.clear") ui.run("break.nan");
   if (id == "focus.clear") ui.run("focus.node");
   if (id == "fold.less") ui.run("fold.more");
-  if (id == "fold.module" || id == "export.tensor") ui.select("convolution");
+  if (id == "fold.module") ui.select("convolution");
   if (id == "view.reset") ui.run("view.smaller");
   if (id == "compare.swap" || id == "compare.clear") {
     ui.apply(action::UseFile{FileUse::compare, traced("conv_clone.et1.6.0")});
   }
-  if (id == "export.tensor") {
-    ui.run("run.step");
-    ui.select("convolution_0");
+  if (id == "export.tensor" || id.starts_with("tensor.")) {
+    ui.open(recorded("flip_channels_last.et1.6.0"));
+    ui.run("run.run");
     ui.run("view.tensor");
   }
 }
@@ -57,7 +57,7 @@ void prepare_for(Ui& ui, const std::string& id) {
 TEST_CASE("every command can be chosen from its menu, and every choice is then ticked") {
   Ui ui;
   for (const Command& entry : all_commands()) {
-    // Nothing is left to cancel once a test has waited; test_files.cpp cancels a load.
+    // Nothing is left to cancel once a test has waited; test_work.cpp cancels a load and pauses a run.
     if (entry.id == "run.cancel") continue;
     CAPTURE(entry.id);
     ui.open(traced("conv_clone.et1.1.0"));
@@ -124,6 +124,48 @@ TEST_CASE_FIXTURE(CloneFaultUi, "the node table sorts by a column, and can keep 
   CHECK(listed_nodes() == in_graph_order);
   click("button.changed_only");
   CHECK(listed_nodes() == std::vector<std::string>{clone_node, "aten_add_tensor"});
+}
+
+TEST_CASE_FIXTURE(CloneFaultUi, "the changes sort by a column") {
+  const auto is_clone_first = [&] { return position("change." + clone_node).y < position("change.aten_add_tensor").y; };
+  click("tab.view.changes");
+  CHECK(is_clone_first());
+  click("column.Node");
+  CHECK_FALSE(is_clone_first());
+  click("column.Node");
+  CHECK(is_clone_first());
+}
+
+TEST_CASE_FIXTURE(CloneFaultUi, "the instructions sort by status, faults first") {
+  click("tab.view.program");
+  click("column.Status");
+  CHECK(position("fault.2").y < position("instruction.0").y);
+  click("instruction.1");
+  CHECK(state().selected_instruction() == 1);
+}
+
+TEST_CASE_FIXTURE(CloneFaultUi, "the parts of the file sort by size") {
+  const auto is_weight_first = [&] { return position("part.p_conv_weight").y < position("part.p_conv_bias").y; };
+  click("tab.view.memory");
+  click("memory.File size");
+  CHECK(is_weight_first());
+  click("column.Size");
+  CHECK_FALSE(is_weight_first());
+}
+
+TEST_CASE("the file browser sorts by size, largest first") {
+  const ScratchFolder folder;
+  write_chain(folder / "a.pte", 3);
+  write_chain(folder / "b.pte", 30);
+  Ui ui;
+  ui.click("button.file.open");
+  ui.type(folder.path());
+  ui.press("Enter");
+  CHECK(ui.position("browser.a.pte").y < ui.position("browser.b.pte").y);
+  ui.click("column.Size");
+  CHECK(ui.position("browser.b.pte").y < ui.position("browser.a.pte").y);
+  ui.double_click("browser.b.pte");
+  CHECK(ui.state().subject->title == "b.pte");
 }
 
 TEST_CASE_FIXTURE(CloneFaultUi, "the palette finds commands and passes") {
@@ -229,22 +271,6 @@ TEST_CASE("every example opens with one click") {
     CHECK(ui.error() == "");
     REQUIRE(ui.state().scene != nullptr);
     ui.run("file.close");
-  }
-}
-
-TEST_CASE("a tensor is drawn in every mode and both orders") {
-  Ui ui;
-  ui.open(recorded("flip_channels_last.et1.6.0"));
-  ui.run("view.tensor");
-  CHECK(ui.shows("empty.No values to show"));
-  ui.run("run.run");
-  for (int order = 0; order < 2; ++order) {
-    for (const auto& [mode, drawn] :
-         {std::pair{"Grid", "grid"}, {"Heat map", "picture"}, {"Image", "picture"}, {"Layout", "layouts"}}) {
-      ui.click(std::string("tensor.") + mode);
-      ui.hover(std::string("tensor.") + drawn);
-    }
-    ui.click("tensor.Memory order");
   }
 }
 

@@ -1,0 +1,90 @@
+#include "views/panels/table.hpp"
+
+#include <imgui_internal.h>
+
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "views/panels/widgets.hpp"
+
+namespace dimscope {
+namespace {
+
+void reveal_last_item() {
+  const float top = ImGui::GetItemRectMin().y - ImGui::GetWindowPos().y;
+  const float header = ImGui::GetCurrentTable() != nullptr ? em() : 0;
+  if (top < header || top + em() > ImGui::GetWindowHeight()) ImGui::SetScrollFromPosY(top);
+}
+
+bool comes_before(const SortKey& a, const SortKey& b) {
+  const auto rank = [](const SortKey& key) { return std::isnan(key.number) ? HUGE_VAL : key.number; };
+  return rank(a) != rank(b) ? rank(a) < rank(b) : a.text < b.text;
+}
+
+}  // namespace
+
+bool begin_table(const char* id, std::initializer_list<Column> columns) {
+  constexpr auto flags = ImGuiTableFlags_Sortable | ImGuiTableFlags_SortTristate | ImGuiTableFlags_ScrollY | ImGuiTableFlags_RowBg | ImGuiTableFlags_Resizable | ImGuiTableFlags_Hideable |
+           ImGuiTableFlags_NoBordersInBody | ImGuiTableFlags_PadOuterX;
+  if (!ImGui::BeginTable(id, static_cast<int>(columns.size()), flags)) return false;
+  for (const Column& column : columns) {
+    const bool fixed = column.width > 0;
+    const auto sizing = fixed ? ImGuiTableColumnFlags_WidthFixed : ImGuiTableColumnFlags_WidthStretch;
+    ImGui::TableSetupColumn(column.title, column.flags | sizing, fixed ? em(column.width) : -column.width);
+  }
+  ImGui::TableSetupScrollFreeze(0, 1);
+  ImGui::TableNextRow(ImGuiTableRowFlags_Headers);
+  for (const Column& column : columns) {
+    if (!ImGui::TableNextColumn()) continue;
+    ImGui::TableHeader(column.title);
+    landmark("column", column.title);
+  }
+  return true;
+}
+
+void visible_rows(std::size_t count, std::optional<std::size_t> current, const std::function<void(std::size_t)>& draw) {
+  const int wanted = current && *current < count ? static_cast<int>(*current) : -1;
+  int& revealed = *ImGui::GetStateStorage()->GetIntRef(ImGui::GetID("revealed"), -1);
+  const bool scrolls = std::exchange(revealed, wanted) != wanted && wanted >= 0;
+  ImGuiListClipper clipper;
+  clipper.Begin(static_cast<int>(count));
+  if (scrolls) clipper.IncludeItemByIndex(wanted);
+  while (clipper.Step()) {
+    for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index) {
+      const auto id = Scoped::id(index);
+      draw(index);
+      if (scrolls && index == wanted) reveal_last_item();
+    }
+  }
+}
+
+std::optional<Sorting> chosen_sorting() {
+  const ImGuiTableSortSpecs* specs = ImGui::TableGetSortSpecs();
+  if (specs == nullptr || specs->SpecsCount == 0) return std::nullopt;
+  return Sorting{specs->Specs->ColumnIndex, specs->Specs->SortDirection == ImGuiSortDirection_Descending};
+}
+
+void RowOrder::update(std::size_t count, const std::shared_ptr<const void>& source, const KeyOf& key_of) {
+  const std::optional<Sorting> sorting = chosen_sorting();
+  if (sorting == sorting_ && count == rows_.size() && source == source_.lock()) return;
+  sorting_ = sorting;
+  source_ = source;
+  rows_.resize(count);
+  std::iota(rows_.begin(), rows_.end(), 0);
+  if (!sorting) return;
+
+  const std::string_view column = ImGui::TableGetColumnName(sorting->column);
+  std::vector<SortKey> keys(count);
+  for (const std::size_t row : rows_) keys[row] = key_of(row, column);
+  std::ranges::stable_sort(rows_, [&](std::size_t a, std::size_t b) {
+    return sorting->descending ? comes_before(keys[b], keys[a]) : comes_before(keys[a], keys[b]);
+  });
+}
+
+void RowOrder::draw_rows(std::optional<std::size_t> current, const std::function<void(std::size_t)>& draw) const {
+  if (current && is_sorted()) current = place_of(rows_, *current);
+  visible_rows(rows_.size(), current, [&](std::size_t place) { draw(rows_[place]); });
+}
+
+}  // namespace dimscope

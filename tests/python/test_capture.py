@@ -113,3 +113,19 @@ def test_export_llm(dimscope, tmp_path):
     assert (names[0], names[-1]) == ("export", "to_executorch")
     assert "(outside any pass)" not in names[names.index("to_edge") :]
     assert dimscope.json("run", trace.path)["status"] == 0
+
+
+def test_what_a_killed_capture_leaves_is_removed_by_the_next(tmp_path):
+    text = """
+        import os, sys, torch
+        torch.export.export(torch.nn.Linear(2, 2), (torch.ones(2),))
+        if sys.argv[1:]:
+            os.kill(os.getpid(), 9)
+    """
+    script = write_script(tmp_path, text)
+    (tmp_path / "script.trace.json").write_text("an older trace")
+    assert capture(tmp_path, script, "die").returncode == -9
+    assert (tmp_path / "script.trace.json").read_text() == "an older trace"
+    assert list(tmp_path.glob(".*.partial"))
+    assert capture(tmp_path, "--no-verdict", script).returncode == 0
+    assert not list(tmp_path.glob(".*.partial"))

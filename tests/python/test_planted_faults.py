@@ -66,10 +66,27 @@ BLAME = {
     "order_broken": ("error", "pass-failed", "MoveBeforeItsInput", "sigmoid"),
     "operator_without_kernel": ("error", "missing-kernel", "UseOperatorWithoutKernel", ""),
     "operator_without_out_variant": ("error", "pass-failed", "UseOperatorWithoutOutVariant", "halve"),
+    "layout_then_rewrite": ("error", "kernel-refuses", "LeaveChannelsLast", "to_dim_order_copy"),
+    "square_permutes_dropped": ("error", "value-changed", "DropSquarePermutes", ""),
+    "getitems_merged": ("error", "value-changed", "MergeGetitems", ""),
+    "cat_reversed": ("error", "value-changed", "ReverseCat", "cat"),
+    "bias_dropped": ("error", "value-changed", "DropBias", "mm"),
+    "zero_point_shifted": ("error", "value-changed", "ShiftZeroPoint", "dequantize"),
+    "swap_after_four_bit_linear": ("error", "value-changed", "SwapOperands", "sub"),
+    "swap_after_sort": ("error", "value-changed", "SwapOperands", "sub"),
+    "swap_in_scan": ("error", "value-changed", "SwapInBranch", "sub"),
+    "write_back_dropped": ("error", "value-changed", "DropWriteBack", ""),
+    "size_frozen": ("warning", "value-changed", "DivideByExampleSize", ""),
+    "bound_understated": ("error", "kernel-refuses", "UnderstateBound", "sin"),
+    "planned_past_the_arena": ("error", "load-refused", "PlanPastTheArena", "sigmoid"),
+    "dim_repeated_in_spec": ("error", "load-refused", "RepeatDim", "sigmoid"),
+    "swap_in_second_method": ("warning", "value-changed", "SwapOperands", "sub"),
+    "fault_inside_undone_swap": ("error", "value-changed", "ChangeDim", "softmax"),
 }
 
 # One call of the real runtime is no oracle here: it lacks the backend, and shows a wrong buffer only in the next call.
-WRONG_UNSEEN = ("swap_inside_backend", "swap_in_buffer_update")
+WRONG_UNSEEN = ("swap_inside_backend", "swap_in_buffer_update", "write_back_dropped")
+HARMLESS = ("harmless", "harmless_fold", "harmless_swap_undone", "harmless_attention", "harmless_after_quantization")
 
 
 @pytest.fixture(scope="module", params=RELEASES)
@@ -84,8 +101,8 @@ def planted(request, tmp_path_factory):
 def diagnose(dimscope, planted):
     def run(name, command="run"):
         reply = dimscope.json(command, planted / name / "model.trace.json")
-        if command == "run":
-            real = json.loads((planted / name / "real.json").read_text())
+        real = json.loads((planted / name / "real.json").read_text())
+        if command == "run" and real["verdict"] is not None:  # Some compiles stop short of a program.
             assert reply["verdict"] == ("wrong" if name in WRONG_UNSEEN else real["verdict"]), real
         return [finding for finding in reply["findings"] if finding["severity"] != "note"]
 
@@ -101,12 +118,12 @@ def test_the_faulty_pass_is_blamed(diagnose, name):
     assert worst["kind"] in kinds.split()
     assert node in (worst["node"] or "")
     assert worst["cause"] and worst["next"]
-    assert culprit == OUTSIDE or worst["pass_source"].startswith("faults.py:")
+    assert culprit == OUTSIDE or worst["pass_source"].startswith(("faults.py:", "subtle_faults.py:"))
     assert {finding["pass"] for finding in findings} <= {culprit, None}
     assert sum(finding["severity"] == "error" for finding in findings) <= 1
 
 
-@pytest.mark.parametrize("name", ["harmless", "harmless_fold", "harmless_swap_undone"])
+@pytest.mark.parametrize("name", HARMLESS)
 def test_harmless_passes_are_not_blamed(diagnose, name):
     assert diagnose(name) == []
 
@@ -120,6 +137,12 @@ def test_a_weight_whose_layout_a_pass_changed(diagnose):
     worst, *others = diagnose("layout_of_weight")
     assert (worst["kind"], worst["pass"], worst["node"]) == ("kernel-refuses", "RelayWeight", "p_second_weight")
     assert {finding["pass"] for finding in others} <= {"emit_program"}  # 1.1.0 also stores such a weight wrongly
+
+
+def test_a_pass_that_only_rewrites_the_failing_node_is_not_blamed(diagnose):
+    [finding] = diagnose("rewrite_of_mixed_inputs")
+    assert (finding["kind"], finding["pass"]) == ("kernel-refuses", None)
+    assert "example input" in finding["cause"]
 
 
 def test_two_faults_are_two_findings(diagnose):

@@ -94,14 +94,13 @@ void draw_nodes(const Frame& frame) {
   }
   const bool is_narrow = ImGui::GetContentRegionAvail().x < em(62);
   const ImGuiTableColumnFlags if_room = is_narrow && scene.diff ? ImGuiTableColumnFlags_Disabled : 0;
-  const bool open = begin_table("nodes",
-                                {{"Node", -1.2F, ImGuiTableColumnFlags_NoHide},
-                                 {"Operator", -0.8F, if_room},
-                                 {"Sizes", is_narrow ? 6.8F : 8.5F},
-                                 {"val dim_order", 7.3F},
-                                 {"spec dim_order", 7.9F},
-                                 {"Change", -1.4F, scene.diff ? 0 : ImGuiTableColumnFlags_Disabled},
-                                 {"dtype", 4.2F, if_room}});
+  const bool open = begin_table("nodes", {{"Node", -1.2F, ImGuiTableColumnFlags_NoHide},
+                                          {"Operator", -0.8F, if_room},
+                                          {"Sizes", is_narrow ? 6.8F : 8.5F},
+                                          {"val dim_order", 7.3F},
+                                          {"spec dim_order", 7.9F},
+                                          {"Change", -1.4F, scene.diff ? 0 : ImGuiTableColumnFlags_Disabled},
+                                          {"dtype", 4.2F, if_room}});
   if (!open) return;
   follow_sorting(frame);
   const Located selected = frame.state.selected();

@@ -25,8 +25,9 @@ bool comes_before(const SortKey& a, const SortKey& b) {
 }  // namespace
 
 bool begin_table(const char* id, std::initializer_list<Column> columns) {
-  constexpr auto flags = ImGuiTableFlags_Sortable | ImGuiTableFlags_SortTristate | ImGuiTableFlags_ScrollY | ImGuiTableFlags_RowBg | ImGuiTableFlags_Resizable | ImGuiTableFlags_Hideable |
-           ImGuiTableFlags_NoBordersInBody | ImGuiTableFlags_PadOuterX;
+  constexpr auto flags = ImGuiTableFlags_Sortable | ImGuiTableFlags_SortTristate | ImGuiTableFlags_ScrollY |
+                         ImGuiTableFlags_RowBg | ImGuiTableFlags_Resizable | ImGuiTableFlags_Hideable |
+                         ImGuiTableFlags_NoBordersInBody | ImGuiTableFlags_PadOuterX;
   if (!ImGui::BeginTable(id, static_cast<int>(columns.size()), flags)) return false;
   for (const Column& column : columns) {
     const bool fixed = column.width > 0;

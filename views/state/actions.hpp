@@ -60,9 +60,9 @@ struct OpenInEditor {
 
 }  // namespace action
 
-using Action = std::variant<action::Edit, action::Open, action::Drop, action::Reload, action::ChooseMethod, action::TryVariants,
-                            action::SwapSides, action::Close, action::UseFile, action::Move, action::EndRun,
-                            action::Cancel, action::Copy, action::OpenInEditor>;
+using Action = std::variant<action::Edit, action::Open, action::Drop, action::Reload, action::ChooseMethod,
+                            action::TryVariants, action::SwapSides, action::Close, action::UseFile, action::Move,
+                            action::EndRun, action::Cancel, action::Copy, action::OpenInEditor>;
 
 class Actions {
  public:

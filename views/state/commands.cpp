@@ -154,12 +154,12 @@ void add_appearance_commands(Table& table) {
 
 void add_tensor_commands(Table& table) {
   const auto mode = [](auto& state) -> auto& { return state.tensor_look.mode; };
-  table.group("View/Tensor");
+  table.group("View/Show a tensor as");
   table.choice("tensor.grid", "Grid", "", has_tensor, mode, TensorMode::grid);
   table.choice("tensor.heat_map", "Heat map", "", has_tensor, mode, TensorMode::heat_map);
   table.choice("tensor.image", "Image", "", has_tensor, mode, TensorMode::image);
   table.choice("tensor.layout", "Layout", "", has_tensor, mode, TensorMode::layout);
-  table.group("View/Tensor");
+  table.group("View/Show a tensor as");
   table.flag("tensor.memory_order", "Walk the elements as they lie in memory", "", has_tensor,
              [](auto& state) -> auto& { return state.tensor_look.in_memory_order; });
   table.add(

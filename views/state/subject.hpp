@@ -49,7 +49,7 @@ class Subject {
   const Method* method = nullptr;  ///< Null if the document has no program for it.
   Dataflow flow;
   ProgramGraph program;
-  std::vector<Stage> stages;  ///< This method's, in start order. Never empty.
+  std::vector<Stage> stages;           ///< This method's, in start order. Never empty.
   std::vector<double> device_seconds;  ///< For each instruction. Empty unless an ETDump was opened with the program.
 
   [[nodiscard]] bool has_device_times() const { return !device_seconds.empty() || document->etdump != nullptr; }

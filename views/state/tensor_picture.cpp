@@ -48,7 +48,8 @@ class PlaneReader {
     Cell cell;
     const std::size_t bands = band_stride_ == 0 ? 1 : cell.levels.size();
     for (std::size_t band = 0; band < bands; ++band) {
-      const std::int64_t offset = element_at(plane.offset(row, column) + static_cast<std::int64_t>(band) * band_stride_);
+      const std::int64_t offset =
+          element_at(plane.offset(row, column) + static_cast<std::int64_t>(band) * band_stride_);
       std::ranges::fill(cell.levels | std::views::drop(band), level_of(view_.panes[pane_].at(offset)));
       const double salience = view_.salience(pane_, offset);
       if (salience <= cell.salience) continue;

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch.utils import _pytree as pytree
 
+from dimscope._model_copy import call_copy
 from dimscope._tensors import Tensors, has_data
 from dimscope._trace_file import TraceFile
 
@@ -55,12 +56,12 @@ class Examples:
         #: The buffers that a call of a model was seen to change.
         self.state_buffers: set[str] = set()
 
-    def record(self, make_copy: Callable[[], Any], inputs: tuple[Any, Any]) -> dict[str, Any]:
+    def record(self, get_model: Callable[[], Any], inputs: tuple[Any, Any]) -> dict[str, Any]:
         """Runs a copy of the model on a copy of `inputs`, which is (args, kwargs): a call may change either."""
         example = {"inputs": _keys(inputs, self._tensors)}
         try:
-            with _unnoticed(), torch.no_grad():
-                results = self._run(make_copy(), inputs)
+            with _unnoticed():
+                results = call_copy(get_model(), lambda model: self._run(model, inputs))
         except Exception as error:  # The user's model.
             self._file.note(f"PyTorch could not run a copy of the model: {type(error).__name__}: {str(error)[:200]}")
             return example
@@ -69,7 +70,8 @@ class Examples:
     def _run(self, model: Any, inputs: tuple[Any, Any]) -> Any:
         args, kwargs = pytree.tree_map_only(torch.Tensor, lambda tensor: copy.deepcopy(tensor.detach()), inputs)
         before = _buffer_states(model)
-        results = model(*args, **kwargs)
+        with torch.no_grad():
+            results = model(*args, **kwargs)
         for name, (buffer, version) in _buffer_states(model).items():
             if name in before and (before[name][0] is not buffer or before[name][1] != version):
                 self.state_buffers.add(name)

@@ -237,7 +237,7 @@ class Recorder:
             else:
                 self._leave(step, call.results(result))
             if call.kind == "exporter":
-                self.file.steps[step.index].example = self._example(lambda: copy.deepcopy(call.model), result)
+                self.file.steps[step.index].example = self._example(lambda: call.model, result)
         finally:
             self._open.pop()
 
@@ -309,11 +309,11 @@ class Recorder:
             lane.is_emitted, lane.programs = True, []
         self.emissions.add(output, methods)
 
-    def _example(self, make_copy: Callable[[], Any], program: ExportedProgram) -> dict[str, Any] | None:
+    def _example(self, get_model: Callable[[], Any], program: ExportedProgram) -> dict[str, Any] | None:
         if self.file.data is None or program.example_inputs is None:
             return None
         with self._paused():
-            return self._examples.record(make_copy, program.example_inputs)
+            return self._examples.record(get_model, program.example_inputs)
 
     def _source_of(self, definition: Any) -> int | None:
         if id(definition) not in self._definitions:

@@ -10,6 +10,7 @@ import sys
 import sysconfig
 from collections.abc import Iterable
 from pathlib import Path
+from types import CodeType
 from typing import Any, NamedTuple
 
 _FRAME = re.compile(r'File "([^"]+)", line (\d+), in (\S+)')
@@ -101,11 +102,19 @@ class Sources:
         return self._of_stack[stack]
 
 
+def _header_of(code: CodeType) -> Line:
+    """A function's code starts at its first decorator."""
+    lines = linecache.getlines(code.co_filename)
+    numbers = range(code.co_firstlineno, len(lines) + 1)
+    headers = (number for number in numbers if f"def {code.co_name}(" in lines[number - 1])
+    return Line(code.co_filename, next(headers, code.co_firstlineno), code.co_name)
+
+
 def definition_of(subject: Any) -> Line | None:
     """Where a function or a class is defined."""
     if not isinstance(subject, type):
         code = getattr(inspect.unwrap(subject), "__code__", None)
-        return Line(code.co_filename, code.co_firstlineno, code.co_name) if code else None
+        return _header_of(code) if code else None
     # inspect.getsourcelines would parse the whole file, and cannot tell two classes of one name apart.
     methods = [definition_of(member) for member in vars(subject).values() if inspect.isfunction(member)]
     first = next(filter(None, methods), None)

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import glob
 import importlib.metadata
 import json
 import os
@@ -70,6 +71,16 @@ def _partial_path(path: Path) -> Path:
     return path.with_name(f".{path.name}.{os.getpid()}.partial")
 
 
+def _remove_leftovers(path: Path) -> None:
+    """A capture that was killed, as for want of memory, leaves a hidden file as large as its weights."""
+    for partial in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+        with contextlib.suppress(OSError, ValueError):
+            try:
+                os.getpgid(int(partial.suffixes[-2][1:]))
+            except ProcessLookupError:
+                partial.unlink()
+
+
 @contextlib.contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
     """Writes the file whole or not at all."""
@@ -90,6 +101,7 @@ class DataFile:
         self._path = path
         self._partial = _partial_path(path)
         self._file: IO[bytes] | None = None
+        _remove_leftovers(path)
 
     def append(self, write: Callable[[IO[bytes]], object]) -> dict[str, int]:
         if self._file is None:

@@ -234,12 +234,13 @@ void Controller::perform(const action::OpenInEditor& open) {
 }
 
 void Controller::start_loading(const OpenRequest& request, Arrival arrival, const std::string& greeting) {
-  workers_[loading]->replace("Opening " + request.path.filename().string(), [=, this](const Worker::Progress& progress) {
-    return [=, this, loaded = load(request, progress.stop)] {
-      install(request, loaded, arrival);
-      if (!greeting.empty()) announce(state_, {greeting});
-    };
-  });
+  workers_[loading]->replace("Opening " + request.path.filename().string(),
+                             [=, this](const Worker::Progress& progress) {
+                               return [=, this, loaded = load(request, progress.stop)] {
+                                 install(request, loaded, arrival);
+                                 if (!greeting.empty()) announce(state_, {greeting});
+                               };
+                             });
 }
 
 void Controller::install(const OpenRequest& request, Loaded loaded, Arrival arrival) {

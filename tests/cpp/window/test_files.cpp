@@ -5,6 +5,7 @@
 
 #include "app/window/control/editor.hpp"
 #include "model/error.hpp"
+#include "model/etdump.hpp"
 #include "model/platform.hpp"
 #include "tests/cpp/window/driver.hpp"
 #include "views/state/marks.hpp"

@@ -10,7 +10,7 @@ import dimscope
 import pytest
 import torch
 from cases_features import int8
-from dimscope import _snapshots
+from dimscope import _model_copy, _snapshots
 from executorch.exir import ExecutorchBackendConfig, to_edge
 from executorch.exir.backend.backend_details import BackendDetails, PreprocessResult
 from executorch.exir.backend.canonical_partitioners.all_node_partitioner import AllNodePartitioner
@@ -139,12 +139,18 @@ class CallableObject:
         return relu_to_tanh(graph_module)
 
 
+@torch.no_grad()
+def decorated(graph_module):
+    return relu_to_tanh(graph_module)
+
+
 @pytest.mark.parametrize(
     ("candidate", "name", "line"),
     [
         (ReluToTanh(), "ReluToTanh", "class ReluToTanh(ExportPass):"),
         (relu_to_tanh, "relu_to_tanh", "def relu_to_tanh(graph_module):"),
         (functools.partial(relu_to_tanh), "relu_to_tanh", "def relu_to_tanh(graph_module):"),
+        (decorated, "decorated", "def decorated(graph_module):"),
         (CallableObject(), "CallableObject", "class CallableObject:"),
     ],
 )
@@ -333,6 +339,35 @@ def test_the_script_cannot_tell_that_its_model_was_run(captured, capsys):
 
     assert "results" in captured(work).steps[0]["example"]
     assert captured.result == work()
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda weight: weight.data.mul_(2),
+        lambda weight: weight.detach()[:].mul_(2),
+        lambda weight: torch.mul(weight.detach(), 2, out=weight.detach()),
+        lambda weight: torch._foreach_mul_([weight.detach()], 2),
+    ],
+)
+def test_a_model_that_writes_to_its_weights_is_run_on_copies_of_them(write):
+    class Growing(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.weight = nn.Parameter(torch.ones(3))
+
+        def forward(self, x):
+            write(self.weight)
+            return self.weight + x
+
+    model = Growing()
+    assert _model_copy.call_copy(model, lambda twin: twin(torch.zeros(3))).tolist() == [2, 2, 2]
+    assert model.weight.tolist() == [1, 1, 1]
+
+
+def test_weights_that_are_only_read_are_not_copied():
+    model = Small()
+    assert _model_copy.call_copy(model, lambda twin: twin.linear.weight.data_ptr()) == model.linear.weight.data_ptr()
 
 
 def test_a_call_of_a_stateful_model_gives_new_results(captured):

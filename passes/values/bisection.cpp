@@ -123,8 +123,26 @@ std::vector<ValueChange> Bisection::changes_within(std::size_t first, std::size_
     found = lasting_changes(*runnable(first_graph, *to), *to, {.relative = tolerance.relative});
     for (ValueChange& change : found) change.may_be_rounding = true;
   }
+  if (checkpoints_[last].kind == Checkpoint::Kind::program && found.size() == 1) {
+    found.front().is_absent_from_program = program_takes_after(*from, found.front());
+  }
   if (in_program) found.push_back(*std::move(in_program));
   return found;
+}
+
+/// Whether the program agrees with checkpoint `from`, and is far nearer to the output before the change than after it.
+bool Bisection::program_takes_after(std::size_t from, const ValueChange& change) {
+  constexpr double least_lead_in_decibels = 6;
+  constexpr std::int64_t most = 1 << 20;
+  const std::size_t program = checkpoints_.size() - 1;
+  const auto& outputs = results(program).outputs;
+  const Disagreement& changed = change.disagreement;
+  if (!changed.actual || changed.from_end.value_or(outputs.size()) >= outputs.size()) return false;
+  const std::optional<Tensor>& output = outputs[outputs.size() - 1 - *changed.from_end];
+  if (!output || compare(from, program, change.tolerance)) return false;
+  const Sample sample = sample_of(*output, most);
+  return sqnr(sample, sample_of(changed.expected, most)) >
+         sqnr(sample, sample_of(*changed.actual, most)) + least_lead_in_decibels;
 }
 
 std::vector<ValueChange> Bisection::lasting_changes(std::size_t from, std::size_t to, const Tolerance& tolerance) {

@@ -39,6 +39,8 @@ struct ValueChange {
   Tolerance tolerance;
   /// No larger than what a quantized graph makes of a value that rounds to another level.
   bool may_be_rounding = false;
+  /// A backend that disregards what was changed, as XNNPACK does one of two zero points, computes as before.
+  bool is_absent_from_program = false;
 };
 
 /// Searches a lane for the places where its results change. Runs only the first and the last checkpoint if those agree.
@@ -63,6 +65,7 @@ class Bisection {
   void add_state(std::size_t state, bool& is_quantized);
   std::vector<ValueChange> changes_within(std::size_t first, std::size_t last);
   std::vector<ValueChange> lasting_changes(std::size_t from, std::size_t to, const Tolerance& tolerance);
+  bool program_takes_after(std::size_t from, const ValueChange& change);
   std::optional<ValueChange> compare(std::size_t from, std::size_t to, Tolerance tolerance);
   void search(const ValueChange& change, const Tolerance& tolerance, std::vector<ValueChange>& found);
 

@@ -30,6 +30,15 @@ std::optional<std::size_t> breaking_link(Bisection& bisection) {
   return std::nullopt;
 }
 
+/// " of sizes [3,8]". A fault may show only at other sizes than the example's.
+std::string sizes_text(const OptionalArrays& inputs) {
+  std::vector<std::string> sizes;
+  for (const std::optional<Array>& input : inputs) {
+    if (input) sizes.push_back(format_sizes(input->sizes));
+  }
+  return sizes.empty() ? "" : " of sizes " + listed(sizes);
+}
+
 class ValueCheck {
  public:
   ValueCheck(const TracedCompile& compile, const Target& target, const KnownRun& run,
@@ -68,17 +77,25 @@ class ValueCheck {
       std::ranges::move(quantization_notes(bisection), std::back_inserter(findings));
       if (!trial.is_invented) report_.breaking_link = breaking_link(bisection);
     } else {
-      std::erase_if(findings, [&](const Finding& finding) { return has_found_change_ || !changes_values(finding); });
+      std::erase_if(findings, [&](const Finding& finding) {
+        return has_found_change_ || !changes_values(finding) || (trial.is_invented && is_reported(finding));
+      });
     }
     if (!compile_.emitted && (is_first || !trial.is_invented)) keep_results(bisection);
     has_found_change_ = has_found_change_ || std::ranges::any_of(findings, changes_values);
     for (Finding& finding : findings) {
       if (trial.is_invented && changes_values(finding)) {
         finding.severity = Severity::warning;
-        finding.message = "on inputs that we made up, " + finding.message;
+        finding.message = fmt::format("on made-up inputs{}, {}", sizes_text(trial.inputs), finding.message);
       }
       report_.findings.push_back(std::move(finding));
     }
+  }
+
+  [[nodiscard]] bool is_reported(const Finding& finding) const {
+    return std::ranges::any_of(report_.findings, [&](const Finding& earlier) {
+      return earlier.step == finding.step && earlier.node_id == finding.node_id;
+    });
   }
 
   void keep_results(Bisection& bisection) {

@@ -148,6 +148,10 @@ class ChangeReport {
     finding.cause = fmt::format("{} changed the graph", audit_.describe(link));
     if (divergence) name_the_node(finding, link, *divergence);
     if (suspects_.size() > 1) finding.cause = fmt::format("{}; most likely {}", range_of_suspects(), finding.cause);
+    if (change_.is_absent_from_program) {
+      finding.severity = Severity::warning;
+      finding.consequences.emplace_back("this program still computes as before; with another backend it may not");
+    }
     return finding;
   }
 

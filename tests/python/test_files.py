@@ -86,7 +86,9 @@ def test_a_bundled_program_is_held_against_its_own_test_case(dimscope, tmp_path)
     bundled, outputs = FIXTURES / "bundled", tmp_path / "out.npz"
     assert dimscope.json("run", bundled / "agrees.bpte", "--outputs", outputs)["verdict"] == "ok"
     np.testing.assert_allclose(np.load(outputs)["output0"], np.load(bundled / "eager0.npy"), atol=1e-6)
-    assert dimscope.json("run", bundled / "expects_other_values.bpte")["verdict"] == "wrong"
+    reply = dimscope.json("run", bundled / "expects_other_values.bpte")
+    assert reply["verdict"] == "wrong"
+    assert "expected values" in reply["findings"][0]["cause"]
 
 
 BAD_FILES = {

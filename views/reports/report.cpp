@@ -58,6 +58,10 @@ std::string verdict_sentence(const Report& report) {
       return report.was_run ? fmt::format("{} runs this program correctly on these inputs", runtime)
                             : fmt::format("No fault found for {}", runtime);
     case Verdict::error:
+      if (!diagnosis.error_code &&
+          std::ranges::contains(diagnosis.findings, FindingKind::load_refused, &Finding::kind)) {
+        return fmt::format("The compile for {} gives an invalid program", runtime);
+      }
       if (!diagnosis.error_code) return fmt::format("The compile for {} fails", runtime);
       return fmt::format("{} fails with {}{}", runtime, describe_error_code(*diagnosis.error_code), place);
     case Verdict::abort:

@@ -142,6 +142,14 @@ std::string_view short_operator_name(std::string_view target) {
   return name.substr(0, name.find('.'));
 }
 
+std::string_view plain_operator_name(std::string_view target) {
+  std::string_view name = short_operator_name(target);
+  for (const std::string_view prefix : {"_", "native_"}) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  return name;
+}
+
 std::string_view name_of(NodeKind kind) {
   constexpr std::string_view names[] = {"placeholder", "get_attr", "call_function", "output"};
   return names[std::to_underlying(kind)];

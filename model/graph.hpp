@@ -140,6 +140,8 @@ std::string format_argument(const Argument& argument, const Graph& graph);
 
 /// "aten::add.Tensor" gives "add".
 std::string_view short_operator_name(std::string_view target);
+/// The same as people say it: "batch_norm_legit" for "aten::_native_batch_norm_legit.out".
+std::string_view plain_operator_name(std::string_view target);
 
 std::string_view name_of(NodeKind kind);
 std::string_view name_of(MemoryFormat format);

@@ -39,10 +39,6 @@ constexpr std::pair<std::string_view, std::string_view> lowered_names[] = {
     {"chunk", "split"},
 };
 
-void strip_prefix(std::string_view& name, std::string_view prefix) {
-  if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
-}
-
 void strip_suffix(std::string_view& name, std::string_view suffix) {
   if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
 }
@@ -102,13 +98,7 @@ NodeMatching match_nodes(const Graph& before, const Graph& after, const MatchOpt
 
 std::string operator_family(std::string_view target) {
   if (target == targets::view) return "view";
-  std::string_view name = target;
-  if (const auto colons = name.rfind("::"); colons != std::string_view::npos) {
-    name.remove_prefix(colons + 2);
-    name = name.substr(0, name.find('.'));
-  }
-  strip_prefix(name, "_");
-  strip_prefix(name, "native_");
+  std::string_view name = target.contains("::") ? plain_operator_name(target) : target;
   strip_suffix(name, "_");
   strip_suffix(name, "_copy");
   strip_suffix(name, "_dim_order");

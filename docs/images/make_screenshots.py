@@ -15,27 +15,23 @@ from support import MODELS, ROOT  # noqa: E402
 CLONE = ROOT / "assets/examples/conv_clone.trace.json"
 
 
-def save(window, name):
-    window.save_picture(HERE / f"{name}.png")
-
-
 def main():
     with virtual_display() as display, tempfile.TemporaryDirectory() as folder:
         with Window(display, folder, CLONE, dark=True) as window:
             window.wait_for("| MemoryFormatOpsPass |")
-            save(window, "overview")
+            window.save_picture(HERE / "overview.png")
             window.press("ctrl+2")
             window.press("ctrl+7")
-            save(window, "before-and-after")
+            window.save_picture(HERE / "before-and-after.png")
             window.answer("ctrl+p", "SpecPropPass")
             window.press("ctrl+3", "| SpecPropPass |")
-            save(window, "nodes")
+            window.save_picture(HERE / "nodes.png")
 
         with Window(display, folder, CLONE, dark=False) as window:
             window.wait_for("| MemoryFormatOpsPass |")
             window.press("ctrl+4")
             window.press("F5", "Refused")
-            save(window, "run")
+            window.save_picture(HERE / "run.png")
 
         with Window(display, folder, MODELS / "vit_channels_last.et1.6.0/model.pte", bottom_share=0.57) as window:
             window.wait_for("| program |")
@@ -43,12 +39,12 @@ def main():
             window.press("ctrl+8")
             window.rest()
             window.answer("ctrl+p", "heat map")
-            save(window, "tensor")
+            window.save_picture(HERE / "tensor.png")
 
         with Window(display, folder, MODELS / "two_conds_share_memory.et1.6.0/model.pte", dark=False) as window:
             window.wait_for("| program |")
             window.press("ctrl+5")
-            save(window, "memory")
+            window.save_picture(HERE / "memory.png")
 
 
 if __name__ == "__main__":

@@ -272,7 +272,7 @@ void paint_mark(Painter& painter, const Picture& picture, const PlacedMark& plac
   const Point size{width + 12, style.size + 4};
   const bool beside = is_line || zoom < full_zoom;
   const Point corner = beside ? Point{rect.right - 2, rect.centre().y - size.y / 2}
-                              : Point{rect.right - size.x + 6, rect.top - size.y / 2};
+                              : Point{rect.right - size.x + 6, rect.top - size.y * 0.75};
   painter.rectangle(Rect::at(corner, size), color, {}, size.y / 2);
   paint_fitted(painter, corner + Point{5, size.y / 2}, text, style, width);
 }

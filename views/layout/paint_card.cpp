@@ -32,11 +32,7 @@ std::string title_of(const Node& node) {
   if (node.target == targets::delegate) return "delegate";
   const std::int64_t* index = node.args.size() == 2 ? node.args[1].value.get<std::int64_t>() : nullptr;
   if (node.target == targets::getitem && index) return fmt::format("getitem {}", *index);
-  std::string_view name = short_operator_name(node.target);
-  for (const std::string_view prefix : {"_", "native_"}) {
-    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
-  }
-  return std::string(name);
+  return std::string(plain_operator_name(node.target));
 }
 
 std::string subtitle_of(const Node& node) {

@@ -1,5 +1,7 @@
 #include "views/panels/arena_plot.hpp"
 
+#include <imgui_internal.h>
+
 #include <algorithm>
 #include <cmath>
 #include <vector>
@@ -47,10 +49,10 @@ class ArenaPlot {
     canvas_.AddRectFilled(corner_, end, palette().window);
     canvas_.PushClipRect(corner_, end, true);
     const MemoryBlock* hovered = draw_blocks();
-    draw_time_line(arena_.peak_at, palette().warning, "peak", 1);
     if (const RunView* run = frame_.state.run.get(); run != nullptr && run->stopped_at) {
       draw_time_line(static_cast<std::int64_t>(*run->stopped_at), palette().accent, "run", 2);
     }
+    draw_time_line(arena_.peak_at, palette().warning, "peak", 1);
     canvas_.PopClipRect();
     draw_axes();
     if (hovered == nullptr) return;
@@ -135,17 +137,21 @@ class ArenaPlot {
     if (high.x - low.x < em(3) || high.y - low.y < em(1.1F)) return;
     const std::string label = (collides ? "✖ " : "") + name_of_value(frame_.subject(), block.value) +
                               (block.aliases.empty() ? "" : " + " + counted(block.aliases.size(), "view"));
-    const ImVec4 clip{low.x, low.y, high.x - 2, high.y};
     // Two that collide would write over each other.
     const float y = collides && block.value > block.collides_with ? high.y - em(1.1F) : low.y + 1;
-    canvas_.AddText(nullptr, em(0.93F), {std::max(low.x, corner_.x) + em(0.3F), y}, palette().text, label.c_str(),
-                    nullptr, 0, &clip);
+    const auto font = Scoped::font(nullptr, 0.93F);
+    const float right = std::min(high.x, corner_.x + size_.x) - 2;
+    ImGui::RenderTextEllipsis(&canvas_, {std::max(low.x, corner_.x) + em(0.3F), y}, {right, high.y}, right,
+                              label.c_str(), nullptr, nullptr);
   }
 
   void draw_time_line(std::int64_t instruction, ImU32 colour, const char* label, float lines_up) {
     const float x = x_of(static_cast<double>(instruction) + 0.5);
     canvas_.AddLine({x, corner_.y}, {x, corner_.y + size_.y}, colour);
-    canvas_.AddText({x + em(0.3F), corner_.y + size_.y - em(1.2F * lines_up)}, colour, label);
+    const float width = width_of(label) + em(0.6F);
+    const ImVec2 start{x + width < corner_.x + size_.x ? x + 1 : x - width, corner_.y + size_.y - em(1.2F * lines_up)};
+    canvas_.AddRectFilled(start, {start.x + width, start.y + em(1.2F)}, palette().window);
+    canvas_.AddText({start.x + em(0.3F), start.y}, colour, label);
   }
 
   void draw_axes() {

@@ -41,7 +41,7 @@ void draw_row(const Frame& frame, const ChangeRow& entry, bool selected, bool na
     frame.actions.select(change.after ? frame.here(change.after->id) : NodeRef{scene.before.stage, change.before->id});
   }
   landmark("change", change.node().name);
-  elided(names_node ? node_text(change) : "", colour_of(change.kind));
+  elided_name(names_node ? node_text(change) : "", colour_of(change.kind));
 
   const ImU32 ink = entry.field != nullptr && entry.field->incidental ? palette().muted : 0;
   if (ImGui::TableNextColumn()) elided(field_text(entry), ink);
@@ -61,8 +61,9 @@ void draw_changes(const Frame& frame, RowOrder& order) {
     empty_state("No change", "The two graphs are the same. P steps to the next pass that changes something.");
     return;
   }
-  if (!begin_table("changes",
-                   {{"Node", -1, ImGuiTableColumnFlags_NoHide}, {"Field", -0.6F}, {"Before", -1}, {"After", -1.2F}})) {
+  if (!begin_table(
+          "changes",
+          {{"Node", -1.3F, ImGuiTableColumnFlags_NoHide}, {"Field", -0.55F}, {"Before", -0.9F}, {"After", -1.2F}})) {
     return;
   }
   const auto& rows = *scene.change_rows;

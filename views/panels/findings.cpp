@@ -19,7 +19,7 @@ void draw_list(const Frame& frame) {
     const std::string& place = !finding.pass.empty()   ? finding.pass
                                : !finding.node.empty() ? finding.node
                                                        : finding.message;
-    elided(place, palette().muted);
+    elided_name(place, palette().muted);
     ImGui::Spacing();
   });
 }
@@ -75,24 +75,28 @@ void draw_next(const Frame& frame, const Finding& finding) {
   command_button(frame, "repair.reduce", "Reduce…");
 }
 
+void draw_message(const Frame& frame, const Finding& finding, std::size_t index) {
+  const auto font = Scoped::font(bold_font());
+  const bool clicked =
+      link(finding.message, finding.severity == Severity::note ? palette().text : colour_of(finding.severity));
+  landmark("finding", "message");
+  if (clicked && finding.instruction) {
+    frame.actions.edit([at = *finding.instruction](AppState& state) { show_instruction(state, at); });
+  } else if (clicked) {
+    frame.actions.show_finding(index);
+  }
+}
+
 void draw_detail(const Frame& frame, std::size_t index) {
   const Finding& finding = frame.state.diagnosis->findings[index];
-  {
-    const auto font = Scoped::font(bold_font());
-    const bool clicked =
-        link(finding.message, finding.severity == Severity::note ? palette().text : colour_of(finding.severity));
-    landmark("finding", "message");
-    if (clicked && finding.instruction) {
-      frame.actions.edit([at = *finding.instruction](AppState& state) { show_instruction(state, at); });
-    } else if (clicked) {
-      frame.actions.show_finding(index);
-    }
-  }
+  draw_message(frame, finding, index);
   if (!ImGui::BeginTable("detail", 2)) return;
   float label_width = width_of("cause");
   for (const Operand& operand : finding.operands) label_width = std::max(label_width, width_of(operand.name));
   ImGui::TableSetupColumn("", ImGuiTableColumnFlags_WidthFixed, std::min(label_width + 1, em(12)));
-  draw_operands(frame, finding);
+  // Many operands would push the cause out of sight.
+  const bool has_few_operands = finding.operands.size() <= 3;
+  if (has_few_operands) draw_operands(frame, finding);
   if (!finding.rule.empty()) {
     label("rule");
     wrapped(finding.rule);
@@ -107,6 +111,7 @@ void draw_detail(const Frame& frame, std::size_t index) {
     source_link(frame, finding.source);
   }
   if (!finding.next.empty()) draw_next(frame, finding);
+  if (!has_few_operands) draw_operands(frame, finding);
   if (finding.pass_source.known()) {
     label("pass");
     source_link(frame, finding.pass_source);
@@ -136,7 +141,9 @@ void draw_findings(const Frame& frame) {
                                    : "The metadata shows no fault. Run (F5) to compare the values too.");
     return;
   }
-  if (ImGui::BeginChild("list", {std::min(em(12.5F), ImGui::GetContentRegionAvail().x / 3), 0})) draw_list(frame);
+  const float room = ImGui::GetContentRegionAvail().x;
+  const float list_width = std::min(std::clamp(room / 5, em(12.5F), em(22)), room / 3);
+  if (ImGui::BeginChild("list", {list_width, 0})) draw_list(frame);
   ImGui::EndChild();
   ImGui::SameLine(0, em());
   const auto id = Scoped::id(state.finding.value_or(0));

@@ -84,7 +84,7 @@ void draw_node_link(const Frame& frame, const Graph& graph, NodeId id) {
     order_text(*order);
     ImGui::SameLine();
   }
-  elided(input->name, palette().accent);
+  elided_name(input->name, palette().accent);
   landmark("argument", input->name);
   if (ImGui::IsItemHovered()) ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
   if (ImGui::IsItemClicked()) frame.actions.select(frame.here(id));
@@ -196,7 +196,7 @@ void draw_node(const Frame& frame, const Located& selected) {
   const Node& node = *selected.node;
   {
     const auto font = Scoped::font(bold_font(), 1.1F);
-    elided(node.name);
+    elided_name(node.name);
   }
   mono(operator_text(node), palette().muted);
   draw_mark(frame, node);

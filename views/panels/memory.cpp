@@ -54,7 +54,7 @@ void draw_part(const Frame& frame, const FilePart& part, std::uint64_t total) {
   ImGui::TableNextColumn();
   if (row(node && node == frame.state.selection) && node) frame.actions.select(*node);
   landmark("part", name);
-  elided(name);
+  elided_name(name);
   if (ImGui::TableNextColumn()) muted(part.kind);
   if (ImGui::TableNextColumn()) text(format_bytes(part.bytes));
   if (!ImGui::TableNextColumn()) return;

@@ -53,6 +53,27 @@ void draw_orders(const Frame& frame, const Node& node, const NodeFacts& facts) {
   }
 }
 
+void draw_name(const StageScene& scene, const Node& node) {
+  if (const Mark* mark = scene.mark_of(node.id)) {
+    elided_name(fmt::format("{} {}", symbol_of(mark->kind), node.name), colour_of(mark->kind));
+  } else if (const NodeChange* change = scene.change_of(node.id)) {
+    elided_name(fmt::format("{} {}", symbol_of(change->kind), node.name), colour_of(change->kind));
+  } else {
+    elided_name(node.name);
+  }
+}
+
+bool begin_node_table(bool has_changes) {
+  const bool is_wide = ImGui::GetContentRegionAvail().x >= em(62);
+  return begin_table("nodes", {{"Node", -1.3F, ImGuiTableColumnFlags_NoHide},
+                               {"Operator", -0.8F, shown_if(is_wide)},
+                               {"Sizes", 8.5F},
+                               {"val order", 6.2F},
+                               {"spec order", 6.2F},
+                               {"Change", -1.4F, shown_if(is_wide && has_changes)},
+                               {"dtype", 4.2F, shown_if(is_wide || !has_changes)}});
+}
+
 bool draw_row(const Frame& frame, std::uint32_t index, bool selected) {
   const StageScene& scene = frame.scene();
   const Node& node = *scene.graph->nodes()[index];
@@ -60,11 +81,7 @@ bool draw_row(const Frame& frame, std::uint32_t index, bool selected) {
   ImGui::TableNextColumn();
   const bool right_clicked = node_row(frame, frame.here(node.id), selected);
   landmark("node", node.name);
-  if (const Mark* mark = scene.mark_of(node.id)) {
-    elided(fmt::format("{} {}", symbol_of(mark->kind), node.name), colour_of(mark->kind));
-  } else {
-    elided(node.name);
-  }
+  draw_name(scene, node);
   ImGui::TableNextColumn();
   elided(node.kind == NodeKind::call ? std::string(short_operator_name(node.target)) : operator_text(node),
          palette().muted);
@@ -92,16 +109,7 @@ void draw_nodes(const Frame& frame) {
     empty_state("No node matches", problem.empty() ? "Change the search, or step to another pass." : problem);
     return;
   }
-  const bool is_narrow = ImGui::GetContentRegionAvail().x < em(62);
-  const ImGuiTableColumnFlags if_room = is_narrow && scene.diff ? ImGuiTableColumnFlags_Disabled : 0;
-  const bool open = begin_table("nodes", {{"Node", -1.2F, ImGuiTableColumnFlags_NoHide},
-                                          {"Operator", -0.8F, if_room},
-                                          {"Sizes", is_narrow ? 6.8F : 8.5F},
-                                          {"val dim_order", 7.3F},
-                                          {"spec dim_order", 7.9F},
-                                          {"Change", -1.4F, scene.diff ? 0 : ImGuiTableColumnFlags_Disabled},
-                                          {"dtype", 4.2F, if_room}});
-  if (!open) return;
+  if (!begin_node_table(scene.diff != nullptr)) return;
   follow_sorting(frame);
   const Located selected = frame.state.selected();
   const auto selected_index = selected ? scene.graph->index_of(selected.node->id) : std::nullopt;

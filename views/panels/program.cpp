@@ -87,6 +87,18 @@ void draw_number(const Frame& frame, std::size_t instruction) {
   muted(std::to_string(instruction));
 }
 
+void draw_operator(const Method& method, std::size_t instruction) {
+  const std::string_view label = method.label_of(instruction);
+  if (const auto* jump = std::get_if<JumpFalseCall>(&method.instructions[instruction])) {
+    elided(fmt::format("{} to {}", label, jump->destination));
+  } else if (label.contains("::") && ImGui::GetContentRegionAvail().x < em(20)) {
+    elided(plain_operator_name(label));
+    tooltip(label);
+  } else {
+    elided(label);
+  }
+}
+
 bool draw_row(const Frame& frame, std::size_t instruction, bool selected) {
   const Subject& subject = frame.subject();
   const Finding* finding = finding_at(frame.state, instruction);
@@ -103,11 +115,7 @@ bool draw_row(const Frame& frame, std::size_t instruction, bool selected) {
   text(status.words, status.colour);
   if (finding != nullptr) tooltip(finding->message);
   ImGui::TableNextColumn();
-  const auto* jump = std::get_if<JumpFalseCall>(&subject.method->instructions[instruction]);
-  const std::string_view label = subject.method->label_of(instruction);
-  const bool drops_namespace = label.contains("::") && width_of(label) > ImGui::GetContentRegionAvail().x;
-  const std::string_view shown = drops_namespace ? label.substr(label.find("::") + 2) : label;
-  elided(jump != nullptr ? fmt::format("{} to {}", label, jump->destination) : std::string(shown));
+  draw_operator(*subject.method, instruction);
 
   const Access& access = subject.flow.access[instruction];
   ImGui::TableNextColumn();
@@ -149,11 +157,12 @@ bool begin_instruction_table(const Frame& frame) {
   return begin_table("program", {{"#", 1.6F + 0.55F * digits, ImGuiTableColumnFlags_NoHide},
                                  {"Status", 5.6F, ImGuiTableColumnFlags_PreferSortDescending},
                                  {"Operator", -1},
-                                 {"Reads", is_narrow ? 12.5F : -1.2F},
+                                 {"Reads", is_narrow ? 11.8F : -1.2F},
                                  {"Writes", 6.3F},
                                  {"Sizes", 8.5F, figure_if(!is_narrow)},
                                  {"Error", 3.8F, figure_if(has_run && !is_narrow)},
-                                 {is_of_device ? "On device" : "Time", 4.6F, figure_if(has_run || is_of_device)}});
+                                 {is_of_device ? "On device" : "Time", is_of_device ? 5.2F : 3.8F,
+                                  figure_if(has_run || is_of_device)}});
 }
 
 SortKey sort_key(const Frame& frame, std::size_t instruction, std::string_view column) {

@@ -113,6 +113,20 @@ void elided(std::string_view words, ImU32 colour, float reserve) {
   tooltip(words);
 }
 
+void elided_name(std::string_view name, ImU32 colour) {
+  const std::size_t last_word = name.rfind('_');
+  const std::string tail = last_word == std::string_view::npos ? "" : fmt::format("…{}", name.substr(last_word));
+  const float room = ImGui::GetContentRegionAvail().x;
+  if (tail.empty() || width_of(name) <= room + 1 || 2 * width_of(tail) > room || name.contains('\n')) {
+    elided(name, colour);
+    return;
+  }
+  const char* cut = nullptr;
+  ImGui::GetFont()->CalcTextSizeA(em(), room - width_of(tail), 0, name.data(), name.data() + last_word, &cut);
+  text(std::string(name.data(), cut) + tail, colour);
+  tooltip(name);
+}
+
 void heading(const char* title) {
   const auto font = Scoped::font(bold_font());
   const auto ink = Scoped::colour(ImGuiCol_Text, palette().muted);

@@ -43,6 +43,8 @@ void mono(std::string_view words, ImU32 colour = 0);
 void wrapped(std::string_view words, ImU32 colour = 0);
 /// One line that ends in an ellipsis, and has a tooltip, if it is wider than the room left less `reserve`.
 void elided(std::string_view words, ImU32 colour = 0, float reserve = 0);
+/// The same for a node's name, which loses its middle: nodes of one operator differ only in how their names end.
+void elided_name(std::string_view name, ImU32 colour = 0);
 void heading(const char* title);
 /// Shown while the pointer rests on the last item.
 void tooltip(std::string_view words);

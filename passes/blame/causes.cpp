@@ -233,9 +233,6 @@ void tell_plain_story(Finding& finding) {
   } else if (finding.kind == FindingKind::kernel_refuses) {
     say("the model calls the operator in a way that PyTorch takes and this kernel does not",
         "change the call to meet the rule, or delegate it");
-  } else if (finding.kind == FindingKind::silently_wrong && finding.op.empty()) {
-    say("the program does not compute what the expected values were recorded from",
-        "capture the compile, and run that");
   } else if (finding.kind == FindingKind::silently_wrong) {
     say("the kernel departs from PyTorch for these arguments", "express the operation in another way, or delegate it");
   }

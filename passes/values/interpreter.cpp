@@ -23,8 +23,8 @@
 namespace dimscope {
 namespace {
 
-using Result = NodeResult;
-using Results = NodeResults;
+using Result = Computed;
+using Results = ComputedList;
 
 bool needs_decomposing(const NodePtr& node) {
   if (node->kind != NodeKind::call || !node->target.starts_with("aten::")) return false;

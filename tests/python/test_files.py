@@ -88,7 +88,7 @@ def test_a_bundled_program_is_held_against_its_own_test_case(dimscope, tmp_path)
     np.testing.assert_allclose(np.load(outputs)["output0"], np.load(bundled / "eager0.npy"), atol=1e-6)
     reply = dimscope.json("run", bundled / "expects_other_values.bpte")
     assert reply["verdict"] == "wrong"
-    assert "expected values" in reply["findings"][0]["cause"]
+    assert "no kernel is at fault" in reply["findings"][0]["cause"]
 
 
 BAD_FILES = {

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import RELEASES, SCRIPTS, run_python
+from support import RELEASES, ROOT, SCRIPTS, run_python
 
 OUTSIDE = "(outside any pass)"
 
@@ -189,9 +189,5 @@ def test_quantization_is_a_note_with_the_error_of_each_node(dimscope, planted):
 
 
 def test_a_replay_warns_of_options_that_it_lacks(dimscope, planted):
-    def remarks(name):
-        done = dimscope("replay", planted / name / "model.trace.json")
-        return done.stdout + done.stderr
-
-    assert "it stores the initial value of a buffer" in remarks("remedy_initialize")
-    assert "default options" not in remarks("harmless_attention")
+    assert "out of its memory plan" in dimscope("replay", planted / "harmless_option/model.trace.json").stdout
+    assert "default options" not in dimscope("replay", ROOT / "assets/examples/conv_clone.trace.json").stdout

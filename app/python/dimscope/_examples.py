@@ -6,13 +6,13 @@ import io
 import random
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import torch
+from torch.export import ExportedProgram
 from torch.utils import _pytree as pytree
 
-from dimscope._model_copy import call_copy
 from dimscope._tensors import Tensors, has_data
 from dimscope._trace_file import TraceFile
 
@@ -56,22 +56,29 @@ class Examples:
         #: The buffers that a call of a model was seen to change.
         self.state_buffers: set[str] = set()
 
-    def record(self, get_model: Callable[[], Any], inputs: tuple[Any, Any]) -> dict[str, Any]:
+    def record(self, original: torch.nn.Module | ExportedProgram, inputs: tuple[Any, Any]) -> dict[str, Any]:
         """Runs a copy of the model on a copy of `inputs`, which is (args, kwargs): a call may change either."""
         example = {"inputs": _keys(inputs, self._tensors)}
         try:
-            with _unnoticed():
-                results = call_copy(get_model(), lambda model: self._run(model, inputs))
+            with _unnoticed(), torch.no_grad():
+                results = self._run(self._copy_of(original), inputs)
         except Exception as error:  # The user's model.
             self._file.note(f"PyTorch could not run a copy of the model: {type(error).__name__}: {str(error)[:200]}")
             return example
         return example | {"results": _keys(results, self._tensors)}
 
+    def _copy_of(self, original: torch.nn.Module | ExportedProgram) -> Any:
+        copies = {
+            id(weight): torch.nn.Parameter(mapped, weight.requires_grad)
+            for weight, mapped in self._tensors.mapped_copies(original.parameters())
+        }
+        twin = copy.deepcopy(original, copies)
+        return twin.module() if isinstance(twin, ExportedProgram) else twin
+
     def _run(self, model: Any, inputs: tuple[Any, Any]) -> Any:
         args, kwargs = pytree.tree_map_only(torch.Tensor, lambda tensor: copy.deepcopy(tensor.detach()), inputs)
         before = _buffer_states(model)
-        with torch.no_grad():
-            results = model(*args, **kwargs)
+        results = model(*args, **kwargs)
         for name, (buffer, version) in _buffer_states(model).items():
             if name in before and (before[name][0] is not buffer or before[name][1] != version):
                 self.state_buffers.add(name)

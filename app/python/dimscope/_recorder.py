@@ -1,7 +1,6 @@
 """Records each call of a pass as a step, with the graph before and after it."""
 
 import contextlib
-import copy
 import dataclasses
 import os
 import threading
@@ -169,7 +168,7 @@ class Recorder:
         """With no model at hand, the program itself says what PyTorch computes."""
         step = self._add(name, "exporter", lane, before)
         if program is not None:
-            step.example = self._example(lambda: copy.deepcopy(program).module(), program)
+            step.example = self._example(program, program)
 
     def _only_state_changed(self, before: int, after: int) -> bool:
         """An exported program shares its buffers with the model, which the script may have called since."""
@@ -237,7 +236,7 @@ class Recorder:
             else:
                 self._leave(step, call.results(result))
             if call.kind == "exporter":
-                self.file.steps[step.index].example = self._example(lambda: call.model, result)
+                self.file.steps[step.index].example = self._example(call.model, result)
         finally:
             self._open.pop()
 
@@ -309,11 +308,11 @@ class Recorder:
             lane.is_emitted, lane.programs = True, []
         self.emissions.add(output, methods)
 
-    def _example(self, get_model: Callable[[], Any], program: ExportedProgram) -> dict[str, Any] | None:
+    def _example(self, original: Any, program: ExportedProgram) -> dict[str, Any] | None:
         if self.file.data is None or program.example_inputs is None:
             return None
         with self._paused():
-            return self._examples.record(get_model, program.example_inputs)
+            return self._examples.record(original, program.example_inputs)
 
     def _source_of(self, definition: Any) -> int | None:
         if id(definition) not in self._definitions:

@@ -5,6 +5,7 @@ import dataclasses
 import hashlib
 import weakref
 import zlib
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
@@ -34,6 +35,10 @@ def _memory(tensor: torch.Tensor) -> memoryview:
         return memoryview(b"")
     span = 1 + sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
     return memoryview((ctypes.c_char * (span * tensor.element_size())).from_address(tensor.data_ptr())).cast("B")
+
+
+def _is_large_and_dense(value: Any) -> bool:
+    return has_data(value) and value.is_cpu and _SMALL_TENSOR < value.nbytes == len(_memory(value))
 
 
 def _fingerprint(tensor: torch.Tensor, *, is_sampled: bool) -> tuple[int, int]:
@@ -73,6 +78,20 @@ class Tensors:
         if watched.fingerprint != fingerprint:
             watched.key, watched.fingerprint = self._store(tensor), fingerprint
         return watched.key
+
+    def mapped_copies(self, tensors: Iterable[Any]) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+        """Pairs large tensors with copies that lie in the side file, and so take no memory until they are written to.
+
+        Of tensors with equal contents only one gets a copy, since the file holds their bytes once.
+        """
+        large = {self.key_of(tensor): tensor for tensor in tensors if _is_large_and_dense(tensor)}
+        if not large or self._file.data is None:
+            return
+        mapping = self._file.data.map_privately()
+        for key, tensor in large.items():
+            offset = self._file.tensors[key]["offset"]
+            flat = torch.frombuffer(mapping, dtype=tensor.dtype, count=tensor.numel(), offset=offset)
+            yield tensor, flat.as_strided(tensor.shape, tensor.stride())
 
     def _can_afford(self, tensor: torch.Tensor) -> bool:
         size = tensor.nbytes

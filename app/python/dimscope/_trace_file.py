@@ -5,6 +5,7 @@ import dataclasses
 import glob
 import importlib.metadata
 import json
+import mmap
 import os
 import uuid
 from collections.abc import Callable, Iterator
@@ -114,6 +115,11 @@ class DataFile:
             return {"offset": offset, "size": self._file.tell() - offset}
         finally:
             self._file.flush()  # Or a forked child would write the buffer again.
+
+    def map_privately(self) -> mmap.mmap:
+        """What has been written so far. A write to the mapping does not reach the file."""
+        with self._partial.open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
 
     @property
     def is_used(self) -> bool:

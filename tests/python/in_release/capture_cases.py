@@ -10,7 +10,7 @@ import dimscope
 import pytest
 import torch
 from cases_features import int8
-from dimscope import _model_copy, _snapshots
+from dimscope import _snapshots
 from executorch.exir import ExecutorchBackendConfig, to_edge
 from executorch.exir.backend.backend_details import BackendDetails, PreprocessResult
 from executorch.exir.backend.canonical_partitioners.all_node_partitioner import AllNodePartitioner
@@ -341,33 +341,26 @@ def test_the_script_cannot_tell_that_its_model_was_run(captured, capsys):
     assert captured.result == work()
 
 
-@pytest.mark.parametrize(
-    "write",
-    [
-        lambda weight: weight.data.mul_(2),
-        lambda weight: weight.detach()[:].mul_(2),
-        lambda weight: torch.mul(weight.detach(), 2, out=weight.detach()),
-        lambda weight: torch._foreach_mul_([weight.detach()], 2),
-    ],
-)
-def test_a_model_that_writes_to_its_weights_is_run_on_copies_of_them(write):
+def test_a_model_that_writes_to_large_weights_is_run_on_copies_of_them(captured):
     class Growing(nn.Module):
         def __init__(self):
             super().__init__()
-            self.weight = nn.Parameter(torch.ones(3))
+            values = torch.arange(256.0 * 128).view(256, 128)
+            self.grown, self.equal = (nn.Parameter(values.clone().t()) for _ in range(2))
 
         def forward(self, x):
-            write(self.weight)
-            return self.weight + x
+            if not torch.compiler.is_exporting():
+                self.grown.data.mul_(2)
+                self.equal.data.add_(1)
+            return self.grown * x + self.equal
 
-    model = Growing()
-    assert _model_copy.call_copy(model, lambda twin: twin(torch.zeros(3))).tolist() == [2, 2, 2]
-    assert model.weight.tolist() == [1, 1, 1]
-
-
-def test_weights_that_are_only_read_are_not_copied():
-    model = Small()
-    assert _model_copy.call_copy(model, lambda twin: twin.linear.weight.data_ptr()) == model.linear.weight.data_ptr()
+    model, x = Growing(), torch.ones(())
+    trace = captured(lambda: export(model, (x,)))
+    (result,) = trace.steps[0]["example"]["results"]
+    assert torch.equal(floats(trace, result), Growing()(x).t().flatten())
+    assert torch.equal(model.grown, Growing().grown)
+    stored = trace.node(trace.steps[0]["after"], "grown")["constant"]
+    assert torch.equal(floats(trace, stored), model.grown.t().flatten())
 
 
 def test_a_call_of_a_stateful_model_gives_new_results(captured):

@@ -11,8 +11,8 @@
 namespace dimscope {
 
 /// What a node of a snapshot gives when it is run. A get_attr node may give a graph.
-struct NodeResult {
-  using Tuple = std::vector<NodeResult>;
+struct Computed {
+  using Tuple = std::vector<Computed>;
   std::variant<std::monostate, Scalar, StorageView, Tuple, const Graph*> value;
 
   template <class T>
@@ -31,6 +31,6 @@ struct NodeResult {
   }
 };
 
-using NodeResults = NodeResult::Tuple;
+using ComputedList = Computed::Tuple;
 
 }  // namespace dimscope

@@ -216,6 +216,26 @@ class CauseFinder {
   std::unordered_set<NodeId> failing_;
 };
 
+/// Blames the backend's step that was given the nodes which `call` stands for.
+void blame_backend(Finding& finding, const Trace& trace, const Node& call) {
+  const auto compiled_it = [&](const Step& step) {
+    return step.kind == StepKind::backend && !call.origins.empty() &&
+           step.before->find(call.origins.front()) != nullptr;
+  };
+  const auto step = std::ranges::find_if(trace.steps, compiled_it);
+  if (step != trace.steps.end()) blame_step(finding, trace, step - trace.steps.begin());
+}
+
+/// For a delegate that refuses operands whose layout is not at fault.
+void tell_of_delegate(Finding& finding, const Scene& scene) {
+  const Node* call = scene.node_of_instruction(finding.instruction);
+  const bool is_delegate = call != nullptr && call->target == targets::delegate;
+  if (!is_delegate || finding.kind != FindingKind::kernel_refuses || !finding.cause.empty()) return;
+  if (scene.audit() != nullptr) blame_backend(finding, scene.audit()->trace(), *call);
+  finding.cause = fmt::format("{} compiled this partition into something that its own runtime refuses", finding.op);
+  finding.next = "keep these operators out of the backend's partitions, and report it to ExecuTorch";
+}
+
 /// For a fault that no pass and no layout is behind.
 void tell_plain_story(Finding& finding) {
   const auto say = [&](std::string_view cause, std::string_view next) {
@@ -256,6 +276,7 @@ void attach_causes(std::vector<Finding>& findings, Scene& scene, const Target& t
       }
       finder.tell(finding, *origin);
     }
+    tell_of_delegate(finding, scene);
     tell_plain_story(finding);
     kept.push_back(std::move(finding));
   }

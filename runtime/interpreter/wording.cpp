@@ -98,7 +98,7 @@ Finding view_finding(const Method& method, const Datum& base, ValueIndex view, c
   finding.operands = {at_fault(operand_for("base", base.faithful, base.value), "its bytes are in this order"),
                       at_fault(operand_for("view", seen.faithful, view), "takes them to be in this order")};
   finding.rule = "a view relabels its base's bytes and moves none, and the runtime never checks the base's dim order";
-  finding.next = "the same in every release; make the base contiguous before the view";
+  finding.next = "every release does the same with this program";
   finding.consequences = describe_difference("the view", seen.faithful, seen.reference());
   place(finding, method, reader);
   return finding;

@@ -172,6 +172,11 @@ def test_a_backend_that_miscompiles_is_blamed_and_not_the_passes_before_it(diagn
     ]
 
 
+def test_a_backend_is_blamed_for_a_blob_that_it_refuses_itself(diagnose):
+    [finding] = diagnose("refusal_of_xnnpack")
+    assert (finding["kind"], finding["pass"]) == ("kernel-refuses", "XnnpackBackend")
+
+
 def test_an_edited_spec_needs_no_run(diagnose):
     findings = diagnose("spec_order_edited", "check")
     assert [(finding["kind"], finding["pass"]) for finding in findings] == [

@@ -93,8 +93,8 @@ class ShiftZeroPoint(Edit):
         node.update_arg(2, node.args[2] + 3)
 
 
-def eight_bit():
-    compile_ = Compile(WithoutSoftmax())
+def eight_bit(model=None):
+    compile_ = Compile(model or WithoutSoftmax())
     compile_.model = quantized(compile_.model, compile_.inputs)
     return compile_
 
@@ -190,6 +190,7 @@ CASES = {
     "bias_dropped": lambda c: c.alone_in_transform(DropBias()),
     "harmless_attention": lambda c: c.alone_in_transform(),
     "harmless_option": lambda c: c.configured_alone(memory_planning_pass=MemoryPlanningPass(alloc_graph_input=False)),
+    "refusal_of_xnnpack": lambda c: c.before_xnnpack(),
     "zero_point_shifted": lambda c: without_program(c, ShiftZeroPoint()),
     "zero_point_disregarded": lambda c: c.before_xnnpack(ShiftZeroPoint()),
     "harmless_after_quantization": lambda c: c.before_xnnpack(SubtractByAdding()),
@@ -212,6 +213,7 @@ COMPILES = {
     "cat_reversed": attention,
     "bias_dropped": attention,
     "harmless_attention": attention,
+    "refusal_of_xnnpack": lambda: eight_bit(nn.Sequential(nn.Conv2d(3, 8, 1), nn.Mish())),
     "zero_point_shifted": eight_bit,
     "zero_point_disregarded": eight_bit,
     "harmless_after_quantization": eight_bit,

@@ -48,12 +48,13 @@ std::vector<std::string_view> survey(std::string_view text) {
 /// ExecuTorch's writers leave JSON in one way: Python writes -Infinity and NaN bare, and flatc inf, nan and its keys.
 std::string with_quotes_round(const std::vector<std::string_view>& words, std::string_view text) {
   std::string quoted;
-  const char* copied = text.data();
+  std::size_t copied = 0;
   for (const std::string_view word : words) {
-    fmt::format_to(std::back_inserter(quoted), "{}\"{}\"", std::string_view(copied, word.data()), word);
-    copied = word.data() + word.size();
+    const std::size_t start = word.data() - text.data();
+    fmt::format_to(std::back_inserter(quoted), "{}\"{}\"", text.substr(copied, start - copied), word);
+    copied = start + word.size();
   }
-  return quoted.append(copied, text.data() + text.size());
+  return quoted.append(text.substr(copied));
 }
 
 /// The library's message without its "[json.exception...]" tag.

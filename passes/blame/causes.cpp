@@ -151,8 +151,9 @@ class CauseFinder {
       std::vector<Party> parties;
       for (const NodeId input : ancestor->inputs()) {
         const Node* operand = find(input);
-        if (operand != nullptr && order_of(*operand) != nullptr)
+        if (operand != nullptr && order_of(*operand) != nullptr) {
           parties.push_back({operand, *order_of(*operand), ancestor});
+        }
       }
       std::optional<Origin> earlier = layout(parties, state);
       if (!earlier) break;

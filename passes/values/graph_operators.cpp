@@ -19,7 +19,7 @@ std::span<T> elements_of(const Tensor& dense) {
 
 /// Stable, and with NaN as the largest value.
 Tensors sort(const Call& call) {
-  const Tensor self = call.tensor("self");
+  const Tensor& self = call.tensor("self");
   const std::int64_t dim = call.integer_or("dim", -1);
   const bool is_descending = call.has("descending") && call.boolean("descending");
   const auto along_last = [&](const Tensor& tensor) { return self.rank() == 0 ? tensor : tensor.transposed(dim, -1); };

@@ -44,8 +44,9 @@ class Execution {
         compute_tensors();
       }
     } catch (const Refusal& refusal) {
-      if (step_.record.status != InstructionStatus::refused)
+      if (step_.record.status != InstructionStatus::refused) {
         step_.report(refusal, [&] { return step_.findings.refuses(refusal); });
+      }
       write_unknowns();
     }
     binding_.release();

@@ -55,8 +55,9 @@ Finding control_finding(const MachineState& state, const Refusal& refusal) {
 void report_refusal(MachineState& state, const Refusal& refusal) {
   const auto effect = refusal.kind == Refusal::Kind::error ? FaultLog::Effect::refuses : FaultLog::Effect::aborts;
   std::optional<std::int32_t> instruction;
-  if (state.position < state.loaded->method.instructions.size())
+  if (state.position < state.loaded->method.instructions.size()) {
     instruction = static_cast<std::int32_t>(state.position);
+  }
   state.log.report(fmt::format("control {}", state.position), instruction, effect,
                    [&] { return control_finding(state, refusal); });
 }

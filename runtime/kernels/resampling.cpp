@@ -138,8 +138,9 @@ void resample_as(const std::vector<Taps>& rows, const std::vector<Taps>& columns
     T* next = results.data() + begin * out_plane;
     for (std::int64_t plane = begin; plane < end; ++plane) {
       for (const Taps& row : rows) {
-        for (const Taps& column : columns)
+        for (const Taps& column : columns) {
           *next++ = weighted_sum(&in[plane * in_plane], input.sizes.back(), row, column);
+        }
       }
     }
   });
@@ -198,8 +199,9 @@ bool loses_taps(const Call& call) {
     scaling.output = std::min(scaling.output, most_sampled);
     for (const Taps& taps : all_taps(smooth_bilinear, scaling)) {
       const auto lost = taps.weights.begin() + std::min(taps.weights.size(), old_tap_limit);
-      if (std::accumulate(lost, taps.weights.end(), 0.0F) > least_visible_weight)
+      if (std::accumulate(lost, taps.weights.end(), 0.0F) > least_visible_weight) {
         return !std::ranges::contains(sizes, 0);
+      }
     }
   }
   return false;

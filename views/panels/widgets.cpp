@@ -121,9 +121,10 @@ void elided_name(std::string_view name, ImU32 colour) {
     elided(name, colour);
     return;
   }
+  const std::string head(shortened(name.substr(0, last_word)));
   const char* cut = nullptr;
-  ImGui::GetFont()->CalcTextSizeA(em(), room - width_of(tail), 0, name.data(), name.data() + last_word, &cut);
-  text(std::string(name.data(), cut) + tail, colour);
+  ImGui::GetFont()->CalcTextSizeA(em(), room - width_of(tail), 0, head.c_str(), nullptr, &cut);
+  text(std::string(head.c_str(), cut) + tail, colour);
   tooltip(name);
 }
 

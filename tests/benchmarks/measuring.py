@@ -1,5 +1,6 @@
 """What the benchmarks share: clocks, peak memory, long programs and Markdown tables."""
 
+import functools
 import statistics
 import subprocess
 import sys
@@ -28,14 +29,20 @@ def median_seconds(work):
     return statistics.median(seconds(work) for _ in range(REPEATS))
 
 
-def command_cost(command):
-    """The median seconds and the peak megabytes of a dimscope command."""
+def command_costs(*commands):
+    """The median seconds and the peak megabytes of each command. They take turns, so that a slow spell slows all."""
 
-    def run():
+    def run(command):
         if subprocess.run(command, stdout=subprocess.DEVNULL).returncode not in (0, 1):
             raise SystemExit(f"{command} failed")
 
-    return median_seconds(run), int(subprocess.check_output([sys.executable, "-S", "-c", PEAK_MEMORY, *command])) / 1e6
+    peaks = [int(subprocess.check_output([sys.executable, "-S", "-c", PEAK_MEMORY, *command])) for command in commands]
+    rounds = [[seconds(functools.partial(run, command)) for command in commands] for _ in range(REPEATS)]
+    return [(statistics.median(times), peak / 1e6) for times, peak in zip(zip(*rounds), peaks)]
+
+
+def command_cost(command):
+    return command_costs(command)[0]
 
 
 def long_program(folder, instructions):

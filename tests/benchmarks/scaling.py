@@ -13,7 +13,7 @@ from pathlib import Path
 
 import torch
 from executorch.exir import to_edge
-from measuring import ROOT, command_cost, long_program, print_header, print_row
+from measuring import ROOT, command_costs, long_program, print_header, print_row
 from torch.fx.passes.infra.pass_base import PassBase, PassResult
 
 sys.path.insert(0, str(ROOT / "app/python"))
@@ -105,7 +105,7 @@ def main():
     worst = 0
     for title, template in COMMANDS.items():
         commands = ([options.binary, *(word.format(**files) for word in template.split())] for files in (small, large))
-        (seconds, megabytes), (more_seconds, more_megabytes) = map(command_cost, commands)
+        (seconds, megabytes), (more_seconds, more_megabytes) = command_costs(*commands)
         time = (f"{seconds * 1e3:,.0f} ms", f"{more_seconds * 1e3:,.0f} ms", f"{more_seconds / seconds:.1f}")
         memory = (f"{megabytes:.0f} MB", f"{more_megabytes:.0f} MB", f"{more_megabytes / megabytes:.1f}")
         print_row(title, *time, *memory)

@@ -23,9 +23,6 @@
 namespace dimscope {
 namespace {
 
-using Result = Computed;
-using Results = ComputedList;
-
 bool needs_decomposing(const NodePtr& node) {
   if (node->kind != NodeKind::call || !node->target.starts_with("aten::")) return false;
   const std::string& target = node->target;
@@ -47,7 +44,7 @@ class Frame {
         reads_strides_(std::ranges::any_of(graph_.nodes(),
                                            [](const NodePtr& node) { return node->target.contains("as_strided"); })) {}
 
-  Results run(Results arguments) {
+  ComputedList run(ComputedList arguments) {
     arguments_ = std::move(arguments);
     const auto reads = last_reads(graph_);
     for (std::size_t position = 0; position < graph_.size(); ++position) {
@@ -73,23 +70,23 @@ class Frame {
   const Node* current = nullptr;  ///< The node that is being computed.
 
  private:
-  [[nodiscard]] Result activated(const Node& node, Result result) const {
+  [[nodiscard]] Computed activated(const Node& node, Computed result) const {
     const Node* recorded = lowered_ ? recorded_.find(node.id) : &node;
     if (recorded == nullptr || result.get<StorageView>() == nullptr) return result;
     const std::optional<Tensor> fused = with_fused_activation(*recorded, *result.tensor());
-    return fused ? Result{StorageView(*fused)} : result;
+    return fused ? Computed{StorageView(*fused)} : result;
   }
 
-  void report(const Node& node, const Result& result) const {
-    const auto* tuple = result.get<Results>();
+  void report(const Node& node, const Computed& result) const {
+    const auto* tuple = result.get<ComputedList>();
     const auto* view =
         tuple == nullptr || tuple->empty() ? result.get<StorageView>() : tuple->front().get<StorageView>();
     if (view != nullptr && hooks_.on_result) hooks_.on_result(node, view->tensor());
   }
 
-  Results finish(const Node& output) {
-    const Result all = output.args.empty() ? Result{Results{}} : result_of(output.args.front().value);
-    Results results = all.get<Results>() == nullptr ? Results{all} : *all.get<Results>();
+  ComputedList finish(const Node& output) {
+    const Computed all = output.args.empty() ? Computed{ComputedList{}} : result_of(output.args.front().value);
+    ComputedList results = all.get<ComputedList>() == nullptr ? ComputedList{all} : *all.get<ComputedList>();
     for (std::size_t i = 0; i < std::min(results.size(), output.mutates.size()); ++i) {
       const std::optional<Tensor> tensor = results[i].tensor();
       if (tensor && !output.mutates[i].empty()) mutated[output.mutates[i]] = *tensor;
@@ -104,44 +101,44 @@ class Frame {
     return results;
   }
 
-  [[nodiscard]] const Result& result_of(NodeId id) const {
+  [[nodiscard]] const Computed& result_of(NodeId id) const {
     const auto found = results_.find(id);
     if (found == results_.end()) fail("it reads a node that is not defined before it");
     return found->second;
   }
 
-  [[nodiscard]] Result result_of(const Argument& argument) const {
+  [[nodiscard]] Computed result_of(const Argument& argument) const {
     if (const auto* id = argument.get<NodeId>()) return result_of(*id);
     if (const auto* integer = argument.get<std::int64_t>()) return {Scalar(*integer)};
     if (const auto* real = argument.get<double>()) return {Scalar(*real)};
     if (const auto* flag = argument.get<bool>()) return {Scalar(*flag)};
     if (const auto* items = argument.get<Argument::List>()) {
-      Results results;
+      ComputedList results;
       for (const Argument& item : *items) results.push_back(result_of(item));
       return {std::move(results)};
     }
     return {};
   }
 
-  [[nodiscard]] Results arguments_of(const Node& node) const {
-    Results arguments;
+  [[nodiscard]] ComputedList arguments_of(const Node& node) const {
+    ComputedList arguments;
     for (const NamedArgument& argument : node.args) arguments.push_back(result_of(argument.value));
     return arguments;
   }
 
   [[nodiscard]] ArgResolver resolver() const {
     return [this](NodeId id) -> Arg {
-      const Result& result = result_of(id);
+      const Computed& result = result_of(id);
       if (const auto* view = result.get<StorageView>()) return view->tensor();
       if (const auto* number = result.get<Scalar>()) return *number;
-      if (result.get<Results>() == nullptr) return {};
+      if (result.get<ComputedList>() == nullptr) return {};
       Tensors tensors;
-      for (const Result& item : result.as<Results>()) tensors.push_back(item.as<StorageView>().tensor());
+      for (const Computed& item : result.as<ComputedList>()) tensors.push_back(item.as<StorageView>().tensor());
       return tensors;
     };
   }
 
-  Result compute(const Node& node) {
+  Computed compute(const Node& node) {
     if (node.kind != NodeKind::call) return load(node);
     if (node.target == targets::alloc) return allocate(node);
     if (node.target.starts_with("higher_order::auto_functionalized")) return call_on_copies(node);
@@ -151,11 +148,11 @@ class Frame {
       return compute_special(node, arguments_of(node));
     }
     const Call call = bind_node(node, resolver());
-    if (std::optional<Result> views = compute_views(node, call)) return *std::move(views);
+    if (std::optional<Computed> views = compute_views(node, call)) return *std::move(views);
     return compute_by_kernel(node, call);
   }
 
-  Result load(const Node& node) {
+  Computed load(const Node& node) {
     if (const GraphPtr inner = graph_.subgraph_of(node)) return {inner.get()};
     if (!takes_argument(node)) {
       const auto data = trace_.constants.find(node.constant);
@@ -163,7 +160,7 @@ class Frame {
       return {StorageView(to_tensor(data->second))};
     }
     if (next_argument_ >= arguments_.size()) fail("there is no input for it");
-    const Result& argument = arguments_[next_argument_++];
+    const Computed& argument = arguments_[next_argument_++];
     const auto* given = argument.get<StorageView>();
     if (lowered_ && given != nullptr && node.val.tensor() != nullptr &&
         given->val().sizes != node.val.tensor()->sizes) {
@@ -171,18 +168,18 @@ class Frame {
     }
     // A number comes as an array of rank 0.
     const bool is_number = node.val.present && node.val.at(0) == nullptr && given != nullptr;
-    return is_number ? Result{first_element(*argument.tensor())} : argument;
+    return is_number ? Computed{first_element(*argument.tensor())} : argument;
   }
 
   /// Gives the wrapped operator's result, and then the new value of each tensor that it overwrites.
-  Result call_on_copies(const Node& wrapper) {
+  Computed call_on_copies(const Node& wrapper) {
     const auto [call, overwritten] = unwrap_functionalized(wrapper);
-    Results originals;
+    ComputedList originals;
     for (const NodeId id : overwritten) {
       originals.push_back(result_of(id));
       results_[id] = {originals.back().as<StorageView>().detached()};
     }
-    Results results = {compute_by_kernel(call, bind_node(call, resolver()))};
+    ComputedList results = {compute_by_kernel(call, bind_node(call, resolver()))};
     for (std::size_t i = 0; i < overwritten.size(); ++i) {
       results.push_back(std::exchange(results_[overwritten[i]], originals[i]));
     }
@@ -190,65 +187,65 @@ class Frame {
   }
 
   /// Only its dtype matters: kernels return their results.
-  static Result allocate(const Node& node) {
+  static Computed allocate(const Node& node) {
     const TensorVal* val = node.val.at(0);
     if (val == nullptr) return {};
-    const Result stand_in{StorageView(empty_tensor(val->dtype, {0}))};
-    return node.val.is_tuple ? Result{Results(node.val.items.size(), stand_in)} : stand_in;
+    const Computed stand_in{StorageView(empty_tensor(val->dtype, {0}))};
+    return node.val.is_tuple ? Computed{ComputedList(node.val.items.size(), stand_in)} : stand_in;
   }
 
   /// Whatever is not an operator with a schema.
-  Result compute_special(const Node& node, const Results& arguments) const {
+  Computed compute_special(const Node& node, const ComputedList& arguments) const {
     const std::string& target = node.target;
     if (target == targets::getitem) {
-      return arguments.at(0).as<Results>().at(arguments.at(1).as<Scalar>().to<std::int64_t>());
+      return arguments.at(0).as<ComputedList>().at(arguments.at(1).as<Scalar>().to<std::int64_t>());
     }
-    if (target == targets::view) return reshaped(arguments.at(0).as<StorageView>(), arguments.at(1).as<Results>());
+    if (target == targets::view) return reshaped(arguments.at(0).as<StorageView>(), arguments.at(1).as<ComputedList>());
     if (target == targets::delegate) return call_delegate(node, arguments);
     if (is_observer(node)) return arguments.at(0);
     return {run_control_flow(target, arguments, std::bind_front(&Frame::call, this))};
   }
 
-  [[nodiscard]] Result compute_without_kernel(const Node& node) const {
-    Results results;
+  [[nodiscard]] Computed compute_without_kernel(const Node& node) const {
+    ComputedList results;
     for (const Tensor& tensor : compute_graph_operator(node, resolver())) {
       results.push_back(fresh(node, results.size(), tensor));
     }
-    return results.size() == 1 ? results.front() : Result{std::move(results)};
+    return results.size() == 1 ? results.front() : Computed{std::move(results)};
   }
 
   /// What the view is meant to be. That it relabels bytes is for the faithful run to show.
-  static Result reshaped(const StorageView& base, const Results& sizes) {
+  static Computed reshaped(const StorageView& base, const ComputedList& sizes) {
     Dims wanted;
-    for (const Result& size : sizes) wanted.push_back(size.as<Scalar>().to<std::int64_t>());
+    for (const Computed& size : sizes) wanted.push_back(size.as<Scalar>().to<std::int64_t>());
     const Tensor tensor = base.tensor();
     return {StorageView(tensor.reshaped(resolve_view_sizes(wanted, tensor.numel())))};
   }
 
-  [[nodiscard]] Results call(const Graph& callee, Results arguments) const {
+  [[nodiscard]] ComputedList call(const Graph& callee, ComputedList arguments) const {
     return Frame(callee, trace_, hooks_).run(std::move(arguments));
   }
 
-  [[nodiscard]] Result call_delegate(const Node& node, const Results& arguments) const {
+  [[nodiscard]] Computed call_delegate(const Node& node, const ComputedList& arguments) const {
     const Graph& callee = *arguments.at(0).as<const Graph*>();
-    const Results inputs(arguments.begin() + 1, arguments.end());
+    const ComputedList inputs(arguments.begin() + 1, arguments.end());
     if (hooks_.on_delegate) {
       OptionalArrays arrays;
-      for (const Result& input : inputs) arrays.push_back(input.tensor().transform(to_array));
+      for (const Computed& input : inputs) arrays.push_back(input.tensor().transform(to_array));
       hooks_.on_delegate(node, std::move(arrays));
     }
-    Results results = call(callee, inputs);
+    ComputedList results = call(callee, inputs);
     // A delegate keeps the buffers that it mutates to itself.
     const std::ptrdiff_t kept = std::ssize(results) - std::ssize(node.val.items);
     if (node.val.is_tuple && kept > 0) results.erase(results.begin(), results.begin() + kept);
     return {std::move(results)};
   }
 
-  [[nodiscard]] std::optional<Result> compute_views(const Node& node, const Call& call) const {
+  [[nodiscard]] std::optional<Computed> compute_views(const Node& node, const Call& call) const {
     if (!is_view_operator(node.target)) return std::nullopt;
     const StorageView self = result_of(node.args.at(0).value).as<StorageView>();
     const Views views = infer_views(call, self.val()).value();
-    Results results;
+    ComputedList results;
     for (const TensorVal& val : views.vals) {
       if (views.needs_copy) {
         results.push_back(fresh(node, 0, contiguous(self.tensor(), val.dtype).reshaped(val.sizes)));
@@ -263,7 +260,7 @@ class Frame {
     return packed(std::move(results), *call.schema);
   }
 
-  [[nodiscard]] Result compute_by_kernel(const Node& node, const Call& call) const {
+  [[nodiscard]] Computed compute_by_kernel(const Node& node, const Call& call) const {
     const Kernel* kernel = kernel_for(node.target);
     if (kernel == nullptr) fail("we have no kernel for {}", node.target);
     Tensors tensors = evaluate(*kernel, kernel_arguments(call, *kernel));
@@ -280,7 +277,7 @@ class Frame {
       if (operand != nullptr && !operand->is_none()) result_of(*operand).as<StorageView>().write(values);
     }
     if (used == tensors.size() && mutated_parameter(*call.schema)) return result_of(node.args.at(0).value);
-    Results results;
+    ComputedList results;
     for (const Tensor& tensor : tensors | std::views::drop(used == tensors.size() ? 0 : used)) {
       results.push_back(fresh(node, results.size(), tensor));
     }
@@ -288,14 +285,14 @@ class Frame {
   }
 
   /// Layout changes no logical value, unless as_strided reads the storage. Only then do we follow the node's val.
-  [[nodiscard]] Result fresh(const Node& node, std::size_t index, const Tensor& tensor) const {
+  [[nodiscard]] Computed fresh(const Node& node, std::size_t index, const Tensor& tensor) const {
     const TensorVal* val = node.val.at(index);
     const bool follows_val = reads_strides_ && val != nullptr && val->sizes == tensor.sizes;
     return {StorageView(follows_val ? laid_out(tensor, order_by_stride(*val)) : tensor)};
   }
 
-  static Result packed(Results results, const Schema& schema) {
-    return results.size() == 1 && !returns_list(schema) ? results.front() : Result{std::move(results)};
+  static Computed packed(ComputedList results, const Schema& schema) {
+    return results.size() == 1 && !returns_list(schema) ? results.front() : Computed{std::move(results)};
   }
 
   GraphPtr lowered_;
@@ -304,9 +301,9 @@ class Frame {
   const Trace& trace_;
   const EvaluationHooks& hooks_;
   bool reads_strides_;
-  Results arguments_;
+  ComputedList arguments_;
   std::size_t next_argument_ = 0;
-  std::unordered_map<NodeId, Result> results_;
+  std::unordered_map<NodeId, Computed> results_;
 };
 
 }  // namespace
@@ -315,13 +312,13 @@ Evaluation evaluate_snapshot(const Graph& graph, const Trace& trace, const Optio
                              const EvaluationHooks& hooks) {
   std::optional<Frame> frame;
   try {
-    Results arguments;
+    ComputedList arguments;
     for (const std::optional<Array>& input : inputs) {
-      arguments.push_back(input ? Result{StorageView(to_tensor(*input))} : Result{});
+      arguments.push_back(input ? Computed{StorageView(to_tensor(*input))} : Computed{});
     }
     frame.emplace(graph, trace, hooks);
     Evaluation evaluation;
-    for (const Result& result : frame->run(std::move(arguments))) evaluation.outputs.push_back(result.tensor());
+    for (const Computed& result : frame->run(std::move(arguments))) evaluation.outputs.push_back(result.tensor());
     evaluation.mutated = std::move(frame->mutated);
     evaluation.written = std::move(frame->written);
     return evaluation;

@@ -3,6 +3,8 @@
     .dev/executorch-1.6.0/bin/python tests/benchmarks/capture_cost.py [--case NAME] [--rounds N] [--keep DIR]
 
 Each compile runs in a process of its own, and is timed from torch.export until the .pte and the trace are written.
+The two kinds take turns, and the medians are compared. On a machine whose speed drifts, the steadier figure is the
+second: both compiles share one core at the same time, and their processor times are compared.
 """
 
 import argparse
@@ -10,30 +12,36 @@ import contextlib
 import filecmp
 import os
 import runpy
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = Path(os.environ.get("DIMSCOPE_BUILD", ROOT / "build")) / "dimscope"
+FILES_OF = {"plain": ["plain.pte"], "captured": ["captured.pte", "model.trace.data"]}
 sys.path[:0] = [str(ROOT / "app/python"), str(ROOT / "tests/corpus")]
 
 
 def compile_once(case, mode, folder):
-    """Prints the seconds that it took."""
+    """Prints the seconds that it took, by the clock and of the processor."""
     import dimscope
     import torch
     from record_traces import compile_case
 
     torch.manual_seed(1)
     built = runpy.run_path(str(ROOT / "tests/corpus/cases_large.py"))["CASES"][case]()
-    started = time.perf_counter()
+    for path in FILES_OF[mode]:
+        (folder / path).unlink(missing_ok=True)  # Or this round would also pay for overwriting the last one's.
+    started, used = time.perf_counter(), time.process_time()
     with dimscope.capture(folder / "model.trace.json") if mode == "captured" else contextlib.nullcontext():
         with (folder / f"{mode}.pte").open("wb") as file:
             compile_case(lambda: built).write_to_file(file)
-    print(time.perf_counter() - started)
+    print(time.perf_counter() - started, time.process_time() - used)
 
 
 def measure(*command):
@@ -47,34 +55,54 @@ def measure(*command):
     return output, time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
+class Cost(NamedTuple):
+    seconds: float
+    processor_seconds: float
+    megabytes: float
+
+
+def compile_cost(case, mode, folder, *launcher):
+    output, _, megabytes = measure(
+        *launcher, sys.executable, __file__, "--case", case, "--keep", folder, "--mode", mode
+    )
+    return Cost(*map(float, output.split()[-2:]), megabytes)
+
+
+def on_one_core(case, folder):
+    """The processor seconds of the plain and of the captured compile."""
+    launcher = ("taskset", "--cpu-list", min(os.sched_getaffinity(0)))
+    with ThreadPoolExecutor(len(FILES_OF)) as pool:
+        return list(pool.map(lambda mode: compile_cost(case, mode, folder, *launcher).processor_seconds, FILES_OF))
+
+
+def print_added(what, plain, captured):
+    print(f"| {what} | {plain:.1f} s and {captured:.1f} s: {100 * (captured / plain - 1):.1f}% more | under 10% |")
+
+
 def report(case, rounds, folder):
-    seconds, memory = {"plain": [], "captured": []}, {}
-    for _ in range(rounds):
-        for mode, times in seconds.items():
-            output, _, memory[mode] = measure(
-                sys.executable, __file__, "--case", case, "--keep", folder, "--mode", mode
-            )
-            times.append(float(output.split()[-1]))
-    plain, captured = min(seconds["plain"]), min(seconds["captured"])
+    turns = [[compile_cost(case, mode, folder) for mode in FILES_OF] for _ in range(rounds)]
+    medians = [statistics.median(cost.seconds for cost in costs) for costs in zip(*turns)]
+    processor_seconds = on_one_core(case, folder)
     trace = folder / "model.trace.json"
     _, check_seconds, check_memory = measure(COMMAND, "check", trace)
     is_same = filecmp.cmp(folder / "plain.pte", folder / "captured.pte", shallow=False)
 
     print(f"| {case} | Measured | Target |\n|---|---|---|")
-    print(f"| Compile | {plain:.1f} s, {memory['plain']:.0f} MB | |")
-    print(f"| Compile under capture | {captured:.1f} s, {memory['captured']:.0f} MB | |")
-    print(f"| Time that capture adds | {100 * (captured / plain - 1):.1f}% | under 10% |")
+    print_added("The compile, plain and under capture", *medians)
+    print_added("Its processor time, on one shared core", *processor_seconds)
+    print("| Its peak memory |", " and ".join(f"{cost.megabytes:.0f} MB" for cost in turns[-1]), "| |")
     print(f"| The two .pte files | {'the same' if is_same else 'DIFFER'} | the same |")
     print(f"| The trace's JSON | {trace.stat().st_size / 1e6:.1f} MB | under 50 MB |")
     print(f"| `check` on the trace | {check_seconds:.2f} s, {check_memory:.0f} MB | under 2 s and 1 GB |")
+    print("\nEach round:", ", ".join(f"{a.seconds:.1f} s and {b.seconds:.1f} s" for a, b in turns))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", default="smollm2_135m", help="one of cases_large.py")
-    parser.add_argument("--rounds", type=int, default=1, help="compile this often each way, and take the quickest")
+    parser.add_argument("--rounds", type=int, default=5, help="compile this often each way")
     parser.add_argument("--keep", type=Path, help="leave the programs and the trace in this folder")
-    parser.add_argument("--mode", choices=("plain", "captured"), help=argparse.SUPPRESS)
+    parser.add_argument("--mode", choices=FILES_OF, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.mode:
         compile_once(args.case, args.mode, args.keep)

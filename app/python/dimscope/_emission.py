@@ -89,6 +89,11 @@ class Emissions:
         if self._unserialized is None or self._unserialized[0] != id(output):
             return
         emission, self._unserialized = self._unserialized[1], None
-        if place := self._file.store(pte.write_to_file):
+        if place := self._store(pte):
             emission["pte"] = place
-            emission["ptds"] = [self._file.store(ptd.write_to_file) for ptd in ptds.values()]
+            emission["ptds"] = [self._store(ptd) for ptd in ptds.values()]
+
+    def _store(self, cord: Any) -> dict[str, int]:
+        """A part of a Cord that is not `bytes` lies in a temporary file, which its owner may delete at any time."""
+        is_immutable = all(isinstance(part, bytes) for part in cord._buffers)
+        return self._file.store(len(cord), cord.write_to_file, in_background=is_immutable)

@@ -70,9 +70,9 @@ class Recorder:
     def __init__(self, file: TraceFile) -> None:
         self.file = file
         self.lineage = Lineage(file.sources, boundary=Recorder.record.__code__)
-        tensors = Tensors(file)
-        self._examples = Examples(file, tensors)
-        self._snapshots = Snapshots(file, self.lineage, tensors)
+        self._tensors = Tensors(file)
+        self._examples = Examples(file, self._tensors)
+        self._snapshots = Snapshots(file, self.lineage, self._tensors)
         self._lanes = Lanes(file, self.lineage, self._snapshots)
         self.emissions = Emissions(file, self.lineage)
         self._open: list[_OpenStep] = []
@@ -96,7 +96,7 @@ class Recorder:
             if call is None or (step is None and not call.is_quiet):
                 return run()
             try:
-                with self._paused(call.is_opaque, notes_lines=call.kind != "exporter"):
+                with self._paused(call.is_opaque, notes_lines=call.kind != "exporter"), self._storing_weights(call):
                     result = run()
             except BaseException as error:
                 with self.file.tolerating(f"recording the failure of {call.name}"):
@@ -133,6 +133,11 @@ class Recorder:
             yield
         finally:
             self._is_paused, self.lineage.notes_lines = outer
+
+    def _storing_weights(self, call: Call) -> contextlib.AbstractContextManager[None]:
+        if call.kind != "exporter" or call.is_quiet:
+            return contextlib.nullcontext()
+        return self._tensors.storing_meanwhile(call.model)
 
     def _begin(self, call: Call) -> _OpenStep | None:
         if call.kind == "exporter" and self._open:

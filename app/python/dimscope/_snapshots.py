@@ -115,6 +115,7 @@ class Snapshots:
         self._tensors = tensors
         self._identities = Identities(file, lineage)
         self._delegates: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
+        self._latest_marks: dict[int, list[Mark]] = {}  # By lane.
         self.empty = file.add_graph(GraphRecord())
 
     def take(self, module: GraphModule, programs: Sequence[ExportedProgram], previous: int, lane: int | None) -> int:
@@ -143,7 +144,15 @@ class Snapshots:
         seen = None if lane is None else (lane, graph)
         for mark in scope.marks.values():
             mark.seen = seen
+        if lane is not None:
+            self._stop_watching_older(lane, list(scope.marks.values()))
         return graph
+
+    def _stop_watching_older(self, lane: int, marks: list[Mark]) -> None:
+        """A watch holds its node's arguments, and would keep every graph that the compiler has dropped alive."""
+        for mark in set(self._latest_marks.get(lane, ())).difference(marks):
+            mark.watch = None
+        self._latest_marks[lane] = marks
 
     def _scope(self, module: GraphModule, programs: Sequence[ExportedProgram]) -> _Scope:
         scope = _Scope({node: self._lineage.mark(node) for node in module.graph.nodes}, {}, {}, programs)

@@ -1,5 +1,6 @@
 """Tensor data, stored once for each content."""
 
+import contextlib
 import ctypes
 import dataclasses
 import hashlib
@@ -59,6 +60,10 @@ class _Watched:
     key: str = ""
 
 
+def _was_overwritten(tensor: torch.Tensor, watched: _Watched) -> bool:
+    return watched.fingerprint != _fingerprint(tensor, is_sampled=watched.is_sampled)
+
+
 class Tensors:
     """The trace's table of tensors."""
 
@@ -67,17 +72,31 @@ class Tensors:
         self._known: weakref.WeakKeyDictionary[Any, dict[Any, _Watched]] = weakref.WeakKeyDictionary()
         self._budget = _BUDGET_FOR_LARGER
 
-    def key_of(self, tensor: torch.Tensor) -> str:
+    def key_of(self, tensor: torch.Tensor, *, in_background: bool = False) -> str:
         """The hash of the tensor's present contents, which are stored if they are new."""
-        views = self._known.setdefault(tensor.untyped_storage(), {})
-        view = (tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride())
-        if view not in views:
-            views[view] = _Watched(is_sampled=not self._can_afford(tensor))
-        watched = views[view]
+        watched = self._watched(tensor)
         fingerprint = _fingerprint(tensor, is_sampled=watched.is_sampled)
         if watched.fingerprint != fingerprint:
-            watched.key, watched.fingerprint = self._store(tensor), fingerprint
+            watched.key, watched.fingerprint = self._store(tensor, in_background=in_background), fingerprint
         return watched.key
+
+    @contextlib.contextmanager
+    def storing_meanwhile(self, model: Any) -> Iterator[None]:
+        """Writes a model's large weights while it is exported, which works on fakes and should leave them alone."""
+        old_keys = set(self._file.tensors)
+        begun: list[tuple[torch.Tensor, _Watched]] = []
+        with self._file.tolerating("storing the weights"):
+            weights = model.parameters() if isinstance(model, torch.nn.Module) else ()
+            for weight in filter(_is_large_and_dense, weights):
+                self.key_of(weight, in_background=True)
+                begun.append((weight, self._watched(weight)))
+        try:
+            yield
+        finally:
+            with self._file.tolerating("storing the weights"):
+                self._file.finish_storing()
+                if any(_was_overwritten(weight, watched) for weight, watched in begun):
+                    self._forget(self._file.tensors.keys() - old_keys, [watched for _, watched in begun])
 
     def mapped_copies(self, tensors: Iterable[Any]) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         """Pairs large tensors with copies that lie in the side file, and so take no memory until they are written to.
@@ -93,6 +112,20 @@ class Tensors:
             flat = torch.frombuffer(mapping, dtype=tensor.dtype, count=tensor.numel(), offset=offset)
             yield tensor, flat.as_strided(tensor.shape, tensor.stride())
 
+    def _watched(self, tensor: torch.Tensor) -> _Watched:
+        views = self._known.setdefault(tensor.untyped_storage(), {})
+        view = (tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride())
+        if view not in views:
+            views[view] = _Watched(is_sampled=not self._can_afford(tensor))
+        return views[view]
+
+    def _forget(self, keys: set[str], tensors: list[_Watched]) -> None:
+        """The bytes under these keys may be half old and half new, so the tensors must be stored again."""
+        for key in keys:
+            del self._file.tensors[key]
+        for watched in tensors:
+            watched.fingerprint = None
+
     def _can_afford(self, tensor: torch.Tensor) -> bool:
         size = tensor.nbytes
         if size <= _SMALL_TENSOR:
@@ -106,7 +139,7 @@ class Tensors:
     def _spend(self, size: int) -> None:
         self._budget -= size
 
-    def _store(self, tensor: torch.Tensor) -> str:
+    def _store(self, tensor: torch.Tensor, *, in_background: bool) -> str:
         order = sorted(range(tensor.dim()), key=lambda dim: -tensor.stride(dim))
         with _disable_current_modes():
             dense = tensor.detach().cpu().resolve_conj().resolve_neg().permute(order).contiguous()
@@ -116,5 +149,7 @@ class Tensors:
         digest.update(memory)
         key = digest.hexdigest()[:24]
         if key not in self._file.tensors:
-            self._file.tensors[key] = {"hash": key, **layout, **self._file.store(lambda file: file.write(memory))}
+            # The function holds `dense`, as a bare view of its memory would not keep that alive.
+            place = self._file.store(len(memory), lambda file: file.write(_memory(dense)), in_background=in_background)
+            self._file.tensors[key] = {"hash": key, **layout, **place}
         return key

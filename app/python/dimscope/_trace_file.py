@@ -1,22 +1,18 @@
-"""The tables of a trace, and the two files that they are written to. docs/trace-format.md describes both."""
+"""The tables of a trace, and the JSON that they are written as. docs/trace-format.md describes it."""
 
 import contextlib
 import dataclasses
-import glob
 import importlib.metadata
 import json
-import mmap
 import os
-import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from dimscope._data_file import DataFile, Write, data_path, partial_path
 from dimscope._sources import Sources
 
 FORMAT_VERSION = 1
-_DATA_MAGIC = b"dimscope data 1\n"
-_ALIGNMENT = 64
 _MOST_NOTES = 50
 
 
@@ -68,73 +64,16 @@ class StepRecord:
     example: dict[str, Any] | None = None
 
 
-def _partial_path(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{os.getpid()}.partial")
-
-
-def _remove_leftovers(path: Path) -> None:
-    """A capture that was killed, as for want of memory, leaves a hidden file as large as its weights."""
-    for partial in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
-        with contextlib.suppress(OSError, ValueError):
-            try:
-                os.getpgid(int(partial.suffixes[-2][1:]))
-            except ProcessLookupError:
-                partial.unlink()
-
-
 @contextlib.contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
     """Writes the file whole or not at all."""
-    partial = _partial_path(path)
+    partial = partial_path(path)
     try:
         with partial.open("wb") as file:
             yield file
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-
-
-class DataFile:
-    """The side file. It is written as the compile goes, since a later pass may overwrite a weight."""
-
-    def __init__(self, path: Path) -> None:
-        self.id = uuid.uuid4().hex
-        self._path = path
-        self._partial = _partial_path(path)
-        self._file: IO[bytes] | None = None
-        _remove_leftovers(path)
-
-    def append(self, write: Callable[[IO[bytes]], object]) -> dict[str, int]:
-        if self._file is None:
-            self._file = self._partial.open("wb")
-            self._file.write(_DATA_MAGIC + self.id.encode())
-        try:
-            self._file.write(bytes(-self._file.tell() % _ALIGNMENT))
-            offset = self._file.tell()
-            write(self._file)
-            return {"offset": offset, "size": self._file.tell() - offset}
-        finally:
-            self._file.flush()  # Or a forked child would write the buffer again.
-
-    def map_privately(self) -> mmap.mmap:
-        """What has been written so far. A write to the mapping does not reach the file."""
-        with self._partial.open("rb") as file:
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-
-    @property
-    def is_used(self) -> bool:
-        return self._file is not None
-
-    def keep(self) -> None:
-        if self._file is not None:
-            self._file.close()
-            self._partial.replace(self._path)
-
-    def discard(self) -> None:
-        if self._file is not None:
-            with contextlib.suppress(OSError):
-                self._file.close()
-        self._partial.unlink(missing_ok=True)
 
 
 class TraceFile:
@@ -165,17 +104,26 @@ class TraceFile:
             self.graphs.append(graph)
         return index
 
-    def store(self, write: Callable[[IO[bytes]], object]) -> dict[str, int]:
+    def store(self, size: int, write: Write, *, in_background: bool = False) -> dict[str, int]:
         """Appends to the side file and returns the place. Empty if there is no side file, or no longer one."""
-        if self.data is None:
-            return {}
+        if self.data is not None:
+            with self._losing_data_on_error(self.data):
+                return self.data.append(size, write, in_background=in_background)
+        return {}
+
+    def finish_storing(self) -> None:
+        if self.data is not None:
+            with self._losing_data_on_error(self.data):
+                self.data.wait()
+
+    @contextlib.contextmanager
+    def _losing_data_on_error(self, data: DataFile) -> Iterator[None]:
         try:
-            return self.data.append(write)
+            yield
         except OSError as error:
-            self.data.discard()
+            data.discard()
             self.data = None
             self.note(f"the weights could not be stored: {error.strerror}")
-            return {}
 
     def note(self, text: str) -> None:
         text = self.sources.scrub(text)
@@ -194,6 +142,7 @@ class TraceFile:
 
     def write(self) -> None:
         try:
+            self.finish_storing()
             with _replacing(self._path) as file:
                 file.writelines(part.encode() for part in self._json())
                 file.flush()
@@ -226,11 +175,6 @@ class TraceFile:
         for name, rows in tables.items():
             yield f',\n"{name}":[\n' + ",\n".join(rows) + "]"
         yield "}\n"
-
-
-def data_path(trace: Path) -> Path:
-    """export.trace.json has export.trace.data."""
-    return trace.with_suffix(".data") if trace.suffix == ".json" else trace.with_name(f"{trace.name}.data")
 
 
 to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode

@@ -2,7 +2,6 @@
 
 import enum
 import functools
-import itertools
 import operator
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
@@ -46,22 +45,24 @@ class Watch:
     __slots__ = ("_contents", "_views")
 
     def __init__(self, node: Node, views: list[Iterable[Any]]) -> None:
-        self._views = views
+        self._views = tuple(views)  # Mostly the one empty tuple, which is no work for the garbage collector.
         self._contents = self._read(node)
 
     @staticmethod
     def of(node: Node, ignored_keys: Collection[str]) -> "Watch | None":
         """None if the node's meta has objects that we cannot watch."""
-        meta = node.meta
-        views: list[Iterable[Any]] = [meta.keys(), meta.values()]
-        values = [value for key, value in meta.items() if key not in ignored_keys or key == "spec"]
+        views: list[Iterable[Any]] = []
+        values = [value for key, value in node.meta.items() if key not in ignored_keys or key == "spec"]
         return Watch(node, views) if _collect(values, views) else None
 
     def holds(self, node: Node) -> bool:
         contents = self._read(node)
         return len(contents) == len(self._contents) and all(map(operator.is_, contents, self._contents))
 
-    def _read(self, node: Node) -> tuple[Any, ...]:
+    def _read(self, node: Node) -> list[Any]:
         # Fx replaces a node's arguments, and never edits them.
-        fields = (node.op, node.name, node.target, node._args, node._kwargs, node.meta)
-        return tuple(itertools.chain(fields, *self._views))
+        meta = node.meta
+        contents = [node.op, node.name, node.target, node._args, node._kwargs, *meta, *meta.values()]
+        for view in self._views:
+            contents += view
+        return contents

@@ -2,8 +2,11 @@
 
 import copy
 import functools
+import gc
 import random
 import runpy
+import threading
+import weakref
 from pathlib import Path
 
 import dimscope
@@ -11,6 +14,7 @@ import pytest
 import torch
 from cases_features import int8
 from dimscope import _snapshots
+from dimscope._data_file import DataFile
 from executorch.exir import ExecutorchBackendConfig, to_edge
 from executorch.exir.backend.backend_details import BackendDetails, PreprocessResult
 from executorch.exir.backend.canonical_partitioners.all_node_partitioner import AllNodePartitioner
@@ -436,17 +440,66 @@ def test_a_fault_in_a_hook_does_not_reach_the_compile(tmp_path, monkeypatch, per
     assert "ZeroDivisionError" in TraceJson(tmp_path / "faulty.json").notes[0]
 
 
-def test_a_full_disk_costs_only_the_weights(captured, tmp_path, monkeypatch):
+@pytest.mark.parametrize("only_in_background", [False, True])
+def test_a_full_disk_costs_only_the_weights(captured, tmp_path, monkeypatch, only_in_background):
     real_open = Path.open
-    monkeypatch.setattr(
-        Path,
-        "open",
-        lambda path, *args, **kw: real_open(Path("/dev/full") if ".data" in path.name else path, *args, **kw),
-    )
+
+    def open_on_full_disk(path, *args, **kwargs):
+        is_spared = only_in_background and threading.current_thread() is threading.main_thread()
+        return real_open(path if is_spared or ".data" not in path.name else Path("/dev/full"), *args, **kwargs)
+
+    monkeypatch.setattr(Path, "open", open_on_full_disk)
     trace = captured(lambda: to_edge(exported()).to_executorch())
     assert trace.notes == ["the weights could not be stored: No space left on device"]
     assert "data" not in trace.json
     assert [path.name for path in tmp_path.iterdir()] == ["test.json"]
+
+
+def test_a_weight_overwritten_during_the_export_is_stored_as_it_ends_up(captured, monkeypatch):
+    model = nn.Linear(1024, 1024, bias=False)
+    memory = model.weight.detach().numpy()
+    original = memory.copy()
+    is_overwritten, write_at = threading.Event(), DataFile._write_at
+
+    def overwrite(*_):
+        memory.fill(2)
+        is_overwritten.set()
+
+    def write_late(*args):
+        assert is_overwritten.wait(60)
+        write_at(*args)
+
+    model.register_forward_pre_hook(overwrite)
+    monkeypatch.setattr(DataFile, "_write_at", write_late)
+
+    def work():
+        program = export(model, (torch.ones(1, 1024),))
+        memory[:] = original
+        to_edge(program)
+
+    trace = captured(work)
+    exported_weight, restored_weight = (
+        floats(trace, trace.node(graph, "weight")["constant"])
+        for graph in (trace.step("export")["after"], trace.step("to_edge")["after"])
+    )
+    assert exported_weight.eq(2).all()
+    assert restored_weight.equal(torch.from_numpy(original).flatten())
+
+
+def test_a_graph_that_the_compiler_has_dropped_is_freed(captured):
+    graphs = []
+
+    def remember(graph_module):
+        graphs.append(weakref.ref(graph_module.graph))
+        return PassResult(graph_module, False)
+
+    def work():
+        edge = to_edge(exported()).transform([ExportPass(), remember, ExportPass()])
+        gc.collect()
+        return edge, graphs[0]()
+
+    captured(work)
+    assert captured.result[1] is None
 
 
 def test_findings_and_assert_ok(tmp_path):

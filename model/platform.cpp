@@ -126,8 +126,6 @@ Bytes map_file(const std::filesystem::path& path) {
   return {std::move(mapping), ByteView(static_cast<const std::byte*>(start), size)};
 }
 
-bool has_read_lost_bytes() { return lost_pages > 0; }
-
 std::uint64_t lost_page_count() { return lost_pages; }
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {

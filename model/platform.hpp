@@ -17,9 +17,7 @@ namespace dimscope {
 /// If the file is later cut short, as by exporting over it, the bytes that it lost read as zeros.
 Bytes map_file(const std::filesystem::path& path);
 
-/// Whether any such lost bytes have been read, which makes whatever was computed from them worthless.
-bool has_read_lost_bytes();
-/// How often that has happened, for a process that goes on to map the file again.
+/// How often such lost bytes have been read. Whatever was computed while this grew is worthless.
 std::uint64_t lost_page_count();
 
 /// Writes the file whole or not at all. The error names the file.

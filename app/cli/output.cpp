@@ -23,7 +23,7 @@ void check_destinations(const Options& options) {
 }
 
 void deliver(const Options& options, const std::function<std::string(ReportFormat)>& render) {
-  if (has_read_lost_bytes()) {
+  if (lost_page_count() > 0) {
     fail("{}: it, or a file that it needs, was cut short while we read it; try again", options.files.at(0).string());
   }
   if (!options.report.empty()) write_file_atomically(options.report, render(report_format_for(options.report)));

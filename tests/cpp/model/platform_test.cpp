@@ -15,11 +15,11 @@ TEST_CASE("a mapped file that is cut short reads as zeros, and we know that it d
   const std::filesystem::path path = folder.path() / "model.pte";
   write_file_atomically(path, std::string(1 << 20, 'x'));
   const Bytes mapped = map_file(path);
-  CHECK_FALSE(has_read_lost_bytes());
+  CHECK(lost_page_count() == 0);
 
   std::filesystem::resize_file(path, 10);
   CHECK(std::ranges::count(mapped.text(), 'x') == 10);
-  CHECK(has_read_lost_bytes());
+  CHECK(lost_page_count() > 0);
 }
 
 TEST_CASE("printable spells out what could drive a terminal, and nothing else") {

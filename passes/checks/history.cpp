@@ -20,6 +20,11 @@ void gather_nodes(const Graph& graph, std::vector<NodePtr>& nodes, std::unordere
   }
 }
 
+std::string describe_edit(const SourceLine& line) {
+  const bool is_named = !line.function.empty() && !line.function.starts_with('<');  // Not <module> or <lambda>.
+  return is_named ? fmt::format("an edit by {}() outside any pass", line.function) : "an edit outside any pass";
+}
+
 GraphPtr with_branches(const GraphPtr& graph) {
   if (graph->subgraphs().empty()) return graph;
   std::vector<NodePtr> nodes;
@@ -64,7 +69,7 @@ bool History::is_users(std::size_t link) const { return !is_start(link) && dimsc
 
 std::string History::describe_step(std::size_t index) const {
   const Step& step = trace_->steps[index];
-  if (step.kind == StepKind::outside && !step.parent) return "an edit outside any pass";
+  if (step.kind == StepKind::outside && !step.parent) return describe_edit(step.defined_at);
   if (step.kind == StepKind::stage) return step.name;
   const Lane& lane = trace_->lanes[lane_];
   return fmt::format("{} (pass {} of {}{})", step.name, std::ranges::lower_bound(passes_, index) - passes_.begin() + 1,

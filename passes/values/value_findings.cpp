@@ -10,6 +10,7 @@
 #include "model/text.hpp"
 #include "passes/checks/graph_findings.hpp"
 #include "passes/values/divergence.hpp"
+#include "runtime/xnnpack/blob.hpp"
 
 namespace dimscope {
 namespace {
@@ -118,8 +119,10 @@ class ChangeReport {
       return finding;
     }
     const auto& steps = audit_.trace().steps;
+    // No other backend's blob is run, so no other can have made the difference.
     const auto backend = std::ranges::find_if(steps, [&](const Step& step) {
-      return step.kind == StepKind::backend && audit_.trace().lanes[step.lane].parent == audit_.lane();
+      return step.kind == StepKind::backend && step.name == xnnpack::backend_name &&
+             audit_.trace().lanes[step.lane].parent == audit_.lane();
     });
     const bool is_delegated = backend != steps.end() && !emitted.method.delegates.empty();
     blame_step(finding, audit_.trace(), is_delegated ? backend - steps.begin() : emitted.map.step);

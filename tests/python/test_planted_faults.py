@@ -86,7 +86,13 @@ BLAME = {
 }
 
 # One call of the real runtime is no oracle here: it lacks the backend, and shows a wrong buffer only in the next call.
-WRONG_UNSEEN = ("swap_inside_backend", "swap_in_buffer_update", "write_back_dropped")
+WRONG_UNSEEN = (
+    "swap_inside_backend",
+    "swap_in_buffer_update",
+    "write_back_dropped",
+    "xnnpack_after_bystander",
+    "emitter_after_bystander",
+)
 HARMLESS = ("harmless", "harmless_fold", "harmless_swap_undone", "harmless_attention", "harmless_after_quantization")
 
 
@@ -170,6 +176,20 @@ def test_a_backend_that_miscompiles_is_blamed_and_not_the_passes_before_it(diagn
     assert [(finding["kind"], finding["pass"]) for finding in diagnose("fault_of_xnnpack")] == [
         ("value-changed", "ChannelsLastTaggedReshapePass")
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "culprit"),
+    [("xnnpack_after_bystander", "ChannelsLastTaggedReshapePass"), ("emitter_after_bystander", "emit_program")],
+)
+def test_a_backend_that_we_cannot_run_is_not_blamed_for_wrong_values(diagnose, name, culprit):
+    worst, unchecked = diagnose(name)
+    assert (worst["kind"], worst["pass"], unchecked["kind"]) == ("value-changed", culprit, "unchecked")
+    assert "Bystander" not in worst["cause"]
+
+
+def test_a_function_that_is_called_directly_is_named(diagnose):
+    assert "an edit by swap_operands() outside any pass" in diagnose("swap_outside_any_pass")[0]["message"]
 
 
 def test_a_backend_is_blamed_for_a_blob_that_it_refuses_itself(diagnose):

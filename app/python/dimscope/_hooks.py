@@ -181,6 +181,10 @@ def _edit(function: Function, args: Args, kwargs: Kwargs) -> Any:
     return function(*args, **kwargs)
 
 
+def _set_attribute(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    return _edit(function, args, kwargs) if args[1] in ("target", "args", "kwargs") else function(*args, **kwargs)
+
+
 def _replace_uses(function: Function, args: Args, kwargs: Kwargs) -> Any:
     new = args[1] if len(args) > 1 else kwargs.get("replace_with")
     if (recorder := _recorder.active) and isinstance(new, Node):
@@ -218,6 +222,8 @@ _HOOKS: dict[str, dict[str, Around]] = {
         "Node.replace_all_uses_with": _replace_uses,
         "Node.replace_input_with": _edit,
         "Node.update_arg": _edit,
+        "Node.update_kwarg": _edit,
+        "Node.__setattr__": _set_attribute,
     },
     "torch.fx.interpreter": {"Interpreter.run_node": _from_node},
     "torch.export": {"export": _step(_export), "export_for_training": _step(_export)},

@@ -1,8 +1,13 @@
 """Faults that hide: behind a later rewrite, in quantization's noise, in another method, or at another size."""
 
+from unittest import mock
+
 import torch
 from cases_features import quantized
 from executorch.exir import to_edge
+from executorch.exir.backend.backend_details import BackendDetails, PreprocessResult
+from executorch.exir.backend.partitioner import DelegationSpec, Partitioner, PartitionResult
+from executorch.exir.emit._emitter import _Emitter
 from executorch.exir.pass_base import ExportPass
 from executorch.exir.passes import MemoryPlanningPass, ToOutVarPass
 from executorch.exir.passes.sym_shape_eval_pass import ConstraintBasedSymShapeEvalPass
@@ -181,6 +186,46 @@ def in_second_method(compile_, one_pass):
     return to_edge(methods).transform({"compare": [one_pass]}).to_executorch()
 
 
+# ---- A backend that we cannot run stands by.
+
+
+class BystanderBackend(BackendDetails):
+    @staticmethod
+    def preprocess(program, compile_specs):
+        return PreprocessResult(b"blob")
+
+
+class DelegateTanh(Partitioner):
+    def partition(self, program):
+        find(program.graph_module, "tanh").meta["delegation_tag"] = "tanh"
+        return PartitionResult(program, {"tanh": DelegationSpec(BystanderBackend.__name__, [])})
+
+
+class TwoResults(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv = nn.Conv2d(3, 4, 1)
+
+    def forward(self, x):
+        return self.conv(x).softmax(3), x.tanh()
+
+
+def xnnpack_after_bystander(compile_):
+    from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+
+    return compile_.edge().to_backend(DelegateTanh()).to_backend(XnnpackPartitioner()).to_executorch()
+
+
+def emitter_after_bystander(compile_):
+    to_evalue = _Emitter._constant_to_evalue
+
+    def with_another_dim(emitter, value, *args, **kwargs):
+        return to_evalue(emitter, 2 if isinstance(value, int) and value == 3 else value, *args, **kwargs)
+
+    with mock.patch.object(_Emitter, "_constant_to_evalue", with_another_dim):
+        return compile_.edge().to_backend(DelegateTanh()).to_executorch()
+
+
 CASES = {
     "layout_then_rewrite": lambda c: c.in_transform(LeaveChannelsLast(), SubtractByAdding()),
     "rewrite_of_mixed_inputs": lambda c: c.alone_in_transform(SubtractByAdding()),
@@ -204,6 +249,8 @@ CASES = {
     "dim_repeated_in_spec": lambda c: c.configured(sym_shape_eval_pass=RepeatDim()),
     "swap_in_second_method": lambda c: in_second_method(c, SwapOperands()),
     "fault_inside_undone_swap": lambda c: c.in_transform(SwapOperands(), ChangeDim(), swap_operands),
+    "xnnpack_after_bystander": xnnpack_after_bystander,
+    "emitter_after_bystander": emitter_after_bystander,
 }
 
 COMPILES = {
@@ -223,4 +270,6 @@ COMPILES = {
     "write_back_dropped": lambda: Compile(Counting()),
     "size_frozen": lambda: Compile(Averaging()),
     "bound_understated": lambda: Compile(Averaging()),
+    "xnnpack_after_bystander": lambda: Compile(TwoResults()),
+    "emitter_after_bystander": lambda: Compile(TwoResults()),
 }

@@ -1,6 +1,5 @@
 #include "model/document.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "model/error.hpp"
@@ -16,6 +15,7 @@
 #include "model/formats/trace_reader.hpp"
 #include "model/formats/zip.hpp"
 #include "model/platform.hpp"
+#include "model/side_files.hpp"
 
 namespace dimscope {
 namespace {
@@ -36,47 +36,6 @@ bool looks_like_json(const Bytes& bytes) {
     if (bytes.has_at(4, family)) fail("format {} is a version that we do not know", bytes.text().substr(4, 4));
   }
   fail("it is not a .pte, .bpte, .pt2, ETRecord, ETDump, program JSON or dimscope trace");
-}
-
-bool needs_external_data(const Program& program, const ExternalData& data) {
-  for (const Method& method : program.methods) {
-    for (const Value& value : method.values) {
-      const auto* tensor = std::get_if<TensorValue>(&value);
-      if (tensor != nullptr && tensor->contents == Contents::external && data.contains(tensor->name)) return true;
-    }
-    // A delegate names its weights inside its blob.
-    for (const Delegate& delegate : method.delegates) {
-      const auto is_named = [&](const auto& entry) { return delegate.blob->text().contains(entry.first); };
-      if (delegate.blob && !data.empty() && is_named(*data.begin())) return true;
-    }
-  }
-  return false;
-}
-
-/// The .ptd files beside `path`, the one with its name first.
-std::vector<std::filesystem::path> data_files_beside(const std::filesystem::path& path) {
-  std::vector<std::filesystem::path> files;
-  std::error_code unreadable;
-  for (const auto& entry : std::filesystem::directory_iterator(absolute(path).parent_path(), unreadable)) {
-    if (entry.path().extension() == ".ptd") files.push_back(entry.path());
-  }
-  std::ranges::sort(files, {}, [&](const auto& file) { return std::pair(file.stem() != path.stem(), file); });
-  return files;
-}
-
-std::optional<ExternalData> external_data_beside(const std::filesystem::path& path, const Program& program) {
-  std::optional<ExternalData> found;
-  for (const std::filesystem::path& file : data_files_beside(path)) {
-    try {
-      ExternalData data = read_ptd(map_file(file));
-      if (!needs_external_data(program, data)) continue;
-      if (!found) found.emplace();
-      found->merge(data);
-    } catch (const Error&) {
-      continue;  // Nobody asked for this file. If the program needs it, its weights are reported as missing.
-    }
-  }
-  return found;
 }
 
 void set_program(Document& document, Format format, Program program, const OpenOptions& options) {
@@ -154,7 +113,8 @@ Release Document::default_release() const { return trace ? trace->release : newe
 DocumentPtr open_document(const std::filesystem::path& path, const OpenOptions& options) {
   return within(path.string(), [&] {
     const Bytes bytes = map_file(path);
-    auto document = std::make_shared<Document>(Document{.path = path, .file_size = bytes.size()});
+    auto document = std::make_shared<Document>(
+        Document{.path = path, .data_path = options.data.value_or(""), .file_size = bytes.size()});
     read_any(*document, bytes, options);
     return DocumentPtr(std::move(document));
   });

@@ -22,6 +22,7 @@ std::string_view name_of(Format format);
 /// An opened file. Immutable, and owner of its mappings.
 struct Document {
   std::filesystem::path path;
+  std::filesystem::path data_path;  ///< The .ptd, if the user named one.
   Format format = Format::pte;
   std::uint64_t file_size = 0;
   /// Null for a file that holds only a program. A file of graphs is a trace with one step for each.

@@ -1,6 +1,7 @@
 #include "model/finding.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "model/text.hpp"
@@ -12,7 +13,7 @@ bool stops_everything(FindingKind kind) {
   using enum FindingKind;
   return kind == pass_failed || kind == missing_val || kind == missing_spec || kind == stale_val ||
          kind == spec_differs_from_val || kind == kernel_refuses || kind == missing_kernel || kind == input_refused ||
-         kind == load_refused;
+         kind == load_refused || kind == input_not_exported;
 }
 
 std::string_view error_name(int code) {
@@ -44,6 +45,26 @@ std::string_view error_name(int code) {
 
 bool Diagnosis::has_error() const { return std::ranges::contains(findings, Severity::error, &Finding::severity); }
 
+Finding unchecked_finding(std::string_view name, std::string message) {
+  return {.kind = FindingKind::unchecked, .message = std::move(message), .unchecked = std::string(name)};
+}
+
+std::vector<const Finding*> Diagnosis::unchecked() const {
+  std::vector<const Finding*> firsts;
+  std::set<std::string_view> names;
+  for (const Finding& finding : findings) {
+    if (finding.kind == FindingKind::unchecked && names.insert(finding.unchecked).second) firsts.push_back(&finding);
+  }
+  return firsts;
+}
+
+bool names_unchecked(std::string_view name, const Finding& finding) {
+  const auto starts = [](std::string_view whole, std::string_view part) {
+    return whole == part || whole.starts_with(fmt::format("{}.", part));
+  };
+  return starts(finding.unchecked, name) || starts(name, finding.unchecked);
+}
+
 void sort_findings(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
     return std::pair(finding.severity, !stops_everything(finding.kind));
@@ -51,11 +72,11 @@ void sort_findings(std::vector<Finding>& findings) {
 }
 
 std::string_view name_of(FindingKind kind) {
-  constexpr std::string_view names[] = {"spec-differs-from-val", "missing-val",    "missing-spec",   "layout-changed",
-                                        "value-changed",         "pass-failed",    "stale-val",      "kernel-refuses",
-                                        "missing-kernel",        "silently-wrong", "memory-overlap", "input-layout",
-                                        "unwritten-read",        "non-finite",     "unchecked",      "input-refused",
-                                        "load-refused"};
+  constexpr std::string_view names[] = {
+      "spec-differs-from-val", "missing-val",  "missing-spec",       "layout-changed",   "value-changed",
+      "pass-failed",           "stale-val",    "kernel-refuses",     "missing-kernel",   "silently-wrong",
+      "memory-overlap",        "input-layout", "unwritten-read",     "non-finite",       "unchecked",
+      "input-refused",         "load-refused", "input-not-exported", "state-not-shared", "training-mode"};
   return names[std::to_underlying(kind)];
 }
 

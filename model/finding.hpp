@@ -28,14 +28,30 @@ enum class FindingKind : std::uint8_t {
   unwritten_read,
   non_finite,
   unchecked,
-  input_refused,  ///< An input of the wrong count, dtype or shape.
-  load_refused,   ///< The runtime does not load the method.
+  input_refused,       ///< An input of the wrong count, dtype or shape.
+  load_refused,        ///< The runtime does not load the method.
+  input_not_exported,  ///< An input that the runtime takes, though the export rules it out.
+  state_not_shared,
+  training_mode,
 };
 
 /// Worst first. An error means that the compile or the run fails, or that a result is wrong.
 enum class Severity : std::uint8_t { error, warning, note };
 
 enum class Verdict : std::uint8_t { ok, error, abort, wrong, unknown };
+
+/// What a fault of a call needs in order to show.
+enum class Trigger : std::uint8_t { program, input_sizes, input_values };
+
+/// What goes unchecked where that is no backend, operator or release. The user allows each by its name.
+namespace unchecked {
+inline constexpr std::string_view weights = "weights";
+inline constexpr std::string_view inputs = "inputs";
+inline constexpr std::string_view randomness = "randomness";
+inline constexpr std::string_view passes = "passes";
+inline constexpr std::string_view script = "script";
+inline constexpr std::string_view etdump = "etdump";
+}  // namespace unchecked
 
 /// One row of a finding's table of operands.
 struct Operand {
@@ -60,6 +76,10 @@ struct Finding {
   std::string next;                       ///< What to do about it.
   std::vector<std::string> consequences;  ///< What follows from the same cause.
 
+  std::string unchecked;  ///< For that kind: the backend, the operator, the release or one of `unchecked::`.
+  Trigger trigger = Trigger::program;
+  bool is_for_fix = false;  ///< It is of a kind that `fix` mends: a layout, the memory plan or how a weight is stored.
+
   std::string method;
   std::optional<std::int32_t> instruction;
   std::string op;
@@ -74,14 +94,42 @@ struct Finding {
   SourceLine pass_source;
 };
 
+Finding unchecked_finding(std::string_view name, std::string message);
+
+/// What a run's values were held against, from the least telling to the most.
+enum class Yardstick : std::uint8_t { none, reference_run, exported_graph, pytorch };
+
+enum class InputKind : std::uint8_t { made_up, stored, given };
+
+/// How far a diagnosis reaches. Its `unchecked` findings say what else it leaves out.
+struct Coverage {
+  Yardstick yardstick = Yardstick::none;
+  InputKind inputs = InputKind::made_up;
+  std::size_t passes = 0;                     ///< That changed a graph.
+  std::vector<std::string> unchecked_passes;  ///< Those of them across which no values were compared.
+};
+
+struct MethodVerdict {
+  std::string name;
+  Verdict verdict = Verdict::ok;
+};
+
+/// Of one method, or of several. Then the verdict, the code and the instruction are the worst method's.
 struct Diagnosis {
   Verdict verdict = Verdict::ok;
   std::optional<int> error_code;
   std::optional<std::int32_t> instruction;
   std::vector<Finding> findings;
+  std::vector<MethodVerdict> methods;
+  Coverage coverage;
 
   [[nodiscard]] bool has_error() const;
+  /// The first finding of each thing that is unchecked.
+  [[nodiscard]] std::vector<const Finding*> unchecked() const;
 };
+
+/// Whether `name`, as a user gave it, stands for what is unchecked. It may leave out an overload or a patch number.
+bool names_unchecked(std::string_view name, const Finding& finding);
 
 /// Worst first: by severity, and a failure before a wrong value. Otherwise keeps their order.
 void sort_findings(std::vector<Finding>& findings);

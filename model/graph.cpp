@@ -135,6 +135,10 @@ std::string format_argument(const Argument& argument, const Graph& graph) {
   return std::visit(ArgumentFormatter{graph}, argument.value);
 }
 
+std::string_view without_overload(std::string_view target) {
+  return target.substr(0, target.find('.', target.find("::")));
+}
+
 std::string_view short_operator_name(std::string_view target) {
   const std::size_t separator = target.find("::");
   if (separator == std::string_view::npos) return target.substr(target.rfind('.') + 1);

@@ -138,6 +138,8 @@ std::unordered_map<NodeId, std::vector<NodeId>> users_in(const Graph& graph);
 /// As Python would print it, with nodes under the names that they have in `graph`.
 std::string format_argument(const Argument& argument, const Graph& graph);
 
+/// "aten::add.Tensor" gives "aten::add".
+std::string_view without_overload(std::string_view target);
 /// "aten::add.Tensor" gives "add".
 std::string_view short_operator_name(std::string_view target);
 /// The same as people say it: "batch_norm_legit" for "aten::_native_batch_norm_legit.out".

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <deque>
+#include <fstream>
 #include <system_error>
 #include <thread>
 
@@ -61,6 +63,9 @@ class Draft {
 
   void write(std::string_view contents) const {
     const OpenFile file(path_, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+    struct stat old{};
+    if (stat(destination_.c_str(), &old) == 0 && fchmod(file.descriptor(), old.st_mode & ALLPERMS) != 0)
+      fail_with_errno();
     file.write_all(contents);
     if (fsync(file.descriptor()) != 0) fail_with_errno();
   }
@@ -147,7 +152,29 @@ void write_files_atomically(std::span<const FileContents> files) {
   for (const Draft& draft : drafts) draft.publish();
 }
 
-std::uint64_t physical_memory() { return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize(); }
+std::uint64_t usable_memory() {
+  std::uint64_t bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0) bytes = std::min<std::uint64_t>(bytes, limit.rlim_cur);
+  return std::min(bytes, container_memory("/"));
+}
+
+std::uint64_t container_memory(const std::filesystem::path& root) {
+  std::uint64_t least = UINT64_MAX;
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    // "0::/path" in version 2 of control groups, and "7:memory:/path" in version 1.
+    const bool is_unified = line.starts_with("0::");
+    if (!is_unified && !line.contains(":memory:")) continue;
+    const std::filesystem::path mount = root / (is_unified ? "sys/fs/cgroup" : "sys/fs/cgroup/memory");
+    std::filesystem::path folder = mount;
+    for (const auto& part : std::filesystem::path(line.substr(line.find(':', line.find(':') + 1) + 1))) {
+      if (part != "/") folder /= part;
+      std::ifstream file(folder / (is_unified ? "memory.max" : "memory.limit_in_bytes"));
+      if (std::uint64_t limit = 0; file >> limit) least = std::min(least, limit);
+    }
+  }
+  return least;
+}
 
 int usable_cores() {
   cpu_set_t allowed;
@@ -184,6 +211,8 @@ void start_detached(const std::vector<std::string>& command) {
   if (code != 0) fail("cannot start {}: {}", words[0], std::generic_category().message(code));
   std::thread([child] { waitpid(child, nullptr, 0); }).detach();
 }
+
+bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0; }
 
 bool has_display() { return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"); }
 

@@ -20,7 +20,7 @@ Bytes map_file(const std::filesystem::path& path);
 /// How often such lost bytes have been read. Whatever was computed while this grew is worthless.
 std::uint64_t lost_page_count();
 
-/// Writes the file whole or not at all. The error names the file.
+/// Writes the file whole or not at all. One that was there keeps its mode. The error names the file.
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
 
 struct FileContents {
@@ -31,8 +31,11 @@ struct FileContents {
 /// The same for files that belong together: none is replaced until all are on the disk.
 void write_files_atomically(std::span<const FileContents> files);
 
-/// The machine's memory, in bytes.
-std::uint64_t physical_memory();
+/// The bytes that this process may use: the machine's memory, or less in a container or under a limit.
+std::uint64_t usable_memory();
+
+/// The tightest limit of this process's control groups, as the file system under `root` tells it.
+std::uint64_t container_memory(const std::filesystem::path& root);
 
 /// The cores that this process may use.
 int usable_cores();
@@ -63,6 +66,8 @@ std::filesystem::path executable_folder();
 
 /// Starts a program from PATH, with no shell, and does not wait for it. Fails if there is no such program.
 void start_detached(const std::vector<std::string>& command);
+
+bool errors_go_to_terminal();
 
 /// Whether the environment names an X11 or Wayland display.
 bool has_display();

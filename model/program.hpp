@@ -27,6 +27,14 @@ enum class Contents : std::uint8_t {
   external,  ///< Likewise, but in a .ptd under the tensor's name.
 };
 
+/// Numbered as a .pte numbers them: type 0 is the CPU.
+struct Device {
+  std::int8_t type = 0;
+  std::int8_t index = 0;
+
+  bool operator==(const Device&) const = default;
+};
+
 struct TensorValue {
   DType dtype = DType::float32;
   Dims sizes;  ///< Upper bounds, if dynamic.
@@ -40,6 +48,9 @@ struct TensorValue {
   std::string name;                 ///< Fully qualified, if the file has it.
   std::int32_t storage_offset = 0;  ///< The runtime refuses any but 0.
   bool requires_grad = false;
+  std::int8_t layout = 0;  ///< 0 is strided.
+  Device device;
+  std::uint64_t initial_values = 0;  ///< Into Storage::initial_values, for a planned tensor with embedded contents.
 
   [[nodiscard]] bool is_constant() const { return contents != Contents::none && !allocation; }
   [[nodiscard]] std::uint64_t bytes() const { return byte_count(dtype, sizes); }
@@ -101,6 +112,19 @@ struct Delegate {
   std::vector<CompileSpec> compile_specs;
 };
 
+struct ArenaDevice {
+  std::int32_t arena = 0;
+  Device device;
+};
+
+/// A stretch of a method's instructions, as the file has them. The compiler writes one.
+struct Chain {
+  std::vector<ValueIndex> inputs;
+  std::vector<ValueIndex> outputs;
+  std::size_t length = 0;
+  std::vector<std::vector<SourceLine>> stacks;  ///< Whole stack traces, outermost frame first.
+};
+
 /// One execution plan.
 struct Method {
   std::string name;
@@ -114,6 +138,8 @@ struct Method {
   std::vector<SourceLine> sources;         ///< One for each instruction, or none if the file has no stack traces.
   std::string input_structure;             ///< How arguments nest, as the compiler's JSON.
   std::string output_structure;
+  std::vector<ArenaDevice> arena_devices;
+  std::vector<Chain> chains;  ///< Empty if we made the method, which is then one chain.
 
   [[nodiscard]] const TensorValue* tensor(ValueIndex index) const;
   /// The operator, the backend's name, "move", "jump_false" or "free".
@@ -134,11 +160,39 @@ struct BundledCase {
   std::vector<Array> expected_outputs;
 };
 
+/// Bytes that a .pte holds outside its tables.
+struct StoredBytes {
+  Bytes bytes;
+  std::uint64_t alignment = 1;  ///< The largest that their place in the file has.
+};
+
+/// Offsets into one segment: the constants, or the initial values of planned tensors.
+struct SegmentParts {
+  std::uint32_t segment = 0;
+  std::vector<std::uint64_t> offsets;
+};
+
+/// Where a program's file kept its data. The writer leaves all of it in place. Empty for a program that we made.
+struct Storage {
+  Bytes pte;
+  Bytes bpte;  ///< The file round it, if there is one.
+  std::uint32_t version = 0;
+  std::uint64_t segment_area_alignment = 0;
+  std::vector<StoredBytes> segments;
+  std::vector<StoredBytes> inline_blobs;
+  SegmentParts constants;
+  std::vector<SegmentParts> initial_values;
+  std::vector<std::pair<std::string, std::uint32_t>> named_segments;
+
+  bool has_constant_buffer = false;  ///< The file keeps its constants in that deprecated table, and in no segment.
+};
+
 struct Program {
   std::vector<Method> methods;
   std::map<std::string, Bytes> named_data;  ///< Blobs that delegates refer to by key.
   std::optional<ExternalData> external;     ///< The .ptd, if one was given or lies beside the file.
   std::vector<BundledCase> bundled_cases;
+  Storage storage;
 
   /// The method of that name. With an empty name: "forward", else the first. Fails, listing the names, otherwise.
   [[nodiscard]] const Method& method(std::string_view name = {}) const;

@@ -21,19 +21,36 @@ Release parse_release(std::string_view text) {
     const auto [rest, error] = std::from_chars(next, end, *part);
     if (error != std::errc{}) break;
     ++parts;
-    if (rest == end || *rest != '.') break;
-    next = rest + 1;
+    next = rest;
+    if (parts == 3 || rest == end || *rest != '.') break;
+    ++next;
   }
   if (parts < 2) fail("\"{}\" is not a release such as {}", text, to_string(newest_release));
+  const std::string_view suffix(next, end);
+  release.is_nightly = !suffix.empty() && !suffix.starts_with('+') && !suffix.starts_with(".post");
   return release;
 }
 
-bool is_modelled(Release release) {
-  return std::ranges::any_of(
-      known_releases(), [&](Release known) { return known.major == release.major && known.minor == release.minor; });
+Release nearest_modelled(Release release) {
+  const auto minor_of = [](Release one) { return std::pair(one.major, one.minor); };
+  const auto found = std::ranges::lower_bound(known_releases(), minor_of(release), {}, minor_of);
+  return found == known_releases().end() ? newest_release : *found;
 }
 
-std::string to_string(Release release) { return fmt::format("{}.{}.{}", release.major, release.minor, release.patch); }
+bool is_modelled(Release release) {
+  const Release nearest = nearest_modelled(release);
+  return !release.is_nightly && nearest.major == release.major && nearest.minor == release.minor;
+}
+
+std::string to_string(Release release) {
+  return fmt::format("{}.{}.{}{}", release.major, release.minor, release.patch, release.is_nightly ? ".dev" : "");
+}
+
+std::string describe(Release release) {
+  const std::string name = "ExecuTorch " + to_string(release);
+  const Release nearest = nearest_modelled(release);
+  return is_modelled(release) ? name : fmt::format("{} (by the rules of {}.{})", name, nearest.major, nearest.minor);
+}
 
 std::string_view name_of(KernelLibrary library) { return library == KernelLibrary::wheel ? "wheel" : "portable"; }
 

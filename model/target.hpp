@@ -13,6 +13,7 @@ struct Release {
   int major = 0;
   int minor = 0;
   int patch = 0;
+  bool is_nightly = false;  ///< Built on the way to this release, and so with only some of its changes.
 
   auto operator<=>(const Release&) const = default;
 };
@@ -27,6 +28,10 @@ std::span<const Release> known_releases();
 Release parse_release(std::string_view text);
 bool is_modelled(Release release);
 std::string to_string(Release release);
+/// "ExecuTorch 1.6.0", or for one that we do not model "ExecuTorch 1.7.0 (by the rules of 1.6)".
+std::string describe(Release release);
+/// The modelled release whose rules we go by.
+Release nearest_modelled(Release release);
 
 enum class KernelLibrary : std::uint8_t {
   wheel,     ///< As PyPI's runtime: optimized kernels where they exist, portable ones otherwise.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -45,6 +46,12 @@ struct Example {
   std::vector<std::optional<Array>> results;  ///< User outputs only. Empty if PyTorch could not run the model.
 };
 
+/// The sizes that a symbol of a dynamic dim may take, both ends included.
+struct SizeRange {
+  std::int64_t least = 0;
+  std::optional<std::int64_t> most;
+};
+
 /// One call of a pass, or of a stage that holds passes.
 struct Step {
   std::string name;
@@ -64,6 +71,7 @@ struct Step {
   bool recovered = false;             ///< `failure` was caught and the compile went on.
   /// For an exporter step, if the side file is there. A quantized model is exported twice, and so has two.
   std::shared_ptr<const Example> example;
+  std::map<std::string, SizeRange> ranges;  ///< For an exporter step: by symbol.
 };
 
 /// Which node of a lane's last graph, or of its subgraphs, the emitter was at when it made each part of a method.
@@ -99,7 +107,7 @@ struct Trace {
   std::vector<Emission> emissions;   ///< One for each compile that got that far. Document::program is the last.
   std::string script;                ///< What was run, if known.
   std::vector<std::string> notes;    ///< What the trace lacks, and why.
-  std::string stopped;               ///< Why a replay ended early. Empty if it did not.
+  std::string stopped;               ///< Why a script or a replay ended early. Empty if it did not.
   std::vector<std::string> remarks;  ///< What replayed passes have to say, such as why a pattern was not fused.
 
   /// The history of a lane as a chain, each link starting from the graph that the one before it left.

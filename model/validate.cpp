@@ -22,13 +22,10 @@ struct Validator {
     for (const ValueIndex index : indices) require_index(index, method.values.size(), "value");
   }
 
-  void require_room(const Allocation& place, std::uint64_t bytes) const {
+  /// Whether it fits there is for the loader to say: the compiler does plan tensors past the end.
+  void require_arena(const Allocation& place) const {
     if (place.arena == 0) fail("it is planned in arena 0, which is reserved");
     require_index(place.arena, method.arena_sizes.size(), "arena");
-    const std::uint64_t size = method.arena_sizes[place.arena];
-    if (place.offset > size || bytes > size - place.offset) {
-      fail("its {} bytes at offset {} do not fit arena {}, which has {}", bytes, place.offset, place.arena, size);
-    }
   }
 
   template <class Kind>
@@ -41,7 +38,7 @@ struct Validator {
   }
 
   void operator()(const TensorValue& tensor) const {
-    if (tensor.allocation) require_room(*tensor.allocation, tensor.bytes());
+    if (tensor.allocation) require_arena(*tensor.allocation);
   }
   void operator()(const IntList& list) const {
     for (const ValueIndex item : list.items) require_item<std::int64_t>(item, "Int", false);
@@ -56,7 +53,7 @@ struct Validator {
   void operator()(const DelegateCall& call) const {
     require_index(call.delegate, method.delegates.size(), "delegate");
     require_values(call.args);
-    for (const DelegateScratch& scratch : call.scratch) require_room(scratch.allocation, scratch.size);
+    for (const DelegateScratch& scratch : call.scratch) require_arena(scratch.allocation);
   }
   void operator()(const MoveCall& call) const { require_values({call.from, call.to}); }
   void operator()(const FreeCall& call) const { require_values({call.value}); }

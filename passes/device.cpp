@@ -6,7 +6,10 @@
 
 #include "model/error.hpp"
 #include "model/program_graph.hpp"
+#include "passes/values/agreement.hpp"
+#include "passes/verdict.hpp"
 #include "runtime/compare.hpp"
+#include "runtime/delegate.hpp"
 #include "runtime/run.hpp"
 
 namespace dimscope {
@@ -24,16 +27,25 @@ std::vector<ValueIndex> logged_values(const Method& method, const Instruction& i
   return {call->args.back()};
 }
 
-std::optional<Difference> difference(const std::optional<Array>& device, const std::optional<Array>& ours) {
-  if (!device || !ours) return std::nullopt;
-  const double tolerance = std::max(device_tolerance, rounding_tolerance(device->dtype));
-  return compare_values(to_tensor(*device), to_tensor(*ours), tolerance);
+bool is_quantized(const Program& program, const Method& method, Release release) {
+  const auto quantizes = [&](const Delegate& delegate) {
+    try {
+      return load_delegate(program, delegate, release).is_quantized;
+    } catch (const Refusal&) {
+      return false;  // We have no values of it to compare.
+    }
+  };
+  return std::ranges::any_of(method.operators, [](const std::string& name) { return name.contains("quantize"); }) ||
+         std::ranges::any_of(method.delegates, quantizes);
 }
 
 class DeviceComparison {
  public:
   DeviceComparison(const Program& program, const Method& method, const Target& target)
-      : method_(method), target_(target), run_(program, method, {.target = target}) {}
+      : method_(method),
+        target_(target),
+        is_quantized_(is_quantized(program, method, target.release)),
+        run_(program, method, {.target = target}) {}
 
   void compare(const Inputs& inputs, const DeviceRun& device) {
     run_.start(inputs);
@@ -57,14 +69,26 @@ class DeviceComparison {
 
   std::optional<Finding> finish() {
     if (!finding_ && agreed_ == 0) {
-      finding_ = Finding{.message = "the ETDump has no values to compare with ours",
-                         .next = "run with a debug buffer, and name its file with --debug-buffer"};
+      finding_ = unchecked_finding(unchecked::etdump, "the ETDump has no values to compare with ours");
+      finding_->next = "run with a debug buffer, and name its file with --debug-buffer";
     }
     if (finding_) finding_->method = method_.name;
     return std::move(finding_);
   }
 
  private:
+  /// Where a value rounds to another level on the device, all that follows is a little off.
+  [[nodiscard]] std::optional<Difference> difference(const std::optional<Array>& device,
+                                                     const std::optional<Array>& ours) const {
+    if (!device || !ours) return std::nullopt;
+    const Tolerance tolerance{std::max(device_tolerance, rounding_tolerance(device->dtype)), is_quantized_};
+    const Difference found = compare_values(to_tensor(*device), to_tensor(*ours), tolerance.relative);
+    const bool is_rounding =
+        found && is_quantized_ &&
+        tolerance.accepts(sample_of(to_tensor(*device), INT64_MAX), sample_of(to_tensor(*ours), INT64_MAX));
+    return is_rounding ? Difference{} : found;
+  }
+
   void compare_call(const DeviceCall& call) {
     const std::vector<ValueIndex> indices = logged_values(method_, method_.instructions[call.instruction]);
     for (std::size_t i = 0; i < std::min(indices.size(), call.values.size()) && !finding_; ++i) {
@@ -102,8 +126,9 @@ class DeviceComparison {
   }
 
   static Finding mispredicted(std::string message) {
-    return {.message = std::move(message),
-            .next = "name the device's release and kernels with --executorch and --kernels"};
+    Finding finding = unchecked_finding(unchecked::etdump, std::move(message));
+    finding.next = "name the device's release and kernels with --executorch and --kernels";
+    return finding;
   }
 
   [[nodiscard]] Finding parted(const std::string& what, const Array& device, const Array& ours,
@@ -120,6 +145,7 @@ class DeviceComparison {
 
   const Method& method_;
   Target target_;
+  bool is_quantized_;
   Run run_;
   std::size_t agreed_ = 0;
   std::optional<Finding> finding_;
@@ -142,14 +168,7 @@ std::size_t compare_with_device(const Program& program, const Method& method, co
                                 const std::vector<Inputs>& calls, const EtDump& dump, Diagnosis& diagnosis) {
   DeviceComparison comparison(program, method, target);
   for (std::size_t i = 0; i < std::min(calls.size(), dump.runs.size()); ++i) comparison.compare(calls[i], dump.runs[i]);
-  if (std::optional<Finding> finding = comparison.finish()) {
-    if (finding->severity == Severity::error && !diagnosis.has_error()) {
-      diagnosis.verdict = Verdict::wrong;
-      diagnosis.instruction = finding->instruction;
-    }
-    diagnosis.findings.push_back(std::move(*finding));
-    sort_findings(diagnosis.findings);
-  }
+  if (std::optional<Finding> finding = comparison.finish()) add_finding(diagnosis, *std::move(finding));
   return comparison.agreed();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,19 +9,30 @@
 #include "model/array.hpp"
 #include "model/document.hpp"
 #include "model/finding.hpp"
+#include "model/formats/saved_inputs.hpp"
 #include "model/target.hpp"
 #include "runtime/inputs.hpp"
 
-// The one entry to analysis, for a bare program, a trace or a file of graphs alike. An empty method name means
-// "forward", else the first; a name that the document lacks is an Error. Findings come sorted, each with its cause.
+// The one entry to analysis, for a bare program, a trace or a file of graphs alike. Findings come sorted, each with its
+// cause. A method that the document lacks is an Error.
 
 namespace dimscope {
 
 /// Told how far long work has come, from 0 to 1. Returning false cancels it, and the verdict is then `unknown`.
 using ProgressCallback = std::function<bool(double done, std::string_view activity)>;
 
+/// The methods that a diagnosis is of.
+struct MethodChoice {
+  /// The one method of that name, or with no name all of them.
+  MethodChoice(std::string only = {}) : first(std::move(only)), has_others(first.empty()) {}
+  static MethodChoice all_from(std::string first);
+
+  std::string first;  ///< It gets the given inputs. Empty for "forward", else the document's first.
+  bool has_others;
+};
+
 /// Every finding that needs no run. Reads no weights but those of a trace that are not contiguous.
-Diagnosis check_document(const Document& document, std::string_view method, const Target& target);
+Diagnosis check_document(const Document& document, const MethodChoice& methods, const Target& target);
 
 struct RunRequest {
   /// The inputs of each successive call. With none, there is one call: on the file's own inputs, else on invented ones.
@@ -35,19 +47,34 @@ struct RunOutcome {
   std::vector<Array> references;  ///< Of the reference run's last call; with no program, of the last graph.
 };
 
-/// Checks, runs the program both ways, and holds the trace's snapshots against PyTorch's results.
-RunOutcome run_document(const Document& document, std::string_view method, const Target& target,
+/// Checks, runs the program both ways, and holds the trace's snapshots against PyTorch's results. The outputs are the
+/// first method's.
+RunOutcome run_document(const Document& document, const MethodChoice& methods, const Target& target,
                         const RunRequest& request = {});
 
-/// What `run_document` runs a program on when it is given no inputs: a trace's example, else `default_inputs`.
-Inputs own_inputs(const Document& document, std::string_view method);
+/// The inputs that a trace says the method was exported with.
+std::optional<Inputs> stored_example(const Document& document, const Method& method);
 
-/// For a Run that the caller steps itself: gives the findings so far their causes, and adds the passes' own findings.
-/// Evaluates no snapshot, so it is as quick as `check_document`.
-Diagnosis explain_run(const Document& document, std::string_view method, const Target& target, Diagnosis of_run);
+/// What `run_document` runs a method on when it is given no inputs. May run it, to see that made-up ones are usable.
+Inputs own_inputs(const Document& document, std::string_view method, const Target& target);
 
-/// The same for a Run that has ended, with the search for a pass that changed the numbers: what `run_document` gives.
-Diagnosis explain_finished_run(const Document& document, std::string_view method, const Target& target,
-                               Diagnosis of_run, const ProgressCallback& progress = {});
+/// What a file of inputs for the method must hold.
+WantedInputs wanted_inputs(const Document& document, std::string_view method);
+
+/// A Run of one method that the caller steps itself.
+struct SteppedRun {
+  std::string method;
+  Inputs inputs;
+  InputKind input_kind = InputKind::stored;
+  Diagnosis diagnosis;
+};
+
+/// Gives the findings so far their causes, and adds the passes' own findings. Evaluates no snapshot, so it is as quick
+/// as `check_document`.
+Diagnosis explain_run(const Document& document, const Target& target, const SteppedRun& run);
+
+/// The same for a Run that has ended, with a run of every other method: what `run_document` gives.
+Diagnosis explain_finished_run(const Document& document, const Target& target, const SteppedRun& run,
+                               const ProgressCallback& progress = {});
 
 }  // namespace dimscope

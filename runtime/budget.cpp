@@ -1,40 +1,23 @@
 #include "runtime/budget.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
+#include <limits>
 #include <utility>
 #include <vector>
 
 #include "model/platform.hpp"
-#include "runtime/cancellation.hpp"
 
 namespace dimscope {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-/// What each MiB of program and inputs earns, and the least that any gets.
-constexpr double bytes_per_share = 1 << 20;
-constexpr Budget::Seconds time_per_share{4};
-constexpr double memory_per_share = 1 << 30;
-constexpr double most_shares = 1e9;
+constexpr double mebibyte = 1 << 20;
 constexpr std::uint64_t bytes_per_instruction = 64;
 
 constexpr const char* factor_variable = "DIMSCOPE_LIMIT_FACTOR";
 
-thread_local const Budget* current_budget = nullptr;
 std::atomic<std::uint64_t> bytes_in_process = 0;
-
-class Charging {
- public:
-  explicit Charging(const Budget* budget) : outer_(std::exchange(current_budget, budget)) {}
-  Charging(const Charging&) = delete;
-  Charging& operator=(const Charging&) = delete;
-  ~Charging() { current_budget = outer_; }
-
- private:
-  const Budget* outer_;
-};
 
 double limit_factor() {
   const char* text = std::getenv(factor_variable);
@@ -45,11 +28,20 @@ double limit_factor() {
   return factor;
 }
 
-[[noreturn]] void stop(std::string_view resource, std::string_view limit) {
+/// The rest is for the mapped weights, the graphs and the kernels' own tables.
+std::uint64_t memory_for_tensors() {
+  static const std::uint64_t bytes = usable_memory() / 4 * 3;
+  return bytes;
+}
+
+std::string format_amount(double bytes) { return format_bytes(static_cast<std::uint64_t>(std::min(bytes, 1e19))); }
+
+void require_machine_has(double bytes) {
+  if (bytes <= static_cast<double>(memory_for_tensors())) return;
   throw OverBudget(
-      fmt::format("it is over the limit on {} for a program and inputs of this size, which is {}; "
-                  "{}=10 in the environment allows ten times as much",
-                  resource, limit, factor_variable));
+      fmt::format("it needs {} at once, which is over the limit on memory, three quarters of the {} that "
+                  "this process may use",
+                  format_amount(bytes), format_bytes(usable_memory())));
 }
 
 std::uint64_t distinct_bytes(std::vector<ByteView> ranges) {
@@ -67,63 +59,36 @@ std::uint64_t distinct_bytes(std::vector<ByteView> ranges) {
 
 }  // namespace
 
-Budget Budget::for_size(std::uint64_t bytes) {
-  const double earned = std::max(static_cast<double>(bytes) / bytes_per_share, 1.0);
-  const double shares = std::min(earned * limit_factor(), most_shares);
-  return {time_per_share * shares, static_cast<std::uint64_t>(memory_per_share * shares)};
+Budget Budget::for_sound_program(std::uint64_t size) {
+  const double operations = 2.5e11 + 1e11 * static_cast<double>(size) / mebibyte;
+  return {{operations * limit_factor(), std::numeric_limits<double>::infinity()}, "a program of this size"};
 }
 
-void Budget::renew(const Budget& other) {
-  time_ = time_left_ = other.time_;
-  most_bytes_ = other.most_bytes_;
+Budget Budget::for_unsound_program(std::uint64_t size) {
+  const double shares = std::max(static_cast<double>(size) / mebibyte, 1.0) * limit_factor();
+  return {{1e9 * shares, 512 * mebibyte * shares}, "a program of this size in which `dimscope check` finds a fault"};
 }
 
-void Budget::apply(const std::function<void()>& work) {
-  const Charging charging(this);
-  applied_at_ = Clock::now();
-  try {
-    check_time();
-    work();
-  } catch (...) {
-    time_left_ -= Clock::now() - applied_at_;
-    throw;
+void Budget::enforce(const Cost& cost) const {
+  const auto stop = [&](std::string_view resource, const std::string& needed, const std::string& most) {
+    throw OverBudget(
+        fmt::format("it needs {}, which is over the limit on {} for {}, {}; {}=10 in the environment "
+                    "allows ten times as much",
+                    needed, resource, whose_, most, factor_variable));
+  };
+  require_machine_has(cost.bytes);
+  if (cost.bytes > most_.bytes) stop("memory", format_amount(cost.bytes), format_amount(most_.bytes));
+  if (cost.operations > most_.operations) {
+    stop("work", fmt::format("{:.2g} operations", cost.operations), fmt::format("{:.2g}", most_.operations));
   }
-  time_left_ -= Clock::now() - applied_at_;
-}
-
-const Budget* Budget::current() { return current_budget; }
-
-void Budget::share(const Budget* budget, const std::function<void()>& work) {
-  const Charging charging(budget);
-  work();
 }
 
 MemoryClaim::MemoryClaim(std::uint64_t bytes) : bytes_(bytes) {
-  static const std::uint64_t half_of_memory = physical_memory() / 2;
-  if (current_budget != nullptr) {
-    account_ = current_budget->bytes_in_use_;
-    const std::uint64_t most = current_budget->most_bytes_;
-    if (most < half_of_memory && *account_ + bytes > most) stop("memory", format_bytes(most));
-  }
-  if (bytes_in_process + bytes > half_of_memory) {
-    throw OverBudget(
-        fmt::format("it needs {} beside {} in use, which is over the limit on memory, half of this machine's {}",
-                    format_bytes(bytes), format_bytes(bytes_in_process), format_bytes(physical_memory())));
-  }
+  require_machine_has(static_cast<double>(bytes_in_process) + static_cast<double>(bytes));
   bytes_in_process += bytes;
-  if (account_) *account_ += bytes;
 }
 
-MemoryClaim::~MemoryClaim() {
-  bytes_in_process -= bytes_;
-  if (account_) *account_ -= bytes_;
-}
-
-void check_time() {
-  check_cancelled();
-  if (current_budget == nullptr || Clock::now() - current_budget->applied_at_ <= current_budget->time_left_) return;
-  stop("time", fmt::format("{:.3g} s", current_budget->time_.count()));
-}
+MemoryClaim::~MemoryClaim() { bytes_in_process -= bytes_; }
 
 std::uint64_t size_of(const Program& program, const Method& method) {
   std::vector<ByteView> ranges;

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "runtime/budget.hpp"
+#include "runtime/interpreter/forecast.hpp"
 #include "runtime/interpreter/machine.hpp"
 #include "runtime/interpreter/wording.hpp"
 
@@ -19,7 +19,8 @@ constexpr std::size_t most_steps = 500'000;
 /// Walks a method once for each combination of the conditions that only a run could decide.
 class Paths {
  public:
-  explicit Paths(const LoadedMethod& loaded) : loaded_(loaded), is_visited_(loaded.method.instructions.size()) {
+  Paths(const LoadedMethod& loaded, const InputSizes& sizes)
+      : loaded_(loaded), sizes_(sizes), is_visited_(loaded.method.instructions.size()) {
     while (bits_ > 1 && (is_visited_.size() << bits_) > most_steps) --bits_;
   }
 
@@ -36,7 +37,7 @@ class Paths {
       return (path >> bit & 1U) == 0;
     };
     Machine machine(loaded_, false, std::move(log_));
-    machine.start_without_inputs();
+    machine.start_without_inputs(sizes_);
     while (!machine.is_at_end()) {
       is_visited_[machine.state.position] = true;
       machine.step(choose);
@@ -49,8 +50,8 @@ class Paths {
     for (std::size_t i = 0; i < is_visited_.size(); ++i) {
       if (is_visited_[i] || loaded_.callee_at(i) == nullptr) continue;
       log_.report("unvisited", static_cast<std::int32_t>(i), FaultLog::Effect::none, [&] {
-        Finding finding =
-            unchecked_finding(instruction_name(loaded_.method, i) + ",", "its branch is nested too deeply");
+        Finding finding = not_checked(without_overload(loaded_.callee_at(i)->name),
+                                      instruction_name(loaded_.method, i) + ",", "its branch is nested too deeply");
         place(finding, loaded_.method, i);
         return finding;
       });
@@ -58,6 +59,7 @@ class Paths {
   }
 
   const LoadedMethod& loaded_;
+  const InputSizes& sizes_;
   std::vector<bool> is_visited_;
   std::size_t bits_ = most_independent_conditions;
   std::map<ValueIndex, std::size_t> bit_of_;
@@ -66,13 +68,22 @@ class Paths {
 
 }  // namespace
 
-Diagnosis check_method(const Program& program, const Method& method, const Target& target) {
-  Diagnosis diagnosis;
-  Budget::for_size(size_of(program, method)).apply([&] {
-    const LoadedMethod loaded(program, method, target, false);
-    diagnosis = Paths(loaded).explore().diagnosis(method.name);
-  });
-  return diagnosis;
+Diagnosis check_method(const Program& program, const Method& method, const Target& target, const InputSizes& sizes) {
+  const LoadedMethod loaded(program, method, target, false);
+  return Paths(loaded, sizes).explore().diagnosis(method.name);
+}
+
+std::optional<InputSizes> first_fitting(const Program& program, const Method& method, const Target& target,
+                                        std::span<const InputSizes> candidates) {
+  const LoadedMethod loaded(program, method, target, false);
+  const auto found =
+      std::ranges::find_if(candidates, [&](const InputSizes& sizes) { return forecast_of(loaded, sizes).is_sound; });
+  return found == candidates.end() ? std::nullopt : std::optional(*found);
+}
+
+void require_affordable(const Program& program, const Method& method, const Target& target) {
+  const Forecast forecast = forecast_of(LoadedMethod(program, method, target, false), declared_sizes(method));
+  forecast.budget(size_of(program, method)).enforce(forecast.cost);
 }
 
 std::vector<Overlap> find_overlaps(const Program& program, const Method& method) {

@@ -1,20 +1,31 @@
 #pragma once
 
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "model/finding.hpp"
 #include "model/program.hpp"
 #include "model/target.hpp"
+#include "runtime/inputs.hpp"
 
 namespace dimscope {
 
 /// What the target's runtime will do with the method, from metadata alone: reads no weights and needs no inputs.
-/// Goes on past each fault, and down both sides of each branch. Dynamic sizes are taken at their bounds.
+/// Goes on past each fault, and down both sides of each branch. Without `sizes`, dynamic ones are at their bounds.
 ///
 /// Findings come sorted, and carry `method`, `instruction`, `op`, `node`, the operands with their value indices, and
 /// `source` if the file has stack traces. A fault that has no instruction, such as a view of a base in another order,
 /// is placed at the first instruction that reads it; its operands name the base and the view.
-Diagnosis check_method(const Program& program, const Method& method, const Target& target);
+Diagnosis check_method(const Program& program, const Method& method, const Target& target,
+                       const InputSizes& sizes = {});
+
+/// The first at which each result fits its tensor. Cheaper than a check.
+std::optional<InputSizes> first_fitting(const Program& program, const Method& method, const Target& target,
+                                        std::span<const InputSizes> candidates);
+
+/// Throws OverBudget if a run at the declared sizes would.
+void require_affordable(const Program& program, const Method& method, const Target& target);
 
 /// Two tensors of which one takes the other's bytes while those are still needed.
 struct Overlap {

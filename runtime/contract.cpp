@@ -42,7 +42,7 @@ Guard make_guard(Guard::Test test, Names operands, std::string rule, Predicate h
 
 bool Builds::include(const Target& target) const {
   const auto minor_of = [](Release release) { return std::pair(release.major, release.minor); };
-  const auto release = minor_of(target.release);
+  const auto release = minor_of(nearest_modelled(target.release));
   return release >= minor_of(first) && release <= minor_of(last) && (!library || library == target.kernels);
 }
 

@@ -7,8 +7,8 @@
 
 namespace dimscope {
 
-LoadedDelegate load_delegate(const Program& program, const Delegate& delegate) {
-  if (delegate.backend == xnnpack::backend_name) return xnnpack::load_backend(program, delegate);
+LoadedDelegate load_delegate(const Program& program, const Delegate& delegate, Release release) {
+  if (delegate.backend == xnnpack::backend_name) return xnnpack::load_backend(program, delegate, release);
   cannot_tell(fmt::format("dimscope does not model the {} backend", delegate.backend));
 }
 

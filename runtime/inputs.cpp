@@ -2,45 +2,49 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numbers>
 #include <random>
+#include <ranges>
 #include <utility>
 
 #include "model/error.hpp"
-#include "model/limits.hpp"
+#include "runtime/dtypes.hpp"
 #include "runtime/typed.hpp"
 
 namespace dimscope {
 namespace {
 
-constexpr Limit made_up_bytes{"bytes of inputs that dimscope makes up (give real ones)", 256 << 20};
+std::optional<Scalar> number_in(const Value& value) {
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) return *integer;
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
+  return std::nullopt;
+}
 
-/// Floats come from `next_float`, in logical order.
-Inputs invent_inputs(const Method& method, const std::function<float(std::int64_t index)>& next_float) {
-  Inputs inputs{.are_invented = true};
-  std::uint64_t bytes = 0;
-  const auto add = [&](const Tensor& tensor) { inputs.items.push_back({to_array(tensor)}); };
-  for (const ValueIndex input : method.inputs) {
-    const Value& value = method.values[input];
-    if (const auto* integer = std::get_if<std::int64_t>(&value)) add(scalar_tensor(DType::int64, *integer));
-    if (const auto* real = std::get_if<double>(&value)) add(scalar_tensor(DType::float64, *real));
-    if (const auto* flag = std::get_if<bool>(&value)) add(scalar_tensor(DType::boolean, *flag));
-    const auto* declared = std::get_if<TensorValue>(&value);
-    if (declared == nullptr) continue;
+/// Box-Muller, because std::normal_distribution differs between standard libraries.
+float next_normal(std::mt19937_64& random) {
+  const std::uint64_t bits = random();
+  const float radius = std::sqrt(-2 * std::log((static_cast<float>(bits >> 41) + 0.5F) / 0x1p23F));
+  return radius * std::cos(2 * std::numbers::pi_v<float> * static_cast<float>(bits & 0xFFFFFF) / 0x1p24F);
+}
 
-    bytes += declared->bytes();
-    made_up_bytes.enforce(bytes);
-    const Tensor tensor = zeros_tensor(declared->dtype, declared->sizes);
-    const bool is_float8 = element_size(tensor.dtype) == 1;
-    if ((is_floating(tensor.dtype) || is_complex(tensor.dtype)) && !is_float8) {
-      const Results<float> values(tensor);
-      for (std::int64_t i = 0; i < values.size(); ++i) values[i] = next_float(i);
-      values.store();
-    }
-    add(tensor);
+float next_float(Recipe::Floats kind, std::int64_t index, std::mt19937_64& random) {
+  if (kind == Recipe::Floats::ramp) return static_cast<float>(index);
+  if (kind == Recipe::Floats::normal) return next_normal(random);
+  return 0.1F + 0.8F * static_cast<float>(random() >> 40) / 0x1p24F;
+}
+
+Tensor invented_tensor(const TensorValue& declared, const Recipe& recipe, std::mt19937_64& random) {
+  Tensor tensor = zeros_tensor(declared.dtype, declared.sizes);
+  const bool is_float8 = element_size(tensor.dtype) == 1;
+  if ((is_floating(tensor.dtype) || is_complex(tensor.dtype)) && !is_float8) {
+    const Results<float> values(tensor);
+    for (std::int64_t i = 0; i < values.size(); ++i) values[i] = next_float(recipe.floats, i, random);
+    values.store();
+  } else if (dtypes::realhbbf16.contains(tensor.dtype)) {
+    fill_elements(tensor, tensor.rank() >= 2 ? recipe.matrices : recipe.vectors);
   }
-  return inputs;
+  return tensor;
 }
 
 }  // namespace
@@ -51,18 +55,32 @@ Inputs logical_inputs(std::vector<Array> arrays) {
   return inputs;
 }
 
-Inputs named_inputs(const NamedArrays& arrays) {
-  const auto is_input = [](const auto& entry) {
-    const std::string_view name = entry.first;
-    return name.size() > 5 && name.starts_with("input") && name.find_first_not_of("0123456789", 5) == name.npos;
-  };
-  std::vector<Array> ordered;
-  for (std::int64_t i = 0, count = std::ranges::count_if(arrays, is_input); i < count; ++i) {
-    const auto found = arrays.find(fmt::format("input{}", i));
-    if (found == arrays.end()) fail("has later inputs, but no array input{}", i);
-    ordered.push_back(found->second);
+InputSizes declared_sizes(const Method& method) {
+  InputSizes sizes;
+  for (const ValueIndex input : method.inputs) {
+    if (const TensorValue* tensor = method.tensor(input)) sizes[input] = tensor->sizes;
   }
-  return logical_inputs(std::move(ordered));
+  return sizes;
+}
+
+InputSizes sizes_of(const Method& method, const Inputs& inputs) {
+  InputSizes sizes;
+  const std::vector<ValueIndex> slots = slots_for(method, inputs.items.size());
+  for (const auto& [slot, item] : std::views::zip(slots, inputs.items)) {
+    if (method.tensor(slot) != nullptr) sizes[slot] = item.array.sizes;
+  }
+  return sizes;
+}
+
+std::vector<ValueIndex> array_slots(const Method& method) {
+  std::vector<ValueIndex> slots = method.inputs;
+  std::erase_if(slots,
+                [&](ValueIndex slot) { return method.tensor(slot) == nullptr && !number_in(method.values[slot]); });
+  return slots;
+}
+
+std::vector<ValueIndex> slots_for(const Method& method, std::size_t arguments) {
+  return arguments == method.inputs.size() ? method.inputs : array_slots(method);
 }
 
 Inputs::Item raw_input(const Method& method, std::size_t index, Bytes bytes, std::optional<DimOrder> order) {
@@ -76,18 +94,16 @@ Inputs::Item raw_input(const Method& method, std::size_t index, Bytes bytes, std
   return {make_array(tensor->dtype, tensor->sizes, order.value_or(tensor->dim_order), std::move(bytes)), true};
 }
 
-Inputs random_inputs(const Method& method, std::uint64_t seed) {
-  // Box-Muller, because std::normal_distribution differs between standard libraries.
-  std::mt19937_64 random(seed);
-  return invent_inputs(method, [&](std::int64_t) {
-    const std::uint64_t bits = random();
-    const float radius = std::sqrt(-2 * std::log((static_cast<float>(bits >> 41) + 0.5F) / 0x1p23F));
-    return radius * std::cos(2 * std::numbers::pi_v<float> * static_cast<float>(bits & 0xFFFFFF) / 0x1p24F);
-  });
-}
-
-Inputs ramp_inputs(const Method& method) {
-  return invent_inputs(method, [](std::int64_t index) { return static_cast<float>(index); });
+Inputs invented_inputs(const Method& method, const Recipe& recipe) {
+  Inputs inputs{.are_invented = true};
+  std::mt19937_64 random(0);
+  for (const ValueIndex input : array_slots(method)) {
+    const std::optional<Scalar> number = number_in(method.values[input]);
+    const Tensor tensor =
+        number ? scalar_tensor(number->dtype(), *number) : invented_tensor(*method.tensor(input), recipe, random);
+    inputs.items.push_back({to_array(tensor)});
+  }
+  return inputs;
 }
 
 std::vector<Inputs> bundled_inputs(const Program& program, const Method& method) {
@@ -98,11 +114,6 @@ std::vector<Inputs> bundled_inputs(const Program& program, const Method& method)
     for (const Array& array : bundled.inputs) inputs.items.push_back({array, true});
   }
   return cases;
-}
-
-Inputs default_inputs(const Program& program, const Method& method) {
-  std::vector<Inputs> cases = bundled_inputs(program, method);
-  return cases.empty() ? random_inputs(method) : std::move(cases.front());
 }
 
 }  // namespace dimscope

@@ -23,6 +23,17 @@ const Kernel* find_exactly(std::string_view name) {
 
 }  // namespace
 
+Cost cost_of(const Kernel& kernel, const Call& call) {
+  constexpr double operations_per_call = 1000;
+  Cost cost = kernel.extra_cost ? kernel.extra_cost(call) : Cost{};
+  cost.operations += operations_per_call;
+  call.for_each_tensor(
+      [&](const Tensor& tensor, std::size_t, int) { cost.operations += static_cast<double>(tensor.numel()); });
+  return cost;
+}
+
+Cost cost_per_result(const Call& call, double steps) { return {static_cast<double>(call.out().numel()) * steps}; }
+
 Shapes like_self(const Call& call) { return {shape_of(call.tensor(0))}; }
 
 std::span<const Kernel> all_kernels() {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/budget.hpp"
 #include "runtime/call.hpp"
 #include "runtime/contract.hpp"
 
@@ -52,11 +53,20 @@ struct Kernel {
   std::vector<Assumption> assumes;
   std::vector<Quirk> quirks;
 
+  /// Work and scratch memory beyond a look at each element, once `infer` has passed and the out tensors have its sizes.
+  std::function<Cost(const Call&)> extra_cost;
+
   /// Each result element needs only the operand elements at its own index, so out may share an operand's bytes.
   bool is_pointwise = false;
 };
 
 using Kernels = std::vector<Kernel>;
+
+/// All that the call costs, but for the memory of its arguments. The same conditions hold as for `extra_cost`.
+Cost cost_of(const Kernel& kernel, const Call& call);
+
+/// Of a call that takes this many steps for each element of its first result.
+Cost cost_per_result(const Call& call, double steps);
 
 /// Shape inference for a result like the first argument.
 Shapes like_self(const Call& call);

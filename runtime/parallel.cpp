@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "model/platform.hpp"
-#include "runtime/budget.hpp"
+#include "runtime/cancellation.hpp"
 
 namespace dimscope {
 namespace {
@@ -24,7 +24,7 @@ constexpr auto spin_time = std::chrono::microseconds(200);
 constexpr std::int64_t chunks_per_thread = 4;
 constexpr std::int64_t grains_per_slice = 4;
 
-/// In slices, between which the budget can stop it.
+/// In slices, between which it can be cancelled.
 void work_through(const Work& work, std::int64_t begin, std::int64_t end, std::int64_t grain) {
   while (begin < end) {
     const std::int64_t count = std::min(end - begin, grain * grains_per_slice);
@@ -41,10 +41,9 @@ void wait_while_equal(const std::atomic<T>& value, T old) {
   value.wait(old);
 }
 
-/// One parallel_for. A worker that arrives late finds no chunk left, and never touches `work` or `budget`.
+/// One parallel_for. A worker that arrives late finds no chunk left, and never touches `work`.
 struct Job {
   const Work* work = nullptr;
-  const Budget* budget = nullptr;
   std::int64_t count = 0;
   std::int64_t grain = 1;
   int chunks = 0;
@@ -58,8 +57,7 @@ struct Job {
   void help() {
     for (int chunk = claimed++; chunk < chunks; chunk = claimed++) {
       try {
-        const auto work_on_chunk = [&] { work_through(*work, start_of(chunk), start_of(chunk + 1), grain); };
-        if (!failed.test()) Budget::share(budget, work_on_chunk);
+        if (!failed.test()) work_through(*work, start_of(chunk), start_of(chunk + 1), grain);
       } catch (...) {
         if (!failed.test_and_set()) error = std::current_exception();
       }
@@ -134,7 +132,7 @@ void parallel_for(std::int64_t count, std::int64_t grain, const Work& work) {
   if (chunks < 2 || thread_count() == 1) return work_through(work, 0, count, grain);
 
   static Pool pool;
-  const auto job = std::make_shared<Job>(&work, Budget::current(), count, grain, static_cast<int>(chunks));
+  const auto job = std::make_shared<Job>(&work, count, grain, static_cast<int>(chunks));
   if (!pool.try_run(job)) return work_through(work, 0, count, grain);
   // Taken out of the job, which a worker may be the last to let go of.
   if (job->error) std::rethrow_exception(std::exchange(job->error, nullptr));

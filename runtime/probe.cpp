@@ -19,6 +19,11 @@ constexpr std::int64_t most_elements_tried_whole = 32 << 20;
 /// Fewer elements may agree by chance, and so get more trials.
 constexpr std::int64_t few_elements = 4096;
 
+/// For all the trials of one check.
+constexpr Cost most_for_probes{.operations = 3e9, .bytes = 512 << 20};
+constexpr double operations_per_trial = 20'000;
+constexpr double operations_per_made_up_element = 10;
+
 /// Over all of the call's tensors, but not much beyond what we would try.
 std::int64_t elements_of(const Call& call) {
   std::int64_t elements = 0;
@@ -159,6 +164,14 @@ bool Prober::absorbs(const Kernel& kernel, const Call& call, const Misplacement&
   return changes_results(kernel, tried, with_misplaced_operand) == false;
 }
 
+bool Prober::can_afford(const Kernel& kernel, const Call& trial) {
+  const Cost cost = cost_of(kernel, trial);
+  const double spent = operations_spent_ + 2 * cost.operations;
+  if (spent > most_for_probes.operations || cost.bytes > most_for_probes.bytes) return false;
+  operations_spent_ = spent;
+  return true;
+}
+
 std::optional<bool> Prober::changes_results(const Kernel& kernel, const Call& call, const Distortion& distort) {
   const std::int64_t elements = elements_of(call);
   if (elements > most_probed_elements) return std::nullopt;
@@ -169,18 +182,17 @@ std::optional<bool> Prober::changes_results(const Kernel& kernel, const Call& ca
   for (std::size_t trial = 0; trial < trials && changes != true; ++trial) {
     elements_made_up_ += elements;
     try {
-      budget_.apply([&] {
-        const Call ideal = sample_of(kernel, call, samplings[trial % std::size(samplings)], random);
-        const Call labelled = with_own_results(ideal);
-        const Call real = distort(labelled);
-        run_body(kernel, ideal);
-        run_body(kernel, real);
-        changes = results_differ(labelled, ideal);
-      });
+      if (operations_spent_ > most_for_probes.operations) return std::nullopt;
+      operations_spent_ += operations_per_trial + operations_per_made_up_element * static_cast<double>(elements);
+      const Call ideal = sample_of(kernel, call, samplings[trial % std::size(samplings)], random);
+      if (!can_afford(kernel, ideal)) return std::nullopt;
+      const Call labelled = with_own_results(ideal);
+      const Call real = distort(labelled);
+      run_body(kernel, ideal);
+      run_body(kernel, real);
+      changes = results_differ(labelled, ideal);
     } catch (const Refusal&) {
       continue;  // Our values are not valid for this kernel.
-    } catch (const OverBudget&) {
-      return std::nullopt;
     }
   }
   return changes;

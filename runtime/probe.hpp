@@ -4,7 +4,6 @@
 #include <functional>
 #include <optional>
 
-#include "runtime/budget.hpp"
 #include "runtime/predict.hpp"
 
 // Whether a layout fault does harm, which depends on the sizes: a transpose of two dims of size 1 moves nothing.
@@ -35,11 +34,12 @@ class Prober {
   using Distortion = std::function<Call(const Call&)>;
 
   [[nodiscard]] bool can_try_whole(const Call& call) const;
+  bool can_afford(const Kernel& kernel, const Call& trial);
   std::optional<bool> changes_results(const Kernel& kernel, const Call& call, const Distortion& distort);
 
   // Both keep a check of a long, faulty program quick.
   std::int64_t elements_made_up_ = 0;
-  Budget budget_{Budget::Seconds(2.5), 512 << 20};
+  double operations_spent_ = 0;
 };
 
 enum class Outcome : std::uint8_t { works, wrong, refused, unknown };

@@ -16,4 +16,7 @@ std::optional<Release> first_release_with(std::string_view op, KernelLibrary lib
 /// Whether the operator's namespace is ExecuTorch's own, so that one that is not registered is missing, and not custom.
 bool is_builtin_namespace(std::string_view op);
 
+/// Whether the release's runtime is built with the deprecated constant_buffer table.
+inline bool reads_constant_buffer(Release release) { return release < Release{1, 3}; }
+
 }  // namespace dimscope

@@ -6,9 +6,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "runtime/budget.hpp"
+#include "runtime/interpreter/forecast.hpp"
 #include "runtime/interpreter/machine.hpp"
 #include "runtime/interpreter/output_checks.hpp"
+#include "runtime/progress.hpp"
 
 namespace dimscope {
 namespace {
@@ -43,11 +44,11 @@ std::optional<Array> array_of(const Tensor& tensor) {
   return tensor.has_data() ? std::optional(to_array(tensor)) : std::nullopt;
 }
 
-/// Made-up inputs are as large as the program asks, and so earn it less than those that the user gave.
+/// Made-up inputs are as large as the program asks, and so earn it nothing.
 std::uint64_t size_of(const Inputs& inputs) {
   std::uint64_t size = 0;
   for (const Inputs::Item& item : inputs.items) size += item.array.bytes.size();
-  return inputs.are_invented ? size / 4 : size;
+  return inputs.are_invented ? 0 : size;
 }
 
 ValuePair pair_of(const DatumPtr& datum) {
@@ -60,10 +61,8 @@ ValuePair pair_of(const DatumPtr& datum) {
 }  // namespace
 
 struct Run::Session {
-  Session(const Program& program, const Method& method, const RunOptions& options, std::uint64_t size, Budget budget)
+  Session(const Program& program, const Method& method, const RunOptions& options)
       : options(options),
-        program_size(size),
-        budget(std::move(budget)),
         loaded(program, method, options.target, true),
         machine(loaded, true),
         history(options.keep_bytes),
@@ -72,14 +71,12 @@ struct Run::Session {
     machine.state.measures_errors = options.measures_errors;
   }
 
-  /// The history is ours, and no doing of the program.
-  void renew_budget() {
-    budget.renew(Budget::for_size(program_size + input_size));
-    budget.add_memory(options.keep_bytes);
-  }
-
   void start(const Inputs& inputs) {
     if (!machine.start(inputs)) return;
+    forecast = forecast_of(loaded, sizes_of(loaded.method, inputs));
+    budget = forecast.budget(size_of(loaded.program, loaded.method) + size_of(inputs));
+    budget->enforce(forecast.cost);
+    operations_done = 0;
     checkpoint = machine;
     state = State::paused;
     record_writes();
@@ -94,6 +91,9 @@ struct Run::Session {
         records[position].seconds + std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
     records[position] = record;
     ++steps;
+    // The forecast cannot know how often a loop goes round.
+    operations_done += forecast.operations[position];
+    budget->enforce({.operations = operations_done});
     record_writes();
 
     if (record.status == InstructionStatus::refused) {
@@ -168,9 +168,10 @@ struct Run::Session {
   }
 
   const RunOptions options;
-  const std::uint64_t program_size;
-  std::uint64_t input_size = 0;
-  Budget budget;
+  Forecast forecast;
+  std::optional<Budget> budget;
+  double operations_done = 0;
+  double share_of_step = 0;
   const LoadedMethod loaded;
   Machine machine;
   std::optional<Machine> checkpoint;  ///< As the call began.
@@ -185,11 +186,8 @@ struct Run::Session {
   bool has_been_refused = false;
 };
 
-Run::Run(const Program& program, const Method& method, const RunOptions& options) {
-  const std::uint64_t size = size_of(program, method);
-  Budget budget = Budget::for_size(size);
-  budget.apply([&] { session_ = std::make_unique<Session>(program, method, options, size, budget); });
-}
+Run::Run(const Program& program, const Method& method, const RunOptions& options)
+    : session_(std::make_unique<Session>(program, method, options)) {}
 
 Run::Run(Run&&) noexcept = default;
 Run& Run::operator=(Run&&) noexcept = default;
@@ -206,19 +204,20 @@ void Run::start(const Inputs& inputs) {
   session.has_been_refused = session.is_load_refused;
   session.state = State::refused;
   if (session.is_load_refused && !session.options.past_refusals) return;
-  session.input_size = size_of(inputs);
-  session.renew_budget();
-  session.budget.apply([&] { session.start(inputs); });
+  session.start(inputs);
 }
 
 void Run::step() {
-  Session& session = *session_;
-  if (session.state != State::paused) return;
-  session.budget.apply([&] { session.step(); });
+  if (state() == State::paused) session_->step();
 }
 
 void Run::run_to(std::size_t instruction, const RunProgress& progress) {
+  const ProgressListener within_step([&](double share) {
+    session_->share_of_step = share;
+    if (progress) progress(position(), session_->records.size());
+  });
   while (state() == State::paused && position() != instruction) {
+    session_->share_of_step = 0;
     if (progress && !progress(position(), session_->records.size())) return;
     step();
   }
@@ -232,12 +231,19 @@ void Run::go_on() {
   if (!can_go_on()) return;
   session_->refused_at.reset();
   session_->state = State::paused;
-  session_->budget.apply([&] { session_->finish_if_at_end(); });
+  session_->finish_if_at_end();
 }
 
 Run::State Run::state() const { return session_->state; }
 
 std::size_t Run::position() const { return session_->refused_at.value_or(session_->machine.state.position); }
+
+double Run::share_done() const {
+  const Session& session = *session_;
+  if (session.state != State::paused) return 1;
+  const double done = session.operations_done + session.share_of_step * session.forecast.operations[position()];
+  return std::min(done / std::max(session.forecast.cost.operations, 1.0), 1.0);
+}
 
 const std::vector<InstructionRecord>& Run::records() const { return session_->records; }
 
@@ -245,23 +251,14 @@ Diagnosis Run::diagnosis() const { return session_->machine.state.log.diagnosis(
 
 std::vector<ValuePair> Run::outputs() const {
   std::vector<ValuePair> pairs;
-  session_->renew_budget();
-  session_->budget.apply([&] {
-    for (const DatumPtr& output : session_->outputs) {
-      ValuePair& pair = pairs.emplace_back(pair_of(output));
-      if (session_->has_been_refused) pair.faithful.reset();
-    }
-  });
+  for (const DatumPtr& output : session_->outputs) {
+    ValuePair& pair = pairs.emplace_back(pair_of(output));
+    if (session_->has_been_refused) pair.faithful.reset();
+  }
   return pairs;
 }
 
-ValuePair Run::value(ValueIndex index, const RunProgress& progress) {
-  Session& session = *session_;
-  session.renew_budget();
-  ValuePair pair;
-  session.budget.apply([&] { pair = session.value(index, progress); });
-  return pair;
-}
+ValuePair Run::value(ValueIndex index, const RunProgress& progress) { return session_->value(index, progress); }
 
 std::optional<std::vector<Array>> constant_outputs(const Program& program, const Method& method) {
   const auto is_stored = [&](ValueIndex output) {

@@ -48,14 +48,15 @@ struct RunOptions {
   std::uint64_t keep_bytes = 0;
 };
 
-/// Called between instructions with the next one's index and their number. Returning false pauses the run.
+/// Called before each instruction, and within a long one, with its index and their number. Returning false pauses the
+/// run before the next.
 using RunProgress = std::function<bool(std::size_t instruction, std::size_t count)>;
 
 /// A loaded method, run twice in step: as the target's runtime would, and as PyTorch would. Use it from one thread at a
 /// time. The program must outlive it. A fault in the program or the inputs is a finding; only our own limits throw.
 ///
 ///   Run run(program, method, {.target = target});
-///   run.start(default_inputs(program, method));
+///   run.start(inputs);
 ///   run.finish();
 ///   report(run.diagnosis(), run.outputs());
 class Run {
@@ -88,6 +89,8 @@ class Run {
 
   [[nodiscard]] State state() const;
   [[nodiscard]] std::size_t position() const;
+  /// Of this call's work, from 0 to 1.
+  [[nodiscard]] double share_done() const;
   /// One for each instruction, in this call.
   [[nodiscard]] const std::vector<InstructionRecord>& records() const;
 

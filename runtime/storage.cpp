@@ -5,6 +5,7 @@
 #include <new>
 
 #include "runtime/budget.hpp"
+#include "runtime/cancellation.hpp"
 
 namespace dimscope {
 namespace {
@@ -63,11 +64,11 @@ Blocks& blocks() {
   return *all;
 }
 
-struct Storage {
-  explicit Storage(std::uint64_t size) : claim(size), block(blocks().take(size)) {}
-  Storage(const Storage&) = delete;
-  Storage& operator=(const Storage&) = delete;
-  ~Storage() { blocks().give_back(block); }
+struct ClaimedBlock {
+  explicit ClaimedBlock(std::uint64_t size) : claim(size), block(blocks().take(size)) {}
+  ClaimedBlock(const ClaimedBlock&) = delete;
+  ClaimedBlock& operator=(const ClaimedBlock&) = delete;
+  ~ClaimedBlock() { blocks().give_back(block); }
 
   MemoryClaim claim;
   Block block;
@@ -77,7 +78,7 @@ struct Storage {
 
 std::shared_ptr<std::byte> allocate_storage(std::uint64_t size) {
   spend(static_cast<std::int64_t>(size));  // Whoever asks is about to fill it.
-  const auto storage = std::make_shared<Storage>(size);
+  const auto storage = std::make_shared<ClaimedBlock>(size);
   return {storage, storage->block.data};
 }
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "model/tensor_meta.hpp"
-#include "runtime/budget.hpp"
+#include "runtime/cancellation.hpp"
 #include "runtime/dtypes.hpp"
 #include "runtime/refusal.hpp"
 #include "runtime/rows.hpp"

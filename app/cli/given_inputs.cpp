@@ -1,8 +1,8 @@
 #include "app/cli/given_inputs.hpp"
 
 #include "model/error.hpp"
-#include "model/formats/npy.hpp"
 #include "model/platform.hpp"
+#include "passes/diagnose.hpp"
 
 namespace dimscope {
 namespace {
@@ -19,12 +19,12 @@ DimOrder parse_dim_order(std::string_view text) {
 /// "X.npy", "X.bin" or "X.bin@0,2,3,1".
 Inputs::Item read_input(const std::string& argument, std::size_t index, const Document& document,
                         std::string_view method) {
-  const std::size_t at = std::filesystem::exists(argument) ? std::string::npos : argument.rfind('@');
-  const Bytes bytes = map_file(argument.substr(0, at));
+  const std::string file = input_file(argument);
+  const Bytes bytes = map_file(file);
   std::optional<DimOrder> order;
-  if (at != std::string::npos) order = parse_dim_order(argument.substr(at + 1));
-  if (is_npy(bytes)) {
-    const Array array = read_npy(bytes);
+  if (file != argument) order = parse_dim_order(argument.substr(file.size() + 1));
+  if (is_saved_inputs(bytes)) {
+    const Array array = read_saved_inputs(bytes, {.count = 1}).front();
     return {.array = order ? with_dim_order(array, *order) : array, .is_raw = order.has_value()};
   }
   if (!document.program) fail("raw bytes need a program to give them sizes; use a .npy");
@@ -33,10 +33,16 @@ Inputs::Item read_input(const std::string& argument, std::size_t index, const Do
 
 }  // namespace
 
+std::filesystem::path input_file(const std::string& argument) {
+  return std::filesystem::exists(argument) ? argument : argument.substr(0, argument.rfind('@'));
+}
+
 std::vector<Inputs> given_inputs(const Options& options, const Document& document) {
+  if (options.calls.empty() && options.inputs.empty()) return {};
+  const WantedInputs wanted = within(document.path.string(), [&] { return wanted_inputs(document, options.method); });
   std::vector<Inputs> calls;
   for (const std::filesystem::path& path : options.calls) {
-    calls.push_back(within(path.string(), [&] { return named_inputs(read_npz(map_file(path), "input")); }));
+    calls.push_back(within(path.string(), [&] { return logical_inputs(read_saved_inputs(map_file(path), wanted)); }));
   }
   if (options.inputs.empty()) return calls;
   std::vector<Inputs::Item>& items = calls.emplace_back().items;

@@ -1,24 +1,52 @@
 #include "app/cli/output.hpp"
 
+#include <algorithm>
 #include <cstdio>
+#include <set>
 
+#include "app/cli/given_inputs.hpp"
 #include "model/error.hpp"
+#include "model/formats/trace_format.hpp"
 #include "model/platform.hpp"
+#include "model/side_files.hpp"
+#include "passes/repair/repair.hpp"
 
 namespace dimscope {
 
+namespace {
+
+std::vector<std::filesystem::path> sources_of(const Options& options) {
+  std::vector<std::filesystem::path> sources = options.calls;
+  for (const std::string& input : options.inputs) sources.push_back(input_file(input));
+  sources.insert(sources.end(), {options.etdump, debug_buffer_path(options), options.data.value_or("")});
+  return sources;
+}
+
+std::vector<std::filesystem::path> destinations_of(const Options& options) {
+  std::vector<std::filesystem::path> destinations{options.report, options.outputs, options.trace, options.emit,
+                                                  options.screenshot};
+  if (!options.trace.empty()) destinations.push_back(trace_format::data_path(options.trace));
+  if (options.command == Subcommand::reduce) destinations.push_back(inputs_path(options.emit));
+  std::erase(destinations, "");
+  return destinations;
+}
+
+}  // namespace
+
+std::filesystem::path debug_buffer_path(const Options& options) {
+  if (!options.debug_buffer.empty() || options.etdump.empty()) return options.debug_buffer;
+  return std::filesystem::path(options.etdump).replace_extension(".bin");
+}
+
 void check_destinations(const Options& options) {
   if (!options.report.empty()) report_format_for(options.report);
-  std::vector<std::filesystem::path> sources = options.files;
-  sources.insert(sources.end(), options.calls.begin(), options.calls.end());
-  sources.insert(sources.end(), options.inputs.begin(), options.inputs.end());
-  sources.insert(sources.end(), {options.etdump, options.debug_buffer});
-  if (options.data) sources.push_back(*options.data);
-  for (const auto& destination : {options.report, options.outputs, options.trace, options.emit, options.screenshot}) {
-    for (const auto& source : sources) {
-      std::error_code absent;
-      if (equivalent(destination, source, absent)) fail("{}: will not overwrite an input", destination.string());
-    }
+  std::set<std::filesystem::path> seen;
+  for (const std::filesystem::path& destination : destinations_of(options)) {
+    protect_models(destination, options.files);
+    protect_files(destination, sources_of(options));
+    std::error_code unreadable;
+    const bool is_new = seen.insert(weakly_canonical(absolute(destination), unreadable)).second;
+    if (!is_new && !unreadable && !is_other(destination)) fail("{}: two outputs have this name", destination.string());
   }
 }
 
@@ -33,7 +61,9 @@ void deliver(const Options& options, const std::function<std::string(ReportForma
 
 ExitStatus deliver(const Options& options, const Report& report) {
   deliver(options, [&](ReportFormat format) { return render_report(report, format); });
-  return report.diagnosis.has_error() ? ExitStatus::found : ExitStatus::ok;
+  if (report.diagnosis.has_error()) return ExitStatus::found;
+  const auto is_allowed = [&](const Finding* unchecked) { return options.allows(*unchecked); };
+  return std::ranges::all_of(report.diagnosis.unchecked(), is_allowed) ? ExitStatus::ok : ExitStatus::unknown;
 }
 
 }  // namespace dimscope

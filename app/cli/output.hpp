@@ -8,6 +8,9 @@
 
 namespace dimscope {
 
+/// The one that was given, else the one beside the ETDump.
+std::filesystem::path debug_buffer_path(const Options& options);
+
 /// Fails, before any work is done, if a file to write is also a file to read, or is a report of no known format.
 void check_destinations(const Options& options);
 

@@ -1,6 +1,7 @@
 #include "passes/repair/repair.hpp"
 
 #include "app/cli/commands.hpp"
+#include "app/cli/given_inputs.hpp"
 #include "app/cli/output.hpp"
 #include "model/error.hpp"
 #include "model/formats/npy.hpp"
@@ -12,10 +13,14 @@ ExitStatus repair_command(const Options& options) {
   const DocumentPtr document = open_document(options.files.at(0), options.open_options());
   Report report{
       .document = document, .method = options.method, .target = options.target_for(*document), .was_run = true};
+  const RepairRequest request{.method = options.method,
+                              .target = report.target,
+                              .calls = given_inputs(options, *document),
+                              .keeps_bundle = options.emit.extension() != ".pte",
+                              .trusts_weights = options.allows(unchecked_finding(unchecked::weights, ""))};
   Repair repair = within(document->path.string(), [&] {
-    if (!document->program) fail("it holds no program");
     const auto make = options.command == Subcommand::fix ? fix_program : reduce_program;
-    return make(*document->program, options.method, report.target);
+    return make(*document, request);
   });
   report.diagnosis = std::move(repair.diagnosis);
   report.remarks = std::move(repair.remarks);
@@ -27,7 +32,7 @@ ExitStatus repair_command(const Options& options) {
   write_file_atomically(options.emit, repair.pte);
   report.remarks.push_back("wrote " + options.emit.string());
   if (!repair.inputs.empty()) {
-    const auto inputs = std::filesystem::path(options.emit).replace_extension(".inputs.npz");
+    const std::filesystem::path inputs = inputs_path(options.emit);
     write_file_atomically(inputs, write_npz(repair.inputs));
     report.remarks.push_back("wrote " + inputs.string());
   }

@@ -1,6 +1,7 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/given_inputs.hpp"
 #include "app/cli/output.hpp"
+#include "app/cli/progress_line.hpp"
 #include "model/error.hpp"
 #include "model/formats/etdump_reader.hpp"
 #include "model/formats/npy.hpp"
@@ -23,8 +24,7 @@ void write_outputs(const std::filesystem::path& path, const RunOutcome& outcome)
 }
 
 EtDump read_device_dump(const Options& options) {
-  std::filesystem::path path = options.debug_buffer;
-  if (path.empty()) path = std::filesystem::path(options.etdump).replace_extension(".bin");
+  const std::filesystem::path path = debug_buffer_path(options);
   std::optional<Bytes> debug_buffer;
   if (!options.debug_buffer.empty() || exists(path)) {
     debug_buffer = within(path.string(), [&] { return map_file(path); });
@@ -49,11 +49,14 @@ void add_device_findings(const Options& options, std::vector<Inputs> calls, Repo
 
 ExitStatus run_command(const Options& options) {
   const DocumentPtr document = open_and_replay(options.files.at(0), options.open_options());
-  const RunRequest request{.calls = given_inputs(options, *document), .past_refusals = options.keep_going};
+  ProgressLine progress;
+  const RunRequest request{
+      .calls = given_inputs(options, *document), .past_refusals = options.keep_going, .progress = std::ref(progress)};
   Report report{
       .document = document, .method = options.method, .target = options.target_for(*document), .was_run = true};
   RunOutcome outcome =
       within(document->path.string(), [&] { return run_document(*document, report.method, report.target, request); });
+  progress.clear();
   if (!options.outputs.empty()) write_outputs(options.outputs, outcome);
   report.diagnosis = std::move(outcome.diagnosis);
   if (!options.etdump.empty()) add_device_findings(options, request.calls, report);

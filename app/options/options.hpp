@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/document.hpp"
+#include "model/finding.hpp"
 #include "model/target.hpp"
 
 namespace dimscope {
@@ -25,6 +26,7 @@ struct Options {
   LayoutRule rule = LayoutRule::label;
   std::optional<std::filesystem::path> data;
   bool json = false;
+  std::optional<std::vector<std::string>> allowed;  ///< --allow-unchecked: its names, or none to allow everything.
   std::filesystem::path report;
 
   std::string pass;
@@ -33,7 +35,7 @@ struct Options {
   std::string select;
   std::filesystem::path screenshot;
 
-  std::vector<std::filesystem::path> calls;  ///< --inputs: one .npz for each call.
+  std::vector<std::filesystem::path> calls;  ///< --inputs: one file for each call.
   std::vector<std::string> inputs;           ///< --input: one file for each argument of one call.
   std::filesystem::path outputs;
   bool keep_going = false;
@@ -46,10 +48,12 @@ struct Options {
 
   /// The release is the one given, else the document's own.
   [[nodiscard]] Target target_for(const Document& document) const;
+  /// Whether the user accepts that this goes unchecked.
+  [[nodiscard]] bool allows(const Finding& unchecked) const;
   [[nodiscard]] OpenOptions open_options() const { return {.data = data, .release = release}; }
 };
 
-enum class ExitStatus : std::uint8_t { ok = 0, found = 1, cannot_proceed = 2 };
+enum class ExitStatus : std::uint8_t { ok = 0, found = 1, cannot_proceed = 2, unknown = 3 };
 
 /// The options; or, once help, the version or a usage error has been printed, the status to exit with.
 std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv);

@@ -9,14 +9,6 @@
 namespace dimscope {
 namespace {
 
-Release modelled_release(const std::string& text) {
-  const Release release = within("--executorch", [&] { return parse_release(text); });
-  if (!is_modelled(release)) {
-    fail("--executorch: we know releases {} to {}, not {}", to_string(oldest_release), to_string(newest_release), text);
-  }
-  return release;
-}
-
 template <class Enum>
 void add_choice(CLI::App& command, const std::string& flag, Enum& chosen, std::vector<Enum> choices, std::string help) {
   std::vector<std::string> names;
@@ -30,8 +22,13 @@ void add_choice(CLI::App& command, const std::string& flag, Enum& chosen, std::v
 }
 
 void add_target_options(CLI::App& command, Options& options) {
-  command.add_option("--method", options.method, "The method (default: forward, else the first)")->type_name("NAME");
-  const auto set_release = [&options](const std::string& text) { options.release = modelled_release(text); };
+  command
+      .add_option("--method", options.method,
+                  "Only this method (default: all, with inputs going to forward, else the first)")
+      ->type_name("NAME");
+  const auto set_release = [&options](const std::string& text) {
+    options.release = within("--executorch", [&] { return parse_release(text); });
+  };
   command
       .add_option_function<std::string>("--executorch", set_release,
                                         "The release to predict (default: a trace's own, else the newest)")
@@ -42,6 +39,20 @@ void add_target_options(CLI::App& command, Options& options) {
              "When two layouts count as the same (default: label, as in every release)");
   command.add_option("--data", options.data, "External weights (default: a .ptd beside the file)")
       ->type_name("FILE.ptd");
+}
+
+/// A flag, so that it never takes the next word for a name.
+void add_allow_unchecked(CLI::App& command, Options& options) {
+  CLI::Option* flag =
+      command.add_flag("--allow-unchecked",
+                       "Exit with 0 where the verdict is unknown; with =A,B only if no more than those is unchecked");
+  flag->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->each([&options](const std::string& names) {
+    const bool allows_all = names == "true" || (options.allowed && options.allowed->empty());
+    if (!options.allowed || allows_all) options.allowed.emplace();
+    if (allows_all) return;
+    if (split(names, ',').empty()) fail("--allow-unchecked= names nothing");
+    for (const std::string_view name : split(names, ',')) options.allowed->emplace_back(name);
+  });
 }
 
 CLI::App& add_command(CLI::App& app, Options& options, Subcommand which, std::string name, std::string help) {
@@ -55,6 +66,7 @@ CLI::App& add_command(CLI::App& app, Options& options, Subcommand which, std::st
       ->allow_extra_args(which == Subcommand::diff)
       ->option_text(" ");
   add_target_options(command, options);
+  if (which != Subcommand::info && which != Subcommand::diff) add_allow_unchecked(command, options);
   command.add_flag("--json", options.json, "Print JSON in place of text");
   command.add_option("-o,--report", options.report, "Also write a report: .html, .md, .json or .sarif")
       ->type_name("REPORT");
@@ -68,16 +80,22 @@ void add_window_options(CLI::App& app, Options& options) {
   app.add_option("--pass", options.pass, "Show this pass; NAME#2 is its second run")->type_name("NAME");
   app.add_option("--select", options.select, "Select this node")->type_name("NODE");
   app.add_option("--screenshot", options.screenshot, "Save a picture of the window and exit")->type_name("OUT.png");
+  add_allow_unchecked(app, options);
   add_target_options(app, options);
 }
 
-void add_run_options(CLI::App& run, Options& options) {
-  CLI::Option* calls = run.add_option("--inputs", options.calls, "input0, input1...; repeat it for further calls");
+void add_input_options(CLI::App& command, Options& options) {
+  CLI::Option* calls = command.add_option("--inputs", options.calls,
+                                          "One call's inputs, from numpy or torch.save; repeat it for further calls");
   calls->allow_extra_args(false)->option_text("IN.npz");
-  run.add_option("--input", options.inputs, "One for each input: X.npy, or raw bytes as X.bin or X.bin@0,2,3,1")
+  command.add_option("--input", options.inputs, "One for each input: X.npy, or raw bytes as X.bin or X.bin@0,2,3,1")
       ->allow_extra_args(false)
       ->excludes(calls)
       ->option_text("FILE");
+}
+
+void add_run_options(CLI::App& run, Options& options) {
+  add_input_options(run, options);
   run.add_option("--outputs", options.outputs, "Write output0... and reference0...")->type_name("OUT.npz");
   run.add_flag("--keep-going", options.keep_going, "Go on past a refusal with the reference values");
   CLI::Option* etdump = run.add_option("--etdump", options.etdump, "Compare a device's logged values with ours");
@@ -115,6 +133,7 @@ void add_commands(CLI::App& app, Options& options) {
   for (CLI::App* repair : {&add_command(app, options, fix, "fix", "Repair a program's layout faults"),
                            &add_command(app, options, reduce, "reduce", "Cut a program down to its first fault")}) {
     repair->add_option("--emit", options.emit, "The program to write")->required()->type_name("OUT.pte");
+    add_input_options(*repair, options);
   }
 }
 
@@ -128,7 +147,9 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   app.require_subcommand(0, 1);
   add_window_options(app, options);
   add_commands(app, options);
-  app.footer("Exit status: 0 if nothing is wrong, 1 for an error finding or a difference, 2 for bad input or usage.");
+  app.footer(
+      "Exit status: 0 if nothing is wrong, 1 for an error finding or a difference, 2 for bad input or usage,\n3 if no "
+      "fault was found and something is unchecked.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -88,18 +88,6 @@ Array read_npy(const Bytes& bytes) {
   return make_array(dtype, std::move(sizes), std::move(order), data.aligned_to(element_size(dtype)));
 }
 
-NamedArrays read_npz(const Bytes& bytes, std::string_view prefix) {
-  if (!is_zip(bytes)) fail("it is not a .npz file");
-  const ZipReader zip(bytes);
-  NamedArrays arrays;
-  for (const std::string& entry : zip.names()) {
-    if (!entry.starts_with(prefix) || !entry.ends_with(extension)) continue;
-    const std::string name = entry.substr(0, entry.size() - extension.size());
-    arrays[name] = within("array", name, [&] { return read_npy(zip.read(entry)); });
-  }
-  return arrays;
-}
-
 std::string write_npy(const Array& array) {
   const Array logical = widen_bfloat16(with_dim_order(array, contiguous_order(array.sizes.size())));
   std::string header =

@@ -10,8 +10,6 @@ bool is_npy(const Bytes& bytes);
 
 /// One array, in C or Fortran order and either byte order. Object arrays, which are pickles, are refused.
 Array read_npy(const Bytes& bytes);
-/// The arrays whose names start with `prefix`.
-NamedArrays read_npz(const Bytes& bytes, std::string_view prefix = {});
 
 /// Logical values in C order, with bfloat16 as float32.
 std::string write_npy(const Array& array);

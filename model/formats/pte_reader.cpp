@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "model/formats/flatbuffer.hpp"
@@ -10,68 +11,94 @@
 namespace dimscope {
 namespace {
 
-/// Offsets into one segment: the constants, or the initial values of planned tensors.
-struct Parts {
-  std::uint32_t segment = 0;
-  std::vector<std::uint64_t> offsets;
-};
+/// The largest power of two that divides an offset, up to a huge page.
+std::uint64_t alignment_of(std::uint64_t offset) { return std::uint64_t{1} << std::min(std::countr_zero(offset), 21); }
 
 Allocation read_allocation(const pte::Placement& placement) {
   return {placement.memory_id(), placement.memory_offset_low() | std::uint64_t{placement.memory_offset_high()} << 32};
 }
 
+template <class Table>
+Device read_device(const Table& table) {
+  return {static_cast<std::int8_t>(table.device_type()), table.device_index()};
+}
+
 class ProgramReader {
  public:
   /// `segment_area` is absent where only the structure is at hand.
-  ProgramReader(const Bytes& structure, std::optional<Bytes> segment_area)
-      : buffer_(structure), root_(buffer_.verified_root<pte::Root>()), segment_area_(std::move(segment_area)) {}
+  ProgramReader(const Bytes& structure, std::optional<Bytes> segment_area, Storage storage = {})
+      : structure_(structure),
+        buffer_(structure),
+        root_(buffer_.verified_root<pte::Root>()),
+        segment_area_(std::move(segment_area)),
+        storage_(std::move(storage)) {}
 
-  Program read() {
+  Program read() && {
     read_data_tables();
     Program program;
     for (const pte::Plan* plan : buffer_.tables(root_.execution_plan())) {
       const std::string name = buffer_.text(plan->name());
       program.methods.push_back(within("method", name, [&] { return read_method(*plan, name); }));
     }
-    for (const pte::NamedSegment* named : buffer_.tables(root_.named_data())) {
-      if (auto bytes = segment(named->segment_index())) program.named_data[buffer_.text(named->key())] = *bytes;
+    for (const auto& [key, index] : storage_.named_segments) {
+      if (auto bytes = segment(index)) program.named_data[key] = *bytes;
     }
+    program.storage = std::move(storage_);
     return program;
   }
 
  private:
   void read_data_tables() {
-    segments_ = buffer_.tables(root_.segments());
+    storage_.version = root_.version();
     inline_constants_ = buffer_.tables(root_.constant_buffer());
-    inline_blobs_ = buffer_.tables(root_.backend_delegate_data());
-    if (root_.constant_segment() != nullptr) constants_ = read_parts(*root_.constant_segment());
+    if (segment_area_) read_segments();
+    for (const pte::InlineBlob* blob : buffer_.tables(root_.backend_delegate_data())) {
+      const Bytes bytes = buffer_.bytes(blob->data());
+      storage_.inline_blobs.push_back({bytes, bytes.empty() ? 1 : alignment_of(bytes.data() - structure_.data())});
+    }
+    if (root_.constant_segment() != nullptr) storage_.constants = read_parts(*root_.constant_segment());
+    storage_.has_constant_buffer = segment_area_ && storage_.constants.offsets.empty();
     for (const auto* parts : buffer_.tables(root_.mutable_data_segments())) {
-      initial_values_.push_back(read_parts(*parts));
+      storage_.initial_values.push_back(read_parts(*parts));
+    }
+    for (const pte::NamedSegment* named : buffer_.tables(root_.named_data())) {
+      storage_.named_segments.emplace_back(buffer_.text(named->key()), named->segment_index());
     }
   }
 
-  Parts read_parts(const pte::SegmentParts& parts) {
+  void read_segments() {
+    for (const pte::Segment* entry : buffer_.tables(root_.segments())) {
+      const Bytes bytes = within("segment", storage_.segments.size(), [&] {
+        return entry->size() == 0 ? Bytes() : segment_area_->slice(entry->offset(), entry->size());
+      });
+      // A segment at offset 0 is aligned as the whole area is.
+      const std::uint64_t alignment =
+          entry->offset() == 0 ? storage_.segment_area_alignment : alignment_of(entry->offset());
+      storage_.segments.push_back({bytes, alignment});
+    }
+  }
+
+  SegmentParts read_parts(const pte::SegmentParts& parts) {
     return {parts.segment_index(), buffer_.numbers<std::uint64_t>(parts.offsets())};
   }
 
   [[nodiscard]] std::optional<Bytes> segment(std::uint32_t index) const {
     if (!segment_area_) return std::nullopt;
-    const pte::Segment& entry = *item_at(segments_, index, "segment");
-    return within("segment", index, [&] { return segment_area_->slice(entry.offset(), entry.size()); });
+    return item_at(storage_.segments, index, "segment").bytes;
   }
 
-  [[nodiscard]] std::optional<Bytes> part(const Parts& parts, std::uint32_t index, std::uint64_t size) const {
+  [[nodiscard]] std::optional<Bytes> part(const SegmentParts& parts, std::uint32_t index, std::uint64_t size) const {
     const std::uint64_t offset = item_at(parts.offsets, index, "data buffer");
     return segment(parts.segment).transform([&](const Bytes& bytes) { return bytes.slice(offset, size); });
   }
 
-  [[nodiscard]] std::optional<Bytes> embedded_data(const TensorValue& tensor, std::uint64_t initial_values) const {
+  [[nodiscard]] std::optional<Bytes> embedded_data(const TensorValue& tensor) const {
     if (tensor.allocation) {
       if (!segment_area_) return std::nullopt;
-      const Parts& parts = item_at(initial_values_, static_cast<std::int64_t>(initial_values), "mutable data segment");
-      return part(parts, tensor.data_index, tensor.bytes());
+      const auto index = static_cast<std::int64_t>(tensor.initial_values);
+      return part(item_at(storage_.initial_values, index, "mutable data segment"), tensor.data_index, tensor.bytes());
     }
-    if (!constants_.offsets.empty()) return part(constants_, tensor.data_index, tensor.bytes());
+    if (!storage_.constants.offsets.empty()) return part(storage_.constants, tensor.data_index, tensor.bytes());
     if (!segment_area_ && inline_constants_.size() <= 1) return std::nullopt;
     const auto* constant = item_at(inline_constants_, tensor.data_index, "data buffer");
     return buffer_.bytes(constant->storage()).slice(0, tensor.bytes());
@@ -86,17 +113,22 @@ class ProgramReader {
                        .dynamism = static_cast<Dynamism>(dynamism),
                        .data_index = stored.data_buffer_idx(),
                        .storage_offset = stored.storage_offset(),
-                       .requires_grad = stored.requires_grad()};
+                       .requires_grad = stored.requires_grad(),
+                       .layout = stored.layout()};
     validate_layout(tensor.sizes, tensor.dim_order);
     if (stored.allocation_info() != nullptr) tensor.allocation = read_allocation(*stored.allocation_info());
 
     const pte::TensorExtras* extras = stored.extra_tensor_info();
-    if (extras != nullptr) tensor.name = buffer_.text(extras->fully_qualified_name());
+    if (extras != nullptr) {
+      tensor.name = buffer_.text(extras->fully_qualified_name());
+      tensor.device = read_device(*extras);
+      tensor.initial_values = extras->mutable_data_segments_idx();
+    }
     if (extras != nullptr && extras->location() == pte::TensorPlace::EXTERNAL) {
       tensor.contents = Contents::external;
     } else if (tensor.data_index > 0) {
       tensor.contents = Contents::embedded;
-      tensor.data = embedded_data(tensor, extras != nullptr ? extras->mutable_data_segments_idx() : 0);
+      tensor.data = embedded_data(tensor);
     }
     return tensor;
   }
@@ -152,13 +184,13 @@ class ProgramReader {
     fail("its kind, {}, is unknown or has no contents", static_cast<int>(stored.instr_args_type()));
   }
 
-  SourceLine read_source(const pte::Stack& stack) {
+  std::vector<SourceLine> read_stack(const pte::Stack& stack) {
     std::vector<SourceLine> frames;
     for (const pte::Frame* frame : buffer_.tables(stack.items())) {
       frames.push_back({buffer_.text(frame->filename()), frame->lineno(), buffer_.text(frame->name()),
                         buffer_.text(frame->context())});
     }
-    return users_frame(frames);
+    return frames;
   }
 
   void read_chain(const pte::Chain& chain, Method& method) {
@@ -170,7 +202,11 @@ class ProgramReader {
       method.instructions.push_back(
           within("instruction", method.instructions.size(), [&] { return read_instruction(*stored, start); }));
     }
-    for (const pte::Stack* stack : buffer_.tables(chain.stacktrace())) method.sources.push_back(read_source(*stack));
+    Chain& read = method.chains.emplace_back(buffer_.numbers<ValueIndex>(chain.inputs()),
+                                             buffer_.numbers<ValueIndex>(chain.outputs()), instructions.size());
+    for (const pte::Stack* stack : buffer_.tables(chain.stacktrace())) {
+      method.sources.push_back(users_frame(read.stacks.emplace_back(read_stack(*stack))));
+    }
   }
 
   Delegate read_delegate(const pte::Delegate& stored) {
@@ -180,7 +216,7 @@ class ProgramReader {
     if (blob->location() == pte::BlobPlace::SEGMENT) {
       delegate.blob = segment(blob->index());
     } else {
-      delegate.blob = buffer_.bytes(item_at(inline_blobs_, blob->index(), "blob")->data());
+      delegate.blob = item_at(storage_.inline_blobs, blob->index(), "blob").bytes;
     }
     for (const pte::CompileSpec* spec : buffer_.tables(stored.compile_specs())) {
       delegate.compile_specs.push_back({buffer_.text(spec->key()), buffer_.bytes(spec->value())});
@@ -216,18 +252,19 @@ class ProgramReader {
       method.input_structure = buffer_.text(nesting->encoded_inp_str());
       method.output_structure = buffer_.text(nesting->encoded_out_str());
     }
+    for (const pte::ArenaDevice* arena : buffer_.tables(plan.non_const_buffer_device())) {
+      method.arena_devices.push_back({arena->buffer_idx(), read_device(*arena)});
+    }
     validate_method(method);
     return method;
   }
 
+  Bytes structure_;
   FlatBuffer buffer_;
   const pte::Root& root_;
   std::optional<Bytes> segment_area_;
-  std::vector<const pte::Segment*> segments_;
+  Storage storage_;
   std::vector<const pte::InlineConstant*> inline_constants_;
-  std::vector<const pte::InlineBlob*> inline_blobs_;
-  Parts constants_;
-  std::vector<Parts> initial_values_;
 };
 
 }  // namespace
@@ -236,9 +273,11 @@ bool is_pte(const Bytes& bytes) { return bytes.has_at(4, pte::RootIdentifier());
 
 Program read_pte(const Bytes& bytes) {
   // Only a file with segment bytes has the extended header.
-  if (!bytes.has_at(8, "eh00")) return ProgramReader(bytes, Bytes()).read();
+  if (!bytes.has_at(8, "eh00")) return ProgramReader(bytes, Bytes(), {.pte = bytes}).read();
   const Bytes structure = bytes.slice(0, bytes.read<std::uint64_t>(16));
-  return ProgramReader(structure, bytes.from(bytes.read<std::uint64_t>(24))).read();
+  const auto start = bytes.read<std::uint64_t>(24);
+  return ProgramReader(structure, bytes.from(start), {.pte = bytes, .segment_area_alignment = alignment_of(start)})
+      .read();
 }
 
 Program read_pte_structure(const Bytes& bytes) { return ProgramReader(bytes, std::nullopt).read(); }

@@ -36,6 +36,12 @@ SourceLine read_source(const Json& row) {
           .code = text_of(row, "code")};
 }
 
+SizeRange read_range(const Json& ends) {
+  if (as_list(ends).size() != 2) fail("a range is not a least and a greatest size");
+  return {.least = ends[0].is_null() ? 0 : as_integer(ends[0]),
+          .most = ends[1].is_null() ? std::nullopt : std::optional(as_integer(ends[1]))};
+}
+
 Bytes slice_at(const Json& place, const Bytes& data) {
   return data.slice(static_cast<std::uint64_t>(as_integer(member(place, "offset"))),
                     static_cast<std::uint64_t>(as_integer(member(place, "size"))));
@@ -91,6 +97,7 @@ class TraceReader {
     read_table(json, "graphs", "graph", graphs_, [&](const Json& row) { return read_graph(row); });
     read_table(json, "lanes", "lane", trace_.lanes, [&](const Json& row) { return read_lane(row); });
     read_table(json, "steps", "step", trace_.steps, [&](const Json& row) { return read_step(row); });
+    if (trace_.steps.empty() && !trace_.stopped.empty()) fail("the trace is empty: {}", trace_.stopped);
     if (trace_.steps.empty()) fail("the trace is empty: nothing was exported or compiled while it was captured");
     read_table(json, "emissions", "emission", trace_.emissions, [&](const Json& row) { return read_emission(row); });
     std::erase_if(trace_.emissions, [](const Emission& emission) { return emission.program == nullptr; });
@@ -188,6 +195,9 @@ class TraceReader {
     if (const Json* example = find_member(row, "example"); example != nullptr && has_data_) {
       step.example = std::make_shared<const Example>(arrays_named(items_of(*example, "inputs")),
                                                      arrays_named(items_of(*example, "results")));
+    }
+    if (const Json* ranges = find_member(row, "ranges")) {
+      for (const auto& [symbol, ends] : as_object(*ranges)) step.ranges[symbol] = read_range(ends);
     }
     return step;
   }

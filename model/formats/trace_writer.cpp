@@ -227,6 +227,7 @@ class TraceWriter {
       row["example"]["inputs"] = add_example_tensors(step.example->inputs);
       row["example"]["results"] = add_example_tensors(step.example->results);
     }
+    for (const auto& [symbol, range] : step.ranges) row["ranges"][symbol] = {range.least, or_null(range.most)};
     json_["steps"].push_back(std::move(row));
   }
 
@@ -257,6 +258,13 @@ class TraceWriter {
 
 }  // namespace
 
-void write_trace(const Trace& trace, const std::filesystem::path& path) { TraceWriter(trace).write(path); }
+void write_trace(const Trace& trace, const std::filesystem::path& path) {
+  const std::filesystem::path side_file = trace_format::data_path(path);
+  within(side_file.string(), [&] {
+    const bool is_foreign = exists(side_file) && !map_file(side_file).has_at(0, trace_format::data_magic);
+    if (is_foreign) fail("it is not a trace's side file, so name the trace otherwise");
+  });
+  TraceWriter(trace).write(path);
+}
 
 }  // namespace dimscope

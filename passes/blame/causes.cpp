@@ -60,7 +60,7 @@ class CauseFinder {
     if (symptom == nullptr) return std::nullopt;
     point_at(finding, *symptom);
     finding.step = scene_.step();
-    if (finding.kind == FindingKind::unchecked) return std::nullopt;
+    if (finding.kind == FindingKind::unchecked || !finding.cause.empty()) return std::nullopt;
     if (auto origin = wrong_metadata(finding, *symptom)) return origin;
     if (finding.kind == FindingKind::memory_overlap) return planning(finding, *symptom);
     std::optional<Origin> origin = is_about_layout(finding) ? layout(parties_to(finding, *symptom)) : std::nullopt;
@@ -97,7 +97,8 @@ class CauseFinder {
       return;
     }
     finding.cause = fmt::format("{} placed {} on bytes that are still in use", pass, origin.node->name);
-    finding.next = is_users(origin) ? "give tensors that are live together separate bytes" : "run `dimscope fix`";
+    finding.next = is_users(origin) ? "give tensors that are live together separate bytes" : "";
+    finding.is_for_fix = true;
   }
 
   /// A spec or a val that is still wrong when the program is written.
@@ -250,7 +251,10 @@ void tell_plain_story(Finding& finding) {
     say("the example inputs and dynamic_shapes of the export fix what the method takes",
         "pass inputs like the examples, or export again with dynamic_shapes that cover these");
   } else if (finding.kind == FindingKind::memory_overlap) {
-    say("the memory plan gives both tensors the same bytes", "run `dimscope fix`");
+    say("the memory plan gives both tensors the same bytes", "report it to ExecuTorch");
+    finding.is_for_fix = true;
+  } else if (finding.kind == FindingKind::load_refused && finding.is_for_fix) {
+    say("the memory plan leaves too little room for the tensor", "report it to ExecuTorch");
   } else if (finding.kind == FindingKind::kernel_refuses) {
     say("the model calls the operator in a way that PyTorch takes and this kernel does not",
         "change the call to meet the rule, or delegate it");

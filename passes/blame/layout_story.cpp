@@ -8,8 +8,6 @@
 namespace dimscope {
 namespace {
 
-constexpr std::string_view or_fix = "; or run `dimscope fix`";
-
 bool is_weight(const Node& node) {
   return node.kind != NodeKind::call && node.role != InputRole::none && node.role != InputRole::user_input;
 }
@@ -76,7 +74,6 @@ void tell_of_pass(Finding& finding, const Origin& origin, const Audit& audit) {
   } else {
     finding.next = "export with contiguous inputs and weights";
   }
-  finding.next += or_fix;
 }
 
 void tell_of_source(Finding& finding, const Origin& origin, const Scene& scene) {
@@ -103,12 +100,12 @@ void tell_of_source(Finding& finding, const Origin& origin, const Scene& scene) 
                        : fmt::format("follow it with {}", relabel);
     if (node.source.known()) finding.source = node.source;
   }
-  finding.next += or_fix;
 }
 
 }  // namespace
 
 void tell_layout_story(Finding& finding, const Origin& origin, const Scene& scene) {
+  finding.is_for_fix = true;
   const std::string of_runtime = std::move(finding.next);
   if (origin.link) {
     tell_of_pass(finding, origin, *scene.audit());

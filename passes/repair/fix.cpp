@@ -1,112 +1,161 @@
 #include <algorithm>
-#include <map>
+#include <expected>
 
 #include "model/error.hpp"
+#include "model/formats/bpte.hpp"
 #include "model/formats/pte.hpp"
-#include "passes/repair/relayout.hpp"
-#include "passes/repair/repair.hpp"
-#include "runtime/check.hpp"
+#include "passes/diagnose.hpp"
+#include "passes/repair/mending.hpp"
+#include "passes/values/agreement.hpp"
+#include "passes/values/graph_traits.hpp"
+#include "passes/values/value_check.hpp"
+#include "passes/verdict.hpp"
 #include "runtime/compare.hpp"
-#include "runtime/run.hpp"
+#include "runtime/usable_inputs.hpp"
 
 namespace dimscope {
 namespace {
 
-Run finished_run(const Program& program, const Method& method, const RunOptions& options, const Inputs& inputs) {
-  Run run(program, method, options);
-  run.start(inputs);
-  run.finish();
-  return run;
-}
-
-std::string first_error(const Diagnosis& diagnosis) { return diagnosis.findings.at(0).message; }
-
-class Fixer {
+/// Runs one method of the written program, and holds it against what it should give.
+class Verification {
  public:
-  Fixer(const Program& program, const Target& target) : original_(program), target_(target), fixed_(program) {}
+  Verification(const Document& document, const Program& written, const Mending& mending, std::size_t index,
+               const RepairRequest& request)
+      : original_(*document.program),
+        before_(original_.methods[index]),
+        target_(request.target),
+        compile_(mending.compile_of(index)),
+        run_(written, written.methods[index], {.target = target_}) {
+    InputKind kind = InputKind::given;
+    if (index == mending.chosen().front()) calls_ = request.calls;
+    if (calls_.empty()) {
+      kind = InputKind::stored;
+      if (std::optional<Inputs> example = stored_example(document, before_)) calls_.push_back(*std::move(example));
+    }
+    if (calls_.empty()) {
+      FinishedRun own = run_on_own_inputs(written, written.methods[index], {.target = target_});
+      if (calls_.emplace_back(std::move(own.inputs)).are_invented) kind = InputKind::made_up;
+      run_ = std::move(own.run);
+    } else {
+      run_calls(run_, calls_);
+    }
+    diagnosis_ = run_.diagnosis();
+    diagnosis_.coverage = {.yardstick = Yardstick::reference_run, .inputs = kind};
+  }
 
-  Repair fix(std::string_view only) && {
-    const Method* chosen = only.empty() ? nullptr : &original_.method(only);
-    for (std::size_t i = 0; i < original_.methods.size(); ++i) {
-      const Method& method = original_.methods[i];
-      if (chosen != nullptr && chosen != &method) continue;
-      checks_[i] = check_method(original_, method, target_);
-      if (checks_[i].has_error()) rewrite(i);
-    }
-    if (rewritten_.empty()) {
-      repair_.remarks.emplace_back("there is nothing to repair");
-      rewritten_.push_back(index_of(original_.method(only)));
-    }
-    std::string file = write_pte(fixed_);
-    Program written = read_pte(Bytes::copy_of(file));
-    written.external = original_.external;
-    if (std::ranges::all_of(rewritten_, [&](std::size_t i) { return verify(written, i); })) {
-      repair_.pte = std::move(file);
-    }
-    return std::move(repair_);
+  /// The diagnosis of the written method, or why it will not do.
+  std::expected<Diagnosis, std::string> verify() && {
+    if (diagnosis_.has_error()) return std::unexpected("a run still fails: " + diagnosis_.findings.front().message);
+    if (auto fault = compile_ != nullptr ? against_model() : against_original()) return std::unexpected(*fault);
+    if (auto doubt = doubt_release(target_.release)) diagnosis_.findings.push_back(*std::move(doubt));
+    settle_verdict(diagnosis_);
+    diagnosis_.methods = {{before_.name, diagnosis_.verdict}};
+    return std::move(diagnosis_);
   }
 
  private:
-  [[nodiscard]] std::size_t index_of(const Method& method) const { return &method - original_.methods.data(); }
-
-  void rewrite(std::size_t index) {
-    const Method& method = original_.methods[index];
-    Relayout result = within("method", method.name, [&] { return relayout(original_, method, target_); });
-    result.changes.push_back(fmt::format("added {} in all, and planned the memory again",
-                                         counted(result.copies, "layout copy", "layout copies")));
-    for (const std::string& change : result.changes) {
-      repair_.remarks.push_back(fmt::format("{}: {}", method.name, change));
-    }
-    fixed_.methods[index] = std::move(result.method);
-    rewritten_.push_back(index);
-  }
-
-  bool refuse(const Method& method, const std::string& reason) {
-    repair_.remarks = {fmt::format("cannot repair {}: {}", method.name, reason)};
-    if (!repair_.diagnosis.has_error()) repair_.diagnosis = checks_[index_of(method)];
-    return false;
-  }
-
-  bool verify(const Program& written, std::size_t index) {
-    const Method& before = original_.methods[index];
-    const Method& after = written.methods[index];
-    const Diagnosis check = check_method(written, after, target_);
-    if (check.has_error()) return refuse(before, "no choice of dim orders ends this: " + first_error(check));
-
-    const Inputs inputs = random_inputs(before);
-    const Run run = finished_run(written, after, {.target = target_}, inputs);
-    repair_.diagnosis = run.diagnosis();
-    if (repair_.diagnosis.has_error()) return refuse(before, "a run still fails: " + first_error(repair_.diagnosis));
-    return verify_values(before, run.outputs(),
-                         finished_run(original_, before, {.target = target_, .past_refusals = true}, inputs).outputs());
-  }
-
-  bool verify_values(const Method& method, const std::vector<ValuePair>& got, const std::vector<ValuePair>& wanted) {
-    std::size_t compared = 0;
+  [[nodiscard]] std::optional<std::string> against_original() const {
+    Run original(original_, before_, {.target = target_, .past_refusals = true});
+    run_calls(original, calls_);
+    const std::vector<ValuePair> got = run_.outputs();
+    const std::vector<ValuePair> wanted = original.outputs();
     for (std::size_t i = 0; i < std::min(got.size(), wanted.size()); ++i) {
       if (!got[i].faithful || !wanted[i].reference) continue;
       const Difference difference = compare_values(to_tensor(*got[i].faithful), to_tensor(*wanted[i].reference));
-      if (difference) return refuse(method, fmt::format("output {} would change: {}", i, difference.describe()));
-      ++compared;
+      if (difference) return fmt::format("output {} would change: {}", i, difference.describe());
     }
-    repair_.remarks.push_back(
-        fmt::format("{}: on seeded inputs it gives the original's reference results ({} of {} compared)", method.name,
-                    compared, counted(method.outputs.size(), "output")));
-    return true;
+    return std::nullopt;
+  }
+
+  std::optional<std::string> against_model() {
+    const Graph& last = compile_->audit.snapshot(compile_->audit.last_state());
+    // A graph knows nothing of what earlier calls left in the buffers.
+    if (calls_.size() > 1) return against_original();
+    const ModelResults model = model_results(compile_->audit, as_arguments(before_, calls_.front()));
+    if (is_random(last) || model.results.obstacle) {
+      const std::string_view name = is_random(last)                   ? unchecked::randomness
+                                    : model.results.unchecked.empty() ? unchecked::passes
+                                                                      : model.results.unchecked;
+      diagnosis_.findings.push_back(
+          unchecked_finding(name, "we cannot tell whether the program gives PyTorch's results"));
+      return std::nullopt;
+    }
+    Evaluation got;
+    for (const ValuePair& output : run_.outputs()) got.outputs.push_back(output.faithful.transform(to_tensor));
+    drop_appended_weights(got, last);
+    const Tolerance tolerance = before_.delegates.empty() ? tolerance_for(last) : tolerance_for(last).of_delegate();
+    diagnosis_.coverage.yardstick = model.yardstick;
+    const std::optional<Disagreement> fault = first_disagreement(got, model.results, model.output_count, tolerance);
+    if (!fault) return std::nullopt;
+    return fmt::format("{} would still not be PyTorch's", fault->name);
   }
 
   const Program& original_;
+  const Method& before_;
   const Target& target_;
-  Program fixed_;
-  std::map<std::size_t, Diagnosis> checks_;  ///< Of the original's methods.
-  std::vector<std::size_t> rewritten_;
-  Repair repair_;
+  const TracedCompile* compile_;
+  std::vector<Inputs> calls_;
+  Run run_;
+  Diagnosis diagnosis_;
 };
+
+std::expected<Repair, std::string> write_and_verify(const Document& document, const Mending& mending,
+                                                    const RepairRequest& request) {
+  const Program& original = *document.program;
+  const bool is_untouched = mending.changes().empty() && !original.storage.pte.empty();
+  Repair repair{.pte = is_untouched ? std::string(original.storage.pte.text()) : write_pte(mending.program()),
+                .remarks = mending.changes()};
+  Program written = read_pte(Bytes::copy_of(repair.pte));
+  written.external = original.external;
+  written.bundled_cases = original.bundled_cases;
+  if (std::optional<std::string> obstacle = mending.obstacle(written)) return std::unexpected(*obstacle);
+
+  std::vector<Diagnosis> methods;
+  for (const std::size_t index : mending.chosen()) {
+    auto verified = Verification(document, written, mending, index, request).verify();
+    if (!verified)
+      return std::unexpected(fmt::format("cannot repair {}: {}", written.methods[index].name, verified.error()));
+    methods.push_back(*std::move(verified));
+  }
+  repair.diagnosis = combine(std::move(methods));
+  if (mending.changes().empty()) repair.remarks.emplace_back("there is nothing to repair");
+
+  const Bytes& bundle = original.storage.bpte;
+  if (!bundle.empty() && request.keeps_bundle)
+    repair.pte = is_untouched ? std::string(bundle.text()) : write_bpte(bundle, repair.pte);
+  if (!bundle.empty() && !request.keeps_bundle)
+    repair.remarks.emplace_back("left out the test cases, which a .bpte would keep");
+  return repair;
+}
 
 }  // namespace
 
-Repair fix_program(const Program& program, std::string_view method, const Target& target) {
-  return Fixer(program, target).fix(method);
+Repair fix_program(const Document& document, const RepairRequest& request) {
+  Mending mending(document, request, Weights::moved);
+  auto repair = write_and_verify(document, mending, request);
+  // An initial value is stored only if a result depends on it: a KV cache's would be as large as the cache.
+  if (!repair && mending.keep_initial_values()) repair = write_and_verify(document, mending, request);
+  if (repair) return *std::move(repair);
+
+  Diagnosis diagnosis = run_document(document, request.method, request.target, {.calls = request.calls}).diagnosis;
+  if (!diagnosis.has_error()) diagnosis = check_document(document, request.method, request.target);
+  if (!diagnosis.has_error()) {
+    add_finding(diagnosis,
+                {.kind = FindingKind::silently_wrong, .severity = Severity::error, .message = repair.error()});
+  }
+  return {.remarks = {repair.error()}, .diagnosis = std::move(diagnosis)};
+}
+
+bool can_fix(const Document& document, const std::string& method, const Target& target) {
+  if (!document.program || (document.program->storage.pte.empty() && !(document.trace && document.trace->replayed)))
+    return false;
+  try {
+    const RepairRequest request{.method = method, .target = target};
+    const Mending mending(document, request, Weights::left);
+    return !mending.obstacle(mending.program());
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace dimscope

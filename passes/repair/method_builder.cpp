@@ -6,8 +6,18 @@
 #include "passes/repair/replan.hpp"
 
 namespace dimscope {
+namespace {
 
-MethodBuilder::MethodBuilder(const Method& source) : source_(source), method_{.name = source.name} {}
+bool has_whole_stacks(const Method& method) {
+  return method.chains.size() == 1 && method.chains.front().stacks.size() == method.instructions.size();
+}
+
+}  // namespace
+
+MethodBuilder::MethodBuilder(const Method& source, bool has_siblings)
+    : source_(source),
+      has_siblings_(has_siblings),
+      method_{.name = source.name, .arena_devices = source.arena_devices} {}
 
 ValueIndex MethodBuilder::add(Value value) {
   method_.values.push_back(std::move(value));
@@ -22,6 +32,13 @@ ValueIndex MethodBuilder::add_tensor(TensorValue tensor) {
     tensor.data_index = method_.values.size() + 1;  // No constant here is a view of another.
   }
   return add(std::move(tensor));
+}
+
+ValueIndex MethodBuilder::carry_tensor(TensorValue tensor, bool is_state) {
+  const std::optional<Allocation> place = tensor.allocation;
+  const ValueIndex added = add_tensor(std::move(tensor));
+  if (has_siblings_ && place && (is_state || place->arena != 1)) kept_places_[added] = *place;
+  return added;
 }
 
 ValueIndex MethodBuilder::add_view(ValueIndex base, TensorValue view) {
@@ -102,6 +119,7 @@ void MethodBuilder::carry_instruction(std::size_t source, const TensorMap& tenso
   positions_[source] = static_cast<std::int32_t>(method_.instructions.size());
   method_.instructions.push_back(std::move(call));
   if (!source_.sources.empty()) method_.sources.push_back(source_.sources[source]);
+  if (has_whole_stacks(source_)) chain_.stacks.push_back(source_.chains.front().stacks[source]);
 }
 
 void MethodBuilder::add_layout_copy(ValueIndex from, ValueIndex to) {
@@ -109,6 +127,7 @@ void MethodBuilder::add_layout_copy(ValueIndex from, ValueIndex to) {
   method_.instructions.emplace_back(
       kernel_call("dim_order_ops::_to_dim_order_copy.out", {from, non_blocking, no_value, to, to}));
   if (!source_.sources.empty()) method_.sources.emplace_back();
+  if (has_whole_stacks(source_)) chain_.stacks.emplace_back();
 }
 
 Method MethodBuilder::finish(std::vector<ValueIndex> inputs, std::vector<ValueIndex> outputs) && {
@@ -121,7 +140,16 @@ Method MethodBuilder::finish(std::vector<ValueIndex> inputs, std::vector<ValueIn
   }
   method_.inputs = std::move(inputs);
   method_.outputs = std::move(outputs);
-  replan_memory(method_);
+  if (source_.chains.size() == 1) {
+    const Chain& old = source_.chains.front();
+    if (old.inputs == source_.inputs) chain_.inputs = method_.inputs;
+    if (old.outputs == source_.outputs) chain_.outputs = method_.outputs;
+    chain_.length = method_.instructions.size();
+    method_.chains = {std::move(chain_)};
+  }
+  method_.arena_sizes = source_.arena_sizes;
+  if (!has_siblings_) std::ranges::fill(method_.arena_sizes, 0);
+  replan_memory(method_, source_, kept_places_);
   return std::move(method_);
 }
 

@@ -18,10 +18,13 @@ class MethodBuilder {
   /// The new value that stands for a tensor of the source.
   using TensorMap = std::function<ValueIndex(ValueIndex)>;
 
-  explicit MethodBuilder(const Method& source);
+  /// With `has_siblings`, other methods may count on where the source keeps its buffers.
+  explicit MethodBuilder(const Method& source, bool has_siblings = false);
 
   /// A planned tensor gets a place of its own.
   ValueIndex add_tensor(TensorValue tensor);
+  /// The same for a tensor of the source, which keeps its place if another method may share it.
+  ValueIndex carry_tensor(TensorValue tensor, bool is_state);
   /// `view` on the bytes of `base`, which is planned.
   ValueIndex add_view(ValueIndex base, TensorValue view);
   /// Makes `value` stand for a number of the source.
@@ -48,7 +51,10 @@ class MethodBuilder {
   std::int32_t carry_delegate(std::int32_t source);
 
   const Method& source_;
+  bool has_siblings_;
   Method method_;
+  Chain chain_;
+  std::map<ValueIndex, Allocation> kept_places_;
   std::unordered_map<ValueIndex, ValueIndex> scalars_;
   std::unordered_map<std::int32_t, std::int32_t> delegates_;
   std::map<Dims, ValueIndex> integer_lists_;

@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "model/error.hpp"
 #include "model/formats/pte.hpp"
 #include "model/text.hpp"
+#include "passes/diagnose.hpp"
 #include "passes/repair/excerpt.hpp"
 #include "passes/repair/repair.hpp"
 #include "runtime/check.hpp"
@@ -14,6 +16,7 @@ namespace {
 Program prefix_of(const Program& program, const Method& method, const Dataflow& flow, std::size_t last) {
   Method prefix = method;
   prefix.name = "forward";
+  prefix.chains.clear();
   prefix.instructions.resize(last + 1);
   if (!prefix.sources.empty()) prefix.sources.resize(last + 1);
   for (Instruction& instruction : prefix.instructions) {
@@ -27,12 +30,12 @@ Program prefix_of(const Program& program, const Method& method, const Dataflow& 
 
 class Reducer {
  public:
-  Reducer(const Program& program, const Method& method, const Target& target)
+  Reducer(const Program& program, const Method& method, const Target& target, Inputs inputs)
       : program_(program),
         method_(method),
         target_(target),
         flow_(analyse_dataflow(method)),
-        inputs_(default_inputs(program, method)),
+        inputs_(std::move(inputs)),
         run_(program, method, {.target = target}) {}
 
   Repair reduce() && {
@@ -67,7 +70,7 @@ class Reducer {
     for (const bool needs_values : {false, true}) {
       const Program alone =
           excerpt(program_, method_, flow_, instruction, {.frozen = operands_of(instruction, needs_values)});
-      if (auto reduced = try_program(alone, random_inputs(alone.methods[0]))) return reduced;
+      if (auto reduced = try_program(alone, invented_inputs(alone.methods[0]))) return reduced;
     }
     return try_program(prefix_of(program_, method_, flow_, instruction), inputs_);
   }
@@ -106,8 +109,32 @@ class Reducer {
 
 }  // namespace
 
-Repair reduce_program(const Program& program, std::string_view method, const Target& target) {
-  return Reducer(program, program.method(method), target).reduce();
+Repair reduce_program(const Document& document, const RepairRequest& request) {
+  if (!document.program) fail("it holds no program");
+  const Program& program = *document.program;
+  const auto reduce = [&](const Method& method, const std::vector<Inputs>& calls) {
+    Inputs inputs = calls.empty() ? own_inputs(document, method.name, request.target) : calls.back();
+    const InputKind kind = !calls.empty()        ? InputKind::given
+                           : inputs.are_invented ? InputKind::made_up
+                                                 : InputKind::stored;
+    Repair repair = Reducer(program, method, request.target, std::move(inputs)).reduce();
+    repair.diagnosis.methods = {{repair.pte.empty() ? method.name : "forward", repair.diagnosis.verdict}};
+    repair.diagnosis.coverage = {.yardstick = Yardstick::reference_run, .inputs = kind};
+    return repair;
+  };
+  const Method& first = program.method(request.method);
+  Repair repair = reduce(first, request.calls);
+  for (const Method& method : program.methods) {
+    if (!repair.diagnosis.has_error() && request.method.empty() && &method != &first) repair = reduce(method, {});
+  }
+  // The compile may be at fault, where the program is not.
+  if (!repair.diagnosis.has_error())
+    repair.diagnosis = run_document(document, request.method, request.target, {.calls = request.calls}).diagnosis;
+  return repair;
+}
+
+std::filesystem::path inputs_path(const std::filesystem::path& reduced) {
+  return std::filesystem::path(reduced).replace_extension(".inputs.npz");
 }
 
 }  // namespace dimscope

@@ -22,14 +22,15 @@ struct Form {
 
 class Rewriter {
  public:
-  Rewriter(const Program& program, const Method& method, const Target& target)
+  Rewriter(const Program& program, const Method& method, const Target& target, Weights weights)
       : program_(program),
         method_(method),
         flow_(analyse_dataflow(method)),
         choice_(choose_layouts(program, method, flow_, target)),
         inputs_(method.inputs.begin(), method.inputs.end()),
         forms_(method.values.size()),
-        builder_(method) {}
+        builder_(method, program.methods.size() > 1),
+        weights_(weights) {}
 
   Relayout rewrite() && {
     list_forms();
@@ -103,9 +104,13 @@ class Rewriter {
 
     const std::optional<Bytes> bytes = program_.contents_of(stored);
     if (!bytes) fail("value {} must be stored in another dim order, and its contents are not at hand", index);
-    const Array logical =
-        with_dim_order({stored.dtype, stored.sizes, stored.dim_order, *bytes}, contiguous_order(stored.sizes.size()));
-    weight.data = with_dim_order({weight.dtype, weight.sizes, contiguous_for(index), logical.bytes}, order).bytes;
+    if (weights_ == Weights::moved) {
+      const Array logical =
+          with_dim_order({stored.dtype, stored.sizes, stored.dim_order, *bytes}, contiguous_order(stored.sizes.size()));
+      weight.data = with_dim_order({weight.dtype, weight.sizes, contiguous_for(index), logical.bytes}, order).bytes;
+    }
+    if (weight.contents == Contents::external)
+      result_.changes.push_back(fmt::format("moved {} from the .ptd into the program", weight.name));
     weight.contents = Contents::embedded;
     weight.dim_order = order;
     ++rewritten_;
@@ -127,7 +132,8 @@ class Rewriter {
     }
     // One form inherits the tensor's storage, be that an initial value or the caller's memory. The rest are planned.
     const bool keeps_order = std::ranges::contains(forms_[index], present.dim_order, &Form::order);
-    if (order == (keeps_order ? present.dim_order : first)) return builder_.add_tensor(std::move(tensor));
+    if (order == (keeps_order ? present.dim_order : first))
+      return builder_.carry_tensor(std::move(tensor), flow_.values[index].is_state);
     return builder_.add_tensor({.dtype = tensor.dtype,
                                 .sizes = tensor.sizes,
                                 .dim_order = order,
@@ -214,6 +220,7 @@ class Rewriter {
   std::vector<std::vector<Form>> forms_;
   std::multimap<ValueIndex, ValueIndex> views_with_copies_;  ///< By base.
   MethodBuilder builder_;
+  Weights weights_;
   std::size_t reordered_ = 0;
   std::size_t rewritten_ = 0;
   Relayout result_;
@@ -221,8 +228,8 @@ class Rewriter {
 
 }  // namespace
 
-Relayout relayout(const Program& program, const Method& method, const Target& target) {
-  return Rewriter(program, method, target).rewrite();
+Relayout relayout(const Program& program, const Method& method, const Target& target, Weights weights) {
+  return Rewriter(program, method, target, weights).rewrite();
 }
 
 }  // namespace dimscope

@@ -1,13 +1,14 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "model/array.hpp"
+#include "model/document.hpp"
 #include "model/finding.hpp"
-#include "model/program.hpp"
 #include "model/target.hpp"
+#include "runtime/inputs.hpp"
 
 namespace dimscope {
 
@@ -20,11 +21,26 @@ struct Repair {
   Diagnosis diagnosis;
 };
 
-/// Repairs layout faults and overlapping memory in the named method, or with no name in all. The result is verified:
-/// the static check finds no error, and on seeded inputs its faithful run matches the original's reference run.
-Repair fix_program(const Program& program, std::string_view method, const Target& target);
+struct RepairRequest {
+  std::string method;
+  Target target;
+  std::vector<Inputs> calls;    ///< For the default method. With none, the file's own inputs or made-up ones serve.
+  bool keeps_bundle = false;    ///< A .bpte stays one.
+  bool trusts_weights = false;  ///< Though a bare .pte's may be misordered. See `doubt_weight_order`.
+};
 
-/// The smallest program that still shows the method's first fault.
-Repair reduce_program(const Program& program, std::string_view method, const Target& target);
+/// Repairs layout faults and the memory plan in the named method, or with no name in all, and restores the weights that
+/// a trace shows to be stored wrongly. The result is verified: no check finds an error, and its faithful run gives
+/// PyTorch's results, or without a trace the original's reference results.
+Repair fix_program(const Document& document, const RepairRequest& request);
+
+/// Whether `fix_program` would leave nothing for a check to find. Runs nothing.
+bool can_fix(const Document& document, const std::string& method, const Target& target);
+
+/// The smallest program that still shows the method's first fault. With no name, the first method that has one.
+Repair reduce_program(const Document& document, const RepairRequest& request);
+
+/// Where the inputs of a reduced program go.
+std::filesystem::path inputs_path(const std::filesystem::path& reduced);
 
 }  // namespace dimscope

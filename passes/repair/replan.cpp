@@ -1,9 +1,11 @@
 #include "passes/repair/replan.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "model/dataflow.hpp"
+#include "model/formats/pte_data.hpp"
 #include "passes/memory_plan.hpp"
 
 namespace dimscope {
@@ -12,6 +14,8 @@ namespace {
 struct Arena {
   std::vector<Allocation*> places;
   std::vector<MemoryRequest> requests;
+  std::uint64_t kept_from = UINT64_MAX;  ///< The stretch in which tensors keep their places.
+  std::uint64_t kept_to = 0;
 };
 
 /// The instructions that each backward jump repeats.
@@ -34,16 +38,35 @@ Lifetime through_loops(Lifetime lifetime, const std::vector<Lifetime>& loops) {
   return lifetime;
 }
 
-std::map<std::uint32_t, Arena> gather_requests(Method& method, const Dataflow& flow) {
+/// The largest that all its offsets have. Where it is larger than the planner's by chance, so are the tensors.
+std::uint64_t planned_alignment(const Method& method) {
+  constexpr std::uint64_t page_size = 4096;
+  std::uint64_t bits = page_size;
+  for (const Value& value : method.values) {
+    const auto* tensor = std::get_if<TensorValue>(&value);
+    if (tensor != nullptr && tensor->allocation) bits |= tensor->allocation->offset;
+  }
+  return std::uint64_t{1} << std::countr_zero(bits);
+}
+
+std::map<std::uint32_t, Arena> gather_requests(Method& method, const Dataflow& flow,
+                                               const std::map<ValueIndex, Allocation>& kept, std::uint64_t alignment) {
   std::map<std::uint32_t, Arena> arenas;
   const auto request = [&](Allocation& place, std::uint64_t bytes, Lifetime lifetime) {
     arenas[place.arena].places.push_back(&place);
-    arenas[place.arena].requests.push_back({bytes, lifetime});
+    arenas[place.arena].requests.push_back({aligned(bytes, alignment), lifetime});
   };
   const std::vector<Lifetime> loops = loops_in(method);
   for (std::size_t index = 0; index < method.values.size(); ++index) {
     auto* tensor = std::get_if<TensorValue>(&method.values[index]);
     if (tensor == nullptr || !tensor->allocation || flow.values[index].view_of != no_value) continue;
+    if (const auto place = kept.find(static_cast<ValueIndex>(index)); place != kept.end()) {
+      tensor->allocation = place->second;
+      Arena& arena = arenas[place->second.arena];
+      arena.kept_from = std::min(arena.kept_from, place->second.offset);
+      arena.kept_to = std::max(arena.kept_to, place->second.offset + tensor->bytes());
+      continue;
+    }
     request(*tensor->allocation, tensor->bytes(),
             through_loops(flow.values[index].lifetime.value_or(Lifetime{}), loops));
   }
@@ -57,14 +80,17 @@ std::map<std::uint32_t, Arena> gather_requests(Method& method, const Dataflow& f
 
 }  // namespace
 
-void replan_memory(Method& method) {
+void replan_memory(Method& method, const Method& source, const std::map<ValueIndex, Allocation>& kept) {
   const Dataflow flow = analyse_dataflow(method);
-  method.arena_sizes.assign(2, 0);
-  for (const auto& [id, arena] : gather_requests(method, flow)) {
+  const std::uint64_t alignment = planned_alignment(source);
+  method.arena_sizes.resize(std::max<std::size_t>(method.arena_sizes.size(), 2));
+  for (const auto& [id, arena] : gather_requests(method, flow, kept, alignment)) {
+    if (arena.requests.empty()) continue;
     const MemoryPlan plan = plan_memory(arena.requests);
-    for (std::size_t i = 0; i < arena.places.size(); ++i) arena.places[i]->offset = plan.offsets[i];
-    method.arena_sizes.resize(std::max<std::size_t>(method.arena_sizes.size(), id + 1));
-    method.arena_sizes[id] = plan.arena_size + (method.delegates.empty() ? 0 : xnnpack_padding);
+    const std::uint64_t start = plan.arena_size <= arena.kept_from ? 0 : aligned(arena.kept_to, alignment);
+    for (std::size_t i = 0; i < arena.places.size(); ++i) arena.places[i]->offset = start + plan.offsets[i];
+    const std::uint64_t end = std::max(start + plan.arena_size, arena_aligned(arena.kept_to));
+    method.arena_sizes.at(id) = end + (method.delegates.empty() ? 0 : xnnpack_padding);
   }
   for (std::size_t index = 0; index < method.values.size(); ++index) {
     const ValueIndex base = flow.values[index].view_of;

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "passes/meta/infer.hpp"
 #include "passes/replay/decompositions/tracer.hpp"
 #include "passes/replay/editor.hpp"
 #include "passes/replay/native/passes.hpp"
@@ -45,6 +46,17 @@ class GraphLowering {
       return found->second.handle();
     });
     return node;
+  }
+
+  /// Puts each size that has been worked out in the place of its node, since a decomposition reads its arguments.
+  void fold_sizes(Argument& argument) {
+    if (auto* items = std::get_if<Argument::List>(&argument.value)) {
+      for (Argument& item : *items) fold_sizes(item);
+    } else if (const auto* handle = argument.get<NodeId>();
+               handle != nullptr && !tracer_.is_made_tuple({tracer_, *handle})) {
+      const std::optional<Scalar> number = parse_number(tracer_.val({tracer_, *handle}).scalar);
+      if (number && number->is_int()) argument = {number->to<std::int64_t>()};
+    }
   }
 
   /// Whether the node's old val still holds, should we be unable to infer one.
@@ -89,6 +101,9 @@ class GraphLowering {
 
   Tensor evaluate(const Node& node, const Graph& graph) {
     Node call = with_handles(node);
+    if (for_evaluation_) {
+      for (NamedArgument& argument : call.args) fold_sizes(argument.value);
+    }
     if (!for_evaluation_ && !has_its_old_inputs(node, graph)) call.val = {};
     const Tensor result = !for_evaluation_ && only_sets_a_mode(node) ? inline_body(node, graph) : trace(call);
     values_.insert_or_assign(node.id, result);

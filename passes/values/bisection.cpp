@@ -40,7 +40,8 @@ Bisection::Bisection(const History& history, const Trial& trial, EvaluationHooks
     if (history.snapshot(state).size() > 0) add_state(state, is_quantized);
   }
   if (trial.run_program) {
-    checkpoints_.push_back({Checkpoint::Kind::program, history.last_state(), history.last_state()});
+    checkpoints_.push_back({Checkpoint::Kind::program, history.last_state(), history.last_state(),
+                            checkpoints_.empty() ? 0 : checkpoints_.back().output_count});
   }
   results_.resize(checkpoints_.size());
 }
@@ -48,10 +49,12 @@ Bisection::Bisection(const History& history, const Trial& trial, EvaluationHooks
 void Bisection::add_state(std::size_t state, bool& is_quantized) {
   const Graph& graph = history_.snapshot(state);
   const bool is_first = checkpoints_.empty();
-  if (is_first) output_count_ = count_user_outputs(graph);
+  // The export of a training graph adds the gradients to the results.
+  const bool is_export = state > 0 && history_.step(state - 1).kind == StepKind::exporter;
+  const std::size_t outputs = is_first || is_export ? count_user_outputs(graph) : checkpoints_.back().output_count;
   const Example* example = state == 0 ? nullptr : history_.step(state - 1).example.get();
   if (example != nullptr && !example->results.empty() && same_arrays(example->inputs, trial_.inputs)) {
-    checkpoints_.push_back({Checkpoint::Kind::pytorch, state - 1, state - 1});
+    checkpoints_.push_back({Checkpoint::Kind::pytorch, state - 1, state - 1, outputs});
   } else if (!is_first && compute_alike(history_.snapshot(state - 1), graph)) {
     checkpoints_.back().last_state = state;
     return;
@@ -62,6 +65,7 @@ void Bisection::add_state(std::size_t state, bool& is_quantized) {
   checkpoints_.push_back(
       {.first_state = state,
        .last_state = state,
+       .output_count = outputs,
        .follows_quantization = is_on_purpose && count > count_quantized(history_.snapshot(state - 1))});
   is_quantized = is_quantized || count > 0;
 }
@@ -95,10 +99,15 @@ std::optional<std::size_t> Bisection::runnable(std::size_t from, std::size_t to)
   }
 }
 
+bool Bisection::starts_anew(std::size_t checkpoint) const {
+  return checkpoint == 0 || checkpoints_[checkpoint].follows_quantization ||
+         checkpoints_[checkpoint].output_count != checkpoints_[checkpoint - 1].output_count;
+}
+
 std::vector<ValueChange> Bisection::changes() {
   std::vector<ValueChange> all;
   for (std::size_t first = 0, next = 1; first < checkpoints_.size(); first = next++) {
-    while (next < checkpoints_.size() && !checkpoints_[next].follows_quantization) ++next;
+    while (next < checkpoints_.size() && !starts_anew(next)) ++next;
     std::ranges::move(changes_within(first, next - 1), std::back_inserter(all));
   }
   return all;
@@ -171,7 +180,8 @@ std::optional<ValueChange> Bisection::compare(std::size_t from, std::size_t to, 
   if (checkpoints_[to].kind == Checkpoint::Kind::program && has_delegate(history_.snapshot(history_.last_state()))) {
     tolerance = tolerance.of_delegate();
   }
-  std::optional<Disagreement> disagreement = first_disagreement(results(to), results(from), output_count_, tolerance);
+  std::optional<Disagreement> disagreement =
+      first_disagreement(results(to), results(from), checkpoints_[from].output_count, tolerance);
   if (!disagreement) return std::nullopt;
   return ValueChange{from, to, *std::move(disagreement), tolerance};
 }

@@ -16,6 +16,7 @@ namespace dimscope {
 struct Trial {
   OptionalArrays inputs;
   bool is_invented = false;
+  bool is_least = false;  ///< The example, cut down to its least sizes.
   /// The reference run of the emitted program on these inputs. Empty if there is no program.
   std::function<Evaluation()> run_program;
 };
@@ -27,6 +28,7 @@ struct Checkpoint {
   Kind kind = Kind::snapshots;
   std::size_t first_state = 0;
   std::size_t last_state = 0;
+  std::size_t output_count = 0;  ///< How many of the results are the user's outputs.
   /// The link before this checkpoint quantizes the model, which changes its results on purpose.
   bool follows_quantization = false;
 };
@@ -58,6 +60,8 @@ class Bisection {
   /// Runs one state again, to look inside it.
   void observe(std::size_t state, EvaluationHooks hooks) const;
 
+  /// Whether the checkpoint computes something else than the one before it on purpose.
+  [[nodiscard]] bool starts_anew(std::size_t checkpoint) const;
   /// The first checkpoint from `from` towards `to`, both included, that we can run.
   [[nodiscard]] std::optional<std::size_t> runnable(std::size_t from, std::size_t to);
 
@@ -74,7 +78,6 @@ class Bisection {
   EvaluationHooks hooks_;
   std::vector<Checkpoint> checkpoints_;
   std::vector<std::optional<Evaluation>> results_;
-  std::size_t output_count_ = 0;  ///< How many of the results are the user's outputs.
   /// The first state in which the graph itself must write to the buffers that it mutates.
   std::size_t writes_back_from_;
 };

@@ -23,13 +23,15 @@ bool has_effect(const Node& node) {
 bool draws_numbers(const NodePtr& node) {
   if (!node->target.starts_with("aten::")) return false;
   const std::string_view name = short_operator_name(node->target);
-  if (name.contains("dropout")) {
-    const Argument* train = node->arg("train");
-    return train != nullptr && *train != Argument{false};
-  }
+  if (name.contains("dropout")) return is_active_dropout(*node);
   constexpr std::array<std::string_view, 6> stems = {"rand",   "bernoulli", "multinomial",
                                                      "normal", "uniform",   "exponential"};
   return std::ranges::any_of(stems, [&](std::string_view stem) { return name.starts_with(stem); });
+}
+
+bool depends_on_sizes(const Val& val) {
+  const auto is_symbolic = [](const std::optional<TensorVal>& item) { return item && !item->symbolic_sizes.empty(); };
+  return val.items.empty() || std::ranges::any_of(val.items, is_symbolic);
 }
 
 /// "llama.update_cache.default" gives "llama::update_cache".
@@ -55,6 +57,47 @@ std::unordered_map<NodeId, std::size_t> last_reads(const Graph& graph) {
 bool takes_argument(const Node& node) {
   const bool is_fed = node.role == InputRole::none || node.role == InputRole::user_input;
   return node.kind == NodeKind::placeholder && is_fed && node.constant.empty();
+}
+
+bool is_active_dropout(const Node& node) {
+  if (!node.target.starts_with("aten::") || !short_operator_name(node.target).contains("dropout")) return false;
+  const Argument* train = node.arg("train");
+  const Argument* share = node.arg("p");
+  const bool drops_none = share != nullptr && (*share == Argument{0.0} || *share == Argument{std::int64_t{0}});
+  return train != nullptr && *train != Argument{false} && !drops_none;
+}
+
+std::size_t count_appended_weights(const Graph& graph) {
+  const Node* output = graph.output();
+  const std::vector<NodeId> results = output == nullptr ? std::vector<NodeId>() : output->inputs();
+  const auto is_weight = [&](NodeId id) {
+    return graph.find(id) != nullptr && graph.find(id)->extras.contains("weight_has_gradient");
+  };
+  return std::ranges::find_if_not(results.rbegin(), results.rend(), is_weight) - results.rbegin();
+}
+
+std::string operator_of(const Node& node) {
+  const bool is_wrapper = node.target.starts_with("higher_order::auto_functionalized") && !node.args.empty();
+  const auto* wrapped = is_wrapper ? node.args.front().value.get<Opaque>() : nullptr;
+  return std::string(without_overload(wrapped == nullptr ? node.target : schema_name(wrapped->text)));
+}
+
+GraphPtr with_input_sizes(const Graph& graph, const std::vector<std::optional<Dims>>& sizes, Release release) {
+  std::vector<NodePtr> nodes = graph.nodes();
+  auto next = sizes.begin();
+  for (NodePtr& node : nodes) {
+    Node changed = *node;
+    const TensorVal* val = node->val.tensor();
+    if (takes_argument(*node) && next != sizes.end()) {
+      const std::optional<Dims>& given = *next++;
+      if (val == nullptr || !given || given->size() != val->sizes.size()) continue;
+      changed.val = Val::of(make_val(val->dtype, *given, strides_for(*given, val->dim_order), release));
+    } else if (node->kind == NodeKind::call && depends_on_sizes(node->val)) {
+      changed.val = {};
+    }
+    node = std::make_shared<const Node>(std::move(changed));
+  }
+  return std::make_shared<const Graph>(std::move(nodes), graph.subgraphs());
 }
 
 bool is_random(const Graph& graph) {

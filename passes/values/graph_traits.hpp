@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -15,6 +17,18 @@ std::unordered_map<NodeId, std::size_t> last_reads(const Graph& graph);
 
 /// Whether the node stands for one of the caller's arguments, and not for a weight.
 bool takes_argument(const Node& node);
+
+/// Whether the node is a dropout in training mode, with a share to drop.
+bool is_active_dropout(const Node& node);
+
+/// How many of the last results are the weights that ExecuTorch returns beside a training graph's gradients.
+std::size_t count_appended_weights(const Graph& graph);
+
+/// The operator that the node calls or wraps, without its overload.
+std::string operator_of(const Node& node);
+
+/// The graph for arguments of these sizes. A val that depended on the old ones is gone.
+GraphPtr with_input_sizes(const Graph& graph, const std::vector<std::optional<Dims>>& sizes, Release release);
 
 /// Whether the graph draws random numbers, so that no two runs can be compared.
 bool is_random(const Graph& graph);

@@ -8,7 +8,9 @@
 #include <utility>
 
 #include "model/error.hpp"
+#include "model/finding.hpp"
 #include "model/schema.hpp"
+#include "passes/checks/exported_sizes.hpp"
 #include "passes/meta/binding.hpp"
 #include "passes/meta/strides.hpp"
 #include "passes/meta/views.hpp"
@@ -30,22 +32,37 @@ bool needs_decomposing(const NodePtr& node) {
   return !is_known && !target.contains("assert");
 }
 
+/// Null if we can run the graph as it is. A decomposition goes by the sizes in the vals.
+GraphPtr decomposed(const Graph& graph, const Trace& trace, const ComputedList& arguments) {
+  if (std::ranges::none_of(graph.nodes(), needs_decomposing)) return nullptr;
+  std::vector<std::optional<Dims>> sizes;
+  for (const Computed& argument : arguments) {
+    const auto* view = argument.get<StorageView>();
+    sizes.push_back(view == nullptr ? std::nullopt : std::optional(view->val().sizes));
+  }
+  GraphPtr prepared = with_vals_from_data(graph, trace);
+  const auto is_as_traced = [](const Node* input, const std::optional<Dims>& given) {
+    return input->val.tensor() == nullptr || !given || input->val.tensor()->sizes == *given;
+  };
+  if (!std::ranges::equal(user_inputs(graph), sizes, is_as_traced))
+    prepared = with_input_sizes(*prepared, sizes, trace.release);
+  return decompose_for_evaluation(*prepared, trace.release);
+}
+
 /// One run of one graph.
 class Frame {
  public:
-  Frame(const Graph& graph, const Trace& trace, const EvaluationHooks& hooks)
-      : lowered_(std::ranges::any_of(graph.nodes(), needs_decomposing)
-                     ? decompose_for_evaluation(*with_vals_from_data(graph, trace), trace.release)
-                     : nullptr),
+  Frame(const Graph& graph, const Trace& trace, const EvaluationHooks& hooks, ComputedList arguments)
+      : lowered_(decomposed(graph, trace, arguments)),
         recorded_(graph),
         graph_(lowered_ ? *lowered_ : graph),
         trace_(trace),
         hooks_(hooks),
         reads_strides_(std::ranges::any_of(graph_.nodes(),
-                                           [](const NodePtr& node) { return node->target.contains("as_strided"); })) {}
+                                           [](const NodePtr& node) { return node->target.contains("as_strided"); })),
+        arguments_(std::move(arguments)) {}
 
-  ComputedList run(ComputedList arguments) {
-    arguments_ = std::move(arguments);
+  ComputedList run() {
     const auto reads = last_reads(graph_);
     for (std::size_t position = 0; position < graph_.size(); ++position) {
       const Node& node = *graph_.nodes()[position];
@@ -162,10 +179,6 @@ class Frame {
     if (next_argument_ >= arguments_.size()) fail("there is no input for it");
     const Computed& argument = arguments_[next_argument_++];
     const auto* given = argument.get<StorageView>();
-    if (lowered_ && given != nullptr && node.val.tensor() != nullptr &&
-        given->val().sizes != node.val.tensor()->sizes) {
-      fail("we can run this graph only with the example's sizes");
-    }
     // A number comes as an array of rank 0.
     const bool is_number = node.val.present && node.val.at(0) == nullptr && given != nullptr;
     return is_number ? Computed{first_element(*argument.tensor())} : argument;
@@ -223,7 +236,7 @@ class Frame {
   }
 
   [[nodiscard]] ComputedList call(const Graph& callee, ComputedList arguments) const {
-    return Frame(callee, trace_, hooks_).run(std::move(arguments));
+    return Frame(callee, trace_, hooks_, std::move(arguments)).run();
   }
 
   [[nodiscard]] Computed call_delegate(const Node& node, const ComputedList& arguments) const {
@@ -306,7 +319,19 @@ class Frame {
   std::unordered_map<NodeId, Computed> results_;
 };
 
+std::string unchecked_name(const Node* stopped_at) {
+  if (stopped_at == nullptr) return std::string(unchecked::passes);
+  if (stopped_at->kind != NodeKind::call)
+    return std::string(takes_argument(*stopped_at) ? unchecked::inputs : unchecked::weights);
+  return stopped_at->target.contains("::") ? operator_of(*stopped_at) : std::string(unchecked::passes);
+}
+
 }  // namespace
+
+void drop_appended_weights(Evaluation& evaluation, const Graph& graph) {
+  evaluation.outputs.resize(evaluation.outputs.size() -
+                            std::min(evaluation.outputs.size(), count_appended_weights(graph)));
+}
 
 Evaluation evaluate_snapshot(const Graph& graph, const Trace& trace, const OptionalArrays& inputs,
                              const EvaluationHooks& hooks) {
@@ -316,16 +341,18 @@ Evaluation evaluate_snapshot(const Graph& graph, const Trace& trace, const Optio
     for (const std::optional<Array>& input : inputs) {
       arguments.push_back(input ? Computed{StorageView(to_tensor(*input))} : Computed{});
     }
-    frame.emplace(graph, trace, hooks);
+    frame.emplace(graph, trace, hooks, std::move(arguments));
     Evaluation evaluation;
-    for (const Computed& result : frame->run(std::move(arguments))) evaluation.outputs.push_back(result.tensor());
+    for (const Computed& result : frame->run()) evaluation.outputs.push_back(result.tensor());
+    drop_appended_weights(evaluation, graph);
     evaluation.mutated = std::move(frame->mutated);
     evaluation.written = std::move(frame->written);
     return evaluation;
   } catch (const std::exception& error) {
     const auto* refusal = dynamic_cast<const Refusal*>(&error);
-    const std::string place = frame && frame->current != nullptr ? frame->current->name + ": " : "";
-    return {.obstacle = place + error.what(),
+    const Node* node = frame ? frame->current : nullptr;
+    return {.obstacle = (node != nullptr ? node->name + ": " : "") + error.what(),
+            .unchecked = unchecked_name(node),
             .is_rejected = refusal != nullptr && refusal->kind != Refusal::Kind::unknown};
   }
 }

@@ -20,6 +20,7 @@ struct Evaluation {
   /// What those hold if only the graph's own operators write to them, and no caller writes results back.
   std::map<std::string, Tensor> written;
   std::optional<std::string> obstacle;  ///< Why we could not run the graph.
+  std::string unchecked;                ///< What the obstacle is, as Finding::unchecked names it.
   bool is_rejected = false;             ///< The obstacle is one that PyTorch would meet too.
 };
 
@@ -36,5 +37,8 @@ struct EvaluationHooks {
 /// A delegate is its original graph. Never throws.
 Evaluation evaluate_snapshot(const Graph& graph, const Trace& trace, const OptionalArrays& inputs,
                              const EvaluationHooks& hooks = {});
+
+/// Leaves the results of a training graph, or of its program, as the model's own: the loss and the gradients.
+void drop_appended_weights(Evaluation& evaluation, const Graph& graph);
 
 }  // namespace dimscope

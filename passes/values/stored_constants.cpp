@@ -35,7 +35,7 @@ std::vector<Stored> stored_tensors(const Audit& audit, const Emitted& emitted) {
 }
 
 Finding emitter_finding(const Audit& audit, const Emitted& emitted, const std::vector<Stored>& faulty) {
-  Finding finding{.kind = FindingKind::value_changed, .severity = Severity::error};
+  Finding finding{.kind = FindingKind::value_changed, .severity = Severity::error, .is_for_fix = true};
   blame_step(finding, audit.trace(), emitted.map.step);
   point_at(finding, *faulty.front().node);
   const Graph& graph = audit.state(audit.last_state());
@@ -63,15 +63,62 @@ bool holds_its_original(const Stored& stored, const Program& program) {
   return !is_comparable || with_dim_order(*stored.original, stored.value->dim_order).bytes.text() == bytes->text();
 }
 
-}  // namespace
+std::vector<Stored> lost_state(const Audit& audit, const Emitted& emitted) {
+  std::vector<Stored> lost = stored_tensors(audit, emitted);
+  std::erase_if(lost, [](const Stored& stored) {
+    if (stored.value->contents != Contents::none) return true;
+    return std::ranges::all_of(stored.original->bytes.view(), [](std::byte byte) { return byte == std::byte{}; });
+  });
+  return lost;
+}
 
-std::vector<Finding> check_stored_constants(const Audit& audit, const Emitted& emitted, Constants which) {
+std::vector<TrueContents> true_contents(const std::vector<Stored>& tensors) {
+  std::vector<TrueContents> contents;
+  for (const Stored& stored : tensors) contents.push_back({stored.index, stored.node, *stored.original});
+  return contents;
+}
+
+std::vector<Stored> misstored(const Audit& audit, const Emitted& emitted, Constants which) {
   std::vector<Stored> faulty = stored_tensors(audit, emitted);
   std::erase_if(faulty, [&](const Stored& stored) {
     const bool is_usual =
         is_contiguous_order(stored.value->dim_order) && is_contiguous_order(stored.original->dim_order);
     return (is_usual && which == Constants::unusual) || holds_its_original(stored, emitted.program);
   });
+  return faulty;
+}
+
+}  // namespace
+
+std::vector<TrueContents> misstored_constants(const Audit& audit, const Emitted& emitted, Constants which) {
+  return true_contents(misstored(audit, emitted, which));
+}
+
+std::vector<TrueContents> lost_initial_values(const Audit& audit, const Emitted& emitted) {
+  return true_contents(lost_state(audit, emitted));
+}
+
+std::optional<Finding> doubt_weight_order(const Method& method, Release release) {
+  const auto is_in_doubt = [](const Value& value) {
+    const auto* tensor = std::get_if<TensorValue>(&value);
+    return tensor != nullptr && tensor->contents != Contents::none &&
+           !same_bytes(tensor->sizes, tensor->dim_order, contiguous_order(tensor->sizes.size()));
+  };
+  const auto found = std::ranges::find_if(method.values, is_in_doubt);
+  if (release >= Release{1, 2} || found == method.values.end()) return std::nullopt;
+  Finding finding{.kind = FindingKind::silently_wrong, .method = method.name};
+  finding.message = fmt::format(
+      "if ExecuTorch 1.1 or an older release compiled this program, value {} is wrong: a weight labelled {}",
+      found - method.values.begin(), describe_order(std::get<TensorValue>(*found).dim_order));
+  finding.rule =
+      "those releases store every weight as contiguous, whatever its label, and a .pte does not say who wrote it";
+  finding.next =
+      "record the compile with `python -m dimscope`: its trace shows it, and `dimscope fix` mends it from there";
+  return finding;
+}
+
+std::vector<Finding> check_stored_constants(const Audit& audit, const Emitted& emitted, Constants which) {
+  const std::vector<Stored> faulty = misstored(audit, emitted, which);
   if (faulty.empty()) return {};
 
   const Stored& first = faulty.front();
@@ -112,12 +159,7 @@ std::vector<Finding> check_stored_constants(const Audit& audit, const Emitted& e
 }
 
 std::vector<Finding> check_initial_state(const Audit& audit, const Emitted& emitted) {
-  std::vector<Stored> lost = stored_tensors(audit, emitted);
-  std::erase_if(lost, [](const Stored& stored) {
-    const bool is_zero =
-        std::ranges::all_of(stored.original->bytes.view(), [](std::byte byte) { return byte == std::byte{}; });
-    return stored.value->contents != Contents::none || is_zero;
-  });
+  const std::vector<Stored> lost = lost_state(audit, emitted);
   if (lost.empty()) return {};
   Finding finding = emitter_finding(audit, emitted, lost);
   const std::string& name = lost.front().node->target;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "model/finding.hpp"
@@ -20,5 +21,19 @@ std::vector<Finding> check_stored_constants(const Audit& audit, const Emitted& e
 
 /// An error if the program starts mutable buffers from nothing that did not start from zero in the model.
 std::vector<Finding> check_initial_state(const Audit& audit, const Emitted& emitted);
+
+/// A tensor of the program, and the model's own values for it.
+struct TrueContents {
+  ValueIndex value = no_value;
+  const Node* node = nullptr;
+  Array array;
+};
+
+// What the two checks above are about.
+std::vector<TrueContents> misstored_constants(const Audit& audit, const Emitted& emitted, Constants which);
+std::vector<TrueContents> lost_initial_values(const Audit& audit, const Emitted& emitted);
+
+/// For a bare .pte: a warning if the target's own compiler would have misordered one of the method's weights.
+std::optional<Finding> doubt_weight_order(const Method& method, Release release);
 
 }  // namespace dimscope

@@ -5,19 +5,12 @@
 #include <ranges>
 #include <utility>
 
+#include "passes/checks/exported_sizes.hpp"
 #include "passes/checks/flaws.hpp"
 #include "passes/values/graph_traits.hpp"
 
 namespace dimscope {
 namespace {
-
-std::vector<const Node*> user_inputs(const History& history) {
-  std::vector<const Node*> inputs;
-  for (const NodePtr& node : history.first_graph().nodes()) {
-    if (takes_argument(*node)) inputs.push_back(node.get());
-  }
-  return inputs;
-}
 
 /// One less in each dynamic dim, but not 1, which an export may have ruled out. Absent where a dim is derived from
 /// another, as "2*s0" is.
@@ -46,7 +39,7 @@ Array resized(const Array& array, const Dims& sizes) {
 
 /// Absent if the model has no dynamic sizes that we can vary.
 std::optional<OptionalArrays> with_other_sizes(OptionalArrays inputs, const History& history) {
-  const std::vector<const Node*> nodes = user_inputs(history);
+  const std::vector<const Node*> nodes = user_inputs(history.first_graph());
   bool has_changed = false;
   for (auto&& [input, node] : std::views::zip(inputs, nodes)) {
     const TensorVal* val = node->val.tensor();
@@ -64,7 +57,7 @@ OptionalArrays normal_inputs(const History& history, double sign) {
   std::mt19937_64 generator;
   std::normal_distribution<double> normal;
   OptionalArrays inputs;
-  for (const Node* node : user_inputs(history)) {
+  for (const Node* node : user_inputs(history.first_graph())) {
     const TensorVal* val = node->val.tensor();
     if (val != nullptr && is_floating(val->dtype)) {
       const Tensor values = empty_tensor(DType::float64, val->sizes);
@@ -89,23 +82,34 @@ const Example* example_of(const Trace& trace, std::size_t lane) {
 }
 
 bool fits(const OptionalArrays& inputs, const History& history) {
-  return std::ranges::equal(inputs, user_inputs(history), [](const std::optional<Array>& input, const Node* node) {
-    const TensorVal* val = node->val.tensor();
-    return val == nullptr || (input && same_static_sizes(input->sizes, *val) && input->dtype == val->dtype);
-  });
+  return std::ranges::equal(
+      inputs, user_inputs(history.first_graph()), [](const std::optional<Array>& input, const Node* node) {
+        const TensorVal* val = node->val.tensor();
+        return val == nullptr || (input && same_static_sizes(input->sizes, *val) && input->dtype == val->dtype);
+      });
 }
 
-std::vector<OptionalArrays> invented_inputs(const History& history) {
+std::vector<OptionalArrays> made_up_trials(const History& history) {
   std::vector<OptionalArrays> sets = {normal_inputs(history, 1), normal_inputs(history, -1)};
   if (auto other = with_other_sizes(sets.front(), history)) sets.push_back(*std::move(other));
   return sets;
 }
 
-std::optional<Inputs> as_program_inputs(const OptionalArrays& arrays) {
+std::optional<OptionalArrays> least_example(const History& history) {
+  const Example* example = example_of(history.trace(), history.lane());
+  const std::optional<std::vector<Dims>> least = least_sizes(history);
+  if (example == nullptr || !least || least->size() != example->inputs.size()) return std::nullopt;
+  OptionalArrays inputs = example->inputs;
+  for (auto&& [input, sizes] : std::views::zip(inputs, *least)) {
+    if (input && input->sizes.size() == sizes.size()) input = resized(*input, sizes);
+  }
+  return inputs;
+}
+
+Inputs as_program_inputs(const OptionalArrays& arrays) {
   std::vector<Array> present;
   for (const std::optional<Array>& array : arrays) {
-    if (!array) return std::nullopt;
-    present.push_back(*array);
+    if (array) present.push_back(*array);
   }
   return logical_inputs(std::move(present));
 }

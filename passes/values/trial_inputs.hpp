@@ -19,10 +19,13 @@ bool fits(const OptionalArrays& inputs, const History& history);
 
 /// Sets of seeded normal floats: of either sign so as to take both sides of a branch, and with other sizes where they
 /// are dynamic. Inputs that are no floats stay as in the example.
-std::vector<OptionalArrays> invented_inputs(const History& history);
+std::vector<OptionalArrays> made_up_trials(const History& history);
 
-/// Absent if one of them is neither a tensor nor a number.
-std::optional<Inputs> as_program_inputs(const OptionalArrays& arrays);
+/// The example, cut down to the least sizes that it was exported for. Absent if it has those already.
+std::optional<OptionalArrays> least_example(const History& history);
+
+/// Without those that are neither a tensor nor a number, which a call of the program leaves out.
+Inputs as_program_inputs(const OptionalArrays& arrays);
 
 bool same_arrays(const OptionalArrays& a, const OptionalArrays& b);
 

@@ -206,14 +206,14 @@ class ChangeReport {
 std::optional<Finding> unchecked_ends(Bisection& bisection) {
   const std::size_t last = bisection.checkpoints().size() - 1;
   for (const std::size_t end : {std::size_t{0}, last}) {
-    const std::optional<std::string>& obstacle = bisection.results(end).obstacle;
     // What stops the program's own run is among that run's findings.
     const bool is_program = bisection.checkpoints()[end].kind == Checkpoint::Kind::program;
-    const auto& reason = is_program && obstacle && end > 0 ? bisection.results(end - 1).obstacle : obstacle;
-    if (!reason) continue;
-    return Finding{.kind = FindingKind::unchecked,
-                   .message = fmt::format("we cannot tell whether the {} passes keep the model's results: {}",
-                                          end == 0 ? "first" : "last", *reason)};
+    const Evaluation& results =
+        bisection.results(is_program && bisection.results(end).obstacle && end > 0 ? end - 1 : end);
+    if (!results.obstacle) continue;
+    return unchecked_finding(results.unchecked.empty() ? unchecked::passes : results.unchecked,
+                             fmt::format("we cannot tell whether the {} passes keep the model's results: {}",
+                                         end == 0 ? "first" : "last", *results.obstacle));
   }
   return std::nullopt;
 }

@@ -40,7 +40,7 @@ bool CallStep::can_compute() const {
 }
 
 bool CallStep::is_speculative() const {
-  return binding.numbers != Certainty::exact || (binding.has_dynamic_tensor && !can_compute());
+  return binding.numbers != Certainty::exact || (binding.has_dynamic_tensor && !can_compute() && !state.knows_sizes);
 }
 
 std::string CallStep::key_for(std::string_view reason) const {
@@ -48,10 +48,12 @@ std::string CallStep::key_for(std::string_view reason) const {
   return fmt::format("{} {} {}", callee.name, reason, origin != no_value ? origin : -1 - instruction());
 }
 
-void CallStep::report_unchecked(std::string_view reason) {
+void CallStep::report_unchecked(std::string_view reason) { report_unchecked(without_overload(callee.name), reason); }
+
+void CallStep::report_unchecked(std::string_view name, std::string_view reason) {
   record.status = InstructionStatus::unchecked;
   state.log.report(fmt::format("{} {}", callee.name, reason), instruction(), Effect::none, [&] {
-    Finding finding = unchecked_finding(instruction_name(state.loaded->method, state.position) + ",", reason);
+    Finding finding = not_checked(name, instruction_name(state.loaded->method, state.position) + ",", reason);
     place(finding, state.loaded->method, state.position);
     return finding;
   });
@@ -59,11 +61,16 @@ void CallStep::report_unchecked(std::string_view reason) {
 
 void CallStep::report(const Refusal& refusal, const std::function<Finding()>& describe) {
   if (refusal.kind == Refusal::Kind::unknown) return report_unchecked(refusal.what());
-  if (depends_on_values && state.are_inputs_invented) {
-    return report_unchecked(fmt::format("it does not take our made-up inputs ({}); give real ones", refusal.what()));
+  if (trigger != Trigger::program && state.are_inputs_invented) {
+    return report_unchecked(unchecked::inputs,
+                            fmt::format("it does not take our made-up inputs ({}); give real ones", refusal.what()));
   }
   const bool stops = refusal.kind != Refusal::Kind::out_of_bounds;
-  state.log.report(key_for(refusal.what()), instruction(), effect_of(refusal), describe);
+  state.log.report(key_for(refusal.what()), instruction(), effect_of(refusal), [&] {
+    Finding finding = describe();
+    finding.trigger = trigger;
+    return finding;
+  });
   record.status = stops ? InstructionStatus::refused : InstructionStatus::wrong;
 }
 

@@ -26,6 +26,8 @@ struct CallStep {
   /// One fault for each operator, reason and source of the layout. Other faults stand alone.
   [[nodiscard]] std::string key_for(std::string_view reason) const;
   void report_unchecked(std::string_view reason);
+  /// `name` is what goes unchecked, where that is not the callee.
+  void report_unchecked(std::string_view name, std::string_view reason);
   void report(const Refusal& refusal, const std::function<Finding()>& describe);
   void report_wrong(std::string_view reason, const std::function<Finding()>& describe);
 
@@ -35,9 +37,9 @@ struct CallStep {
   KernelFindings findings;
 
   InstructionRecord record{.status = InstructionStatus::ok};
-  Taint taint = Taint::none;       ///< Of the results.
-  bool is_past_failure = false;    ///< A guard has failed, and we go on with what PyTorch would compute.
-  bool depends_on_values = false;  ///< A refusal from here on may be the inputs' doing.
+  Taint taint = Taint::none;           ///< Of the results.
+  bool is_past_failure = false;        ///< A guard has failed, and we go on with what PyTorch would compute.
+  Trigger trigger = Trigger::program;  ///< What a refusal from here on may be due to.
 };
 
 // Each gives a datum for each tensor that the call writes, and reports the faults that it meets.

@@ -35,7 +35,7 @@ class Execution {
       if (step_.taint != Taint::none) step_.record.status = InstructionStatus::affected;
       // A bad view or overwritten bytes are found on reading them, and the finding names this instruction.
       if (state_.log.spoiling_faults() > known_faults) step_.record.status = InstructionStatus::wrong;
-      check_guards();
+      if (!state_.only_sizes) check_guards();
       if (callee_.kernel->compute_scalar) {
         compute_number();
       } else if (callee_.role == Callee::Role::view) {
@@ -80,6 +80,7 @@ class Execution {
     }
     for (const ValueIndex slot : access.writes) {
       if (const TensorValue* tensor = memory_.declared(slot)) {
+        if (tensor->dynamism != Dynamism::fixed) state_.knows_sizes = false;
         write(slot, {.faithful = meta_tensor(tensor->dtype, tensor->sizes, tensor->dim_order)});
       } else if (auto number = memory_.number(slot)) {
         memory_.set_number(slot, {number->faithful, number->faithful, Certainty::unknown, step_.taint});
@@ -103,7 +104,7 @@ class Execution {
     Call call = binding_.call;
     call.quirks = &quirks;
     Number result{.certainty = step_.is_speculative() ? Certainty::at_bound : Certainty::exact};
-    step_.depends_on_values = state_.with_data;
+    if (state_.with_data) step_.trigger = Trigger::input_values;
     try {
       result.faithful = callee_.kernel->compute_scalar(call);
       result.reference = callee_.kernel->compute_scalar(binding_.reference_call());
@@ -126,6 +127,8 @@ class Execution {
     const TensorValue& declared = *memory_.declared(view);
     require(binding_.call.tensor(0).dtype == declared.dtype, "the view has another dtype than its base");
     Dims sizes = declared.sizes;
+    if (binding_.numbers == Certainty::unknown) state_.knows_sizes = false;
+    if (binding_.has_dynamic_tensor && !step_.is_speculative()) step_.trigger = Trigger::input_sizes;
     try {
       if (binding_.numbers != Certainty::unknown) sizes = callee_.kernel->infer(binding_.call).at(0).sizes;
       require(sizes.size() == declared.sizes.size(), "the view has another rank than its size argument");
@@ -141,9 +144,11 @@ class Execution {
   }
 
   void compute_tensors() {
-    step_.depends_on_values = state_.with_data && binding_.has_dynamic_tensor;
+    if (binding_.has_dynamic_tensor && !step_.is_speculative()) step_.trigger = Trigger::input_sizes;
     const std::optional<Shapes> shapes = step_.infer(binding_.call);
     if (shapes) resize_results(binding_.call, *shapes);
+    if (!shapes && binding_.has_dynamic_tensor) state_.knows_sizes = false;
+    if (shapes && state_.only_sizes) state_.step_cost = cost_of(*callee_.kernel, binding_.call);
     check_self_overlap();
 
     std::vector<Datum> results = shapes && step_.can_compute() ? run_both_ways(step_) : predict_results(step_);

@@ -76,6 +76,8 @@ bool FaultLog::has_error() const {
       entries_, [](const Entry& entry) { return entry.finding.severity == Severity::error && !entry.is_harmless(); });
 }
 
+bool FaultLog::has_stop() const { return std::ranges::any_of(entries_, &Entry::stops); }
+
 Finding FaultLog::Entry::completed() const {
   Finding complete = finding;
   if (!repeats.empty()) complete.consequences.push_back(describe_repeats(repeats));
@@ -94,8 +96,7 @@ Diagnosis FaultLog::diagnosis(const std::string& method) const {
     diagnosis.findings.back().method = method;
   }
 
-  const auto stop = std::ranges::find_if(
-      entries_, [](const Entry& entry) { return entry.effect == Effect::refuses || entry.effect == Effect::aborts; });
+  const auto stop = std::ranges::find_if(entries_, &Entry::stops);
   const auto wrong = std::ranges::find(diagnosis.findings, Severity::error, &Finding::severity);
   if (stop != entries_.end()) {
     diagnosis.verdict = stop->effect == Effect::aborts ? Verdict::abort : Verdict::error;

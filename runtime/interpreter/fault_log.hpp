@@ -39,6 +39,8 @@ class FaultLog {
   /// How many distinct faults have spoiled a value.
   [[nodiscard]] std::size_t spoiling_faults() const { return spoiling_faults_; }
   [[nodiscard]] bool has_error() const;
+  /// Whether the real runtime would refuse or abort.
+  [[nodiscard]] bool has_stop() const;
   [[nodiscard]] Diagnosis diagnosis(const std::string& method) const;
 
  private:
@@ -51,6 +53,7 @@ class FaultLog {
     bool is_settled = false;
     bool is_at_instruction = false;
 
+    [[nodiscard]] bool stops() const { return effect == Effect::refuses || effect == Effect::aborts; }
     [[nodiscard]] bool is_harmless() const { return effect == Effect::spoils && is_settled && results.empty(); }
     [[nodiscard]] Finding completed() const;
   };

@@ -55,7 +55,7 @@ Finding load_refusal(const Target& target, const Refusal& refusal, std::string_v
 
 Finding absent_ptd(const Target& target, const TensorValue& tensor, bool needs_weights) {
   const std::string reason = fmt::format("{} is stored in a .ptd, and none was given", tensor.name);
-  Finding finding{.message = fmt::format("the external weights are not checked: {}", reason)};
+  Finding finding = unchecked_finding(unchecked::weights, "the external weights are not checked: " + reason);
   if (needs_weights) {
     finding = load_refusal(target, {Refusal::Kind::error, ErrorCode::invalid_state, reason}, "the method");
   }
@@ -91,6 +91,7 @@ LoadedMethod::LoadedMethod(const Program& program, const Method& method, const T
       target(target),
       flow(analyse_dataflow(method)),
       callee_at_(method.instructions.size()) {
+  check_storage();
   check_tensors(needs_weights);
   resolve_delegates();
   resolve_operators();
@@ -103,6 +104,17 @@ bool LoadedMethod::is_planned(const TensorValue& tensor) const {
   // The file's sizes are signed. Under that bound, no offset plus a tensor's size wraps around.
   const std::uint64_t size = std::min<std::uint64_t>(method.arena_sizes[arena], INT64_MAX);
   return offset <= size && tensor.bytes() <= size - offset;
+}
+
+void LoadedMethod::check_storage() {
+  if (!program.storage.has_constant_buffer || reads_constant_buffer(target.release)) return;
+  const Refusal refusal(Refusal::Kind::error, ErrorCode::invalid_program,
+                        "from 1.3 the runtime is built without the constant_buffer table, which was deprecated in 0.7");
+  Finding finding = load_refusal(target, refusal, "the program");
+  finding.cause = "an old release wrote this file";
+  finding.next = "export it again";
+  finding.is_for_fix = true;
+  findings.push_back({std::move(finding)});
 }
 
 void LoadedMethod::check_tensors(bool needs_weights) {
@@ -118,6 +130,7 @@ void LoadedMethod::check_tensors(bool needs_weights) {
       if (!reported.insert(refusal.code).second) continue;
       findings.push_back({load_refusal(target, refusal, fmt::format("value {}", value))});
       findings.back().finding.operands = {at_fault(operand_for(method, value))};
+      findings.back().finding.is_for_fix = refusal.code == ErrorCode::memory_allocation_failed;
     }
     if (lacks_weights) continue;
     if (tensor->contents == Contents::external && !program.external) {
@@ -125,8 +138,9 @@ void LoadedMethod::check_tensors(bool needs_weights) {
       findings.push_back({absent_ptd(target, *tensor, needs_weights)});
     } else if (tensor->contents == Contents::embedded && !tensor->data && needs_weights) {
       lacks_weights = true;
-      findings.push_back({{.message = "the file has no weights, so values that depend on them are not computed",
-                           .next = "run the .pte"}});
+      findings.push_back({unchecked_finding(
+          unchecked::weights, "the file has no weights, so values that depend on them are not computed")});
+      findings.back().finding.next = "run the .pte";
     }
   }
 }
@@ -146,16 +160,18 @@ const Callee& LoadedMethod::resolve_delegate(const DelegateCall& call, std::size
   const Delegate& delegate = method.delegates[call.delegate];
   Callee& callee = callees_.emplace_back(Callee{.name = delegate.backend, .is_delegate = true});
   try {
-    const LoadedDelegate& loaded = delegates_.emplace_back(load_delegate(program, delegate));
+    const LoadedDelegate& loaded = delegates_.emplace_back(load_delegate(program, delegate, target.release));
     if (loaded.input_count > call.args.size()) refuse("the call has fewer arguments than the blob has inputs");
     const std::size_t outputs = call.args.size() - loaded.input_count;
     callee.kernel = &loaded.kernel;
+    callee.node_count = loaded.node_count;
     callee.schema = &delegate_schemas_.emplace_back(delegate_schema(delegate.backend, loaded.input_count, outputs));
     callee.contract = contract_of(loaded.kernel, target);
   } catch (const Refusal& refusal) {
     const bool is_unknown = refusal.kind == Refusal::Kind::unknown;
-    Finding finding = is_unknown ? unchecked_finding(fmt::format("the {} delegate", delegate.backend), refusal.what())
-                                 : load_refusal(target, refusal, fmt::format("the {} delegate", delegate.backend));
+    Finding finding =
+        is_unknown ? not_checked(delegate.backend, fmt::format("the {} delegate", delegate.backend), refusal.what())
+                   : load_refusal(target, refusal, fmt::format("the {} delegate", delegate.backend));
     place(finding, method, instruction);
     findings.push_back({std::move(finding), !is_unknown && refusal.kind != Refusal::Kind::error});
   }
@@ -182,8 +198,8 @@ const Callee& LoadedMethod::resolve_operator(const std::string& name, std::size_
 
   const bool is_missing = !is_registered(name, target) && (is_builtin_namespace(name) || callee.kernel != nullptr);
   if (is_missing || callee.kernel == nullptr) {
-    Finding finding =
-        is_missing ? missing_kernel(name, target) : unchecked_finding(name, "dimscope has no kernel for it");
+    Finding finding = is_missing ? missing_kernel(name, target)
+                                 : not_checked(without_overload(name), name, "dimscope has no kernel for it");
     place(finding, method, instruction);
     findings.push_back({std::move(finding)});
   }

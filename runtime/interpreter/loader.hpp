@@ -27,6 +27,7 @@ struct Callee {
   Contract contract;
   Role role = Role::plain;
   bool is_delegate = false;
+  std::size_t node_count = 0;  ///< In a delegate's blob.
 };
 
 /// A finding from loading, and whether the real process would die of it.
@@ -57,6 +58,7 @@ class LoadedMethod {
   std::vector<LoadFinding> findings;    ///< In the order in which the real loader meets them.
 
  private:
+  void check_storage();
   void check_tensors(bool needs_weights);
   void resolve_delegates();
   void resolve_operators();

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/budget.hpp"
+#include "model/limits.hpp"
+#include "runtime/cancellation.hpp"
 #include "runtime/compare.hpp"
 #include "runtime/interpreter/wording.hpp"
 #include "runtime/typed.hpp"
@@ -16,12 +17,16 @@ constexpr std::uint64_t most_steps = 10'000'000;
 /// The static check leaves a loop after this many steps: by then it has seen the body.
 constexpr std::uint64_t most_static_loop_steps = 200'000;
 
+/// Any number of calls can name one blob.
+constexpr Limit nodes_checked{"delegates' nodes that a check visits", 2'000'000};
+
 /// The compiler's loops walk along one dim of a tensor, so one that goes on for longer than any dim never ends.
 std::int64_t longest_loop(const Method& method) {
   std::int64_t longest = 1000;
   for (const Value& value : method.values) {
     const auto* tensor = std::get_if<TensorValue>(&value);
-    if (tensor != nullptr && !tensor->sizes.empty()) longest = std::max(longest, std::ranges::max(tensor->sizes));
+    if (tensor != nullptr && !tensor->sizes.empty() && tensor->bytes() > 0)
+      longest = std::max(longest, std::ranges::max(tensor->sizes));
   }
   return longest;
 }
@@ -88,14 +93,9 @@ bool Machine::start(const Inputs& inputs) {
   return set_inputs(state, inputs);
 }
 
-void Machine::start_without_inputs() {
+void Machine::start_without_inputs(const InputSizes& sizes) {
   begin_call();
-  for (const ValueIndex input : state.loaded->method.inputs) {
-    if (state.memory.declared(input) == nullptr) continue;
-    Datum datum;
-    state.memory.describe(input, datum.faithful);
-    state.memory.write(input, std::move(datum));
-  }
+  set_input_sizes(state, sizes);
 }
 
 InstructionRecord Machine::step(const BranchChoice& choose) {
@@ -103,10 +103,12 @@ InstructionRecord Machine::step(const BranchChoice& choose) {
   std::size_t next = state.position + 1;
   InstructionRecord record{.status = InstructionStatus::ok};
   state.writes.clear();
+  state.step_cost = {};
   ++steps_;
-  check_time();
+  check_cancelled();
   try {
     if (const Callee* callee = state.loaded->callee_at(state.position)) {
+      if (!state.with_data) nodes_checked.enforce(nodes_visited_ += callee->node_count);
       record = execute_call(state, bindings_[callee]);
     } else if (const auto* move = std::get_if<MoveCall>(&instruction)) {
       record.status = execute(*move);
@@ -218,7 +220,7 @@ std::vector<DatumPtr> Machine::collect_outputs() {
   const Method& method = state.loaded->method;
   std::vector<DatumPtr> outputs;
   for (const ValueIndex output : method.outputs) {
-    check_time();
+    check_cancelled();
     DatumPtr datum = number_as_datum(output);
     try {
       if (state.memory.declared(output) != nullptr) datum = state.memory.read(output, state.position, state.log);

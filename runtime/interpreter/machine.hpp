@@ -32,6 +32,11 @@ struct MachineState {
   Taint control_taint = Taint::none;
   /// Set once a run has had to guess a branch, after which it has no values.
   bool has_guessed = false;
+  /// Without data: the dynamic sizes are those of a real call, and not bounds. It ends where one depends on values.
+  bool knows_sizes = false;
+  /// Works out sizes and costs, and passes over the kernels' contracts.
+  bool only_sizes = false;
+  Cost step_cost;  ///< Of the last step, with `only_sizes`.
   /// The tensors that the last step wrote, each with its slot.
   std::vector<std::pair<ValueIndex, DatumPtr>> writes;
 };
@@ -47,7 +52,8 @@ class Machine {
 
   /// Each begins a call. The first returns false if the real runtime refuses the inputs.
   bool start(const Inputs& inputs);
-  void start_without_inputs();
+  /// With no `sizes`, dynamic inputs are taken at their bounds.
+  void start_without_inputs(const InputSizes& sizes = {});
 
   [[nodiscard]] bool is_at_end() const { return state.position >= state.loaded->method.instructions.size(); }
   InstructionRecord step(const BranchChoice& choose = {});
@@ -72,6 +78,7 @@ class Machine {
   std::map<const Callee*, Binding> bindings_;
   std::map<std::size_t, std::int64_t> iterations_;  ///< Of each loop, since it was entered.
   std::uint64_t steps_ = 0;
+  std::uint64_t nodes_visited_ = 0;
   std::int64_t most_iterations_ = 0;
   std::int64_t end_of_loops_ = -1;  ///< The last backward jump. Until then a value may be read again.
 };
@@ -81,5 +88,7 @@ InstructionRecord execute_call(MachineState& state, Binding& binding);
 
 /// Method::set_inputs. Returns false, with a finding, if the real runtime refuses them.
 bool set_inputs(MachineState& state, const Inputs& inputs);
+/// The same without data.
+void set_input_sizes(MachineState& state, const InputSizes& sizes);
 
 }  // namespace dimscope

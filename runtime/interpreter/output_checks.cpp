@@ -40,7 +40,6 @@ std::optional<Finding> first_non_finite(Machine machine, bool seeks_nan) {
                                : fmt::format("{} already holds {}", value_name(method, slot), noun);
       finding.operands = {at_fault(operand_for(value_name(method, slot), datum->faithful, slot),
                                    fmt::format("{} in {} of {} elements", noun, count, datum->faithful.numel()))};
-      if (machine.state.are_inputs_invented) finding.next = "our made-up inputs may be the cause; give real ones";
       if (writer) place(finding, method, *writer);
       return finding;
     }
@@ -62,6 +61,12 @@ void trace_non_finite(const Machine& start, const std::vector<DatumPtr>& outputs
   finding->consequences.push_back(fmt::format("the outputs hold {} and {}", counted(total.nans, "NaN"),
                                               counted(total.infinities, "infinity", "infinities")));
   log.report(finding->message, {}, FaultLog::Effect::none, [&] { return *finding; });
+  if (total.nans == 0 || !start.state.are_inputs_invented) return;
+  log.report("made-up NaN", {}, FaultLog::Effect::none, [] {
+    Finding doubt = unchecked_finding(unchecked::inputs, "the results are not checked: our made-up inputs give NaN");
+    doubt.next = "give real ones with --inputs";
+    return doubt;
+  });
 }
 
 void follow_reference_branches(const Machine& start, std::vector<DatumPtr>& outputs) {

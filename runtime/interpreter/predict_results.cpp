@@ -51,13 +51,13 @@ std::vector<Datum> predict_results(CallStep& step) {
   if (step.state.with_data && step.record.status == InstructionStatus::ok) {
     step.record.status = InstructionStatus::unchecked;
   }
-  if (!step.is_past_failure) predict_faults(step);
+  if (!step.is_past_failure && !step.state.only_sizes) predict_faults(step);
   std::vector<Datum> results;
   for (Tensor& out : written_tensors(step.binding.call)) {
     results.push_back({.faithful = out.has_data() ? without_data(out) : std::move(out)});
   }
   const bool passes_fault_on = step.taint != Taint::none && step.taint == step.binding.taint;
-  if (passes_fault_on && !results.empty()) follow_misplacement(step, results.front());
+  if (passes_fault_on && !results.empty() && !step.state.only_sizes) follow_misplacement(step, results.front());
   return results;
 }
 

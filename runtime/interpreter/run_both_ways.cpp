@@ -53,7 +53,7 @@ class BothWays {
       step_.report(refusal, [&] { return step_.findings.refuses(refusal); });
       ideal_.reset();
     }
-    step_.depends_on_values = true;
+    step_.trigger = Trigger::input_values;
     return run_ideal(binding_.call);
   }
 
@@ -61,7 +61,7 @@ class BothWays {
     const Contract& contract = step_.callee.contract;
     const bool keeps_stale_bytes = certain_quirk(contract, binding_.call) != nullptr;
     const bool is_misaddressed = !contract.assumptions.empty() && misaddress(contract, without_data(binding_.call));
-    step_.depends_on_values = true;
+    step_.trigger = Trigger::input_values;
     Call::QuirkLog quirks{.active = contract.quirks};
     Call call = binding_.call;
     call.quirks = &quirks;

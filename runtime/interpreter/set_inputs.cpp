@@ -52,17 +52,21 @@ Finding layout_finding(const Method& method, ValueIndex input, const Tensor& giv
   return finding;
 }
 
+void check_resize(const MachineState& state, ValueIndex input, DimsView sizes) {
+  try {
+    state.memory.check_resize(input, sizes, ErrorCode::not_supported);
+  } catch (const Refusal& refusal) {
+    refuse(fmt::format("the input {}", refusal.what()), refusal.code);
+  }
+}
+
 void set_tensor(MachineState& state, ValueIndex input, const Tensor& given, bool is_raw) {
   const Method& method = state.loaded->method;
   const TensorValue& declared = *state.memory.declared(input);
   const bool is_widened = !is_raw && declared.dtype == DType::bfloat16 && given.dtype == DType::float32;
   require(given.dtype == declared.dtype || is_widened, "expected {}, given {}", name_of(declared.dtype),
           name_of(given.dtype));
-  try {
-    state.memory.check_resize(input, given.sizes, ErrorCode::not_supported);
-  } catch (const Refusal& refusal) {
-    refuse(fmt::format("the input {}", refusal.what()), refusal.code);
-  }
+  check_resize(state, input, given.sizes);
 
   Datum datum{.faithful = laid_out(is_widened ? contiguous(given, declared.dtype) : given, declared.dim_order)};
   if (is_raw && !same_bytes(given.sizes, given.dim_order, declared.dim_order)) {
@@ -105,13 +109,30 @@ void report_count(MachineState& state, const std::vector<ValueIndex>& slots, con
 
 }  // namespace
 
+void set_input_sizes(MachineState& state, const InputSizes& sizes) {
+  const Method& method = state.loaded->method;
+  state.knows_sizes = !sizes.empty();
+  for (std::size_t i = 0; i < method.inputs.size(); ++i) {
+    const ValueIndex input = method.inputs[i];
+    const TensorValue* declared = state.memory.declared(input);
+    if (declared == nullptr) continue;
+    Tensor meta = meta_tensor(declared->dtype, declared->sizes, declared->dim_order);
+    try {
+      const Dims& wanted = sizes.contains(input) ? sizes.at(input) : declared->sizes;
+      check_resize(state, input, wanted);
+      meta = meta_tensor(declared->dtype, wanted, declared->dim_order);
+    } catch (const Refusal& refusal) {
+      const Tensor given = meta_tensor(declared->dtype, sizes.at(input));
+      report_refusal(state, fmt::format("input {}", i), refusal, side_by_side(method, input, given));
+      state.knows_sizes = false;
+    }
+    state.writes.emplace_back(input, state.memory.write(input, {.faithful = std::move(meta)}));
+  }
+}
+
 bool set_inputs(MachineState& state, const Inputs& inputs) {
   const Method& method = state.loaded->method;
-  // No array can stand for a None or a string, so those may be left out.
-  std::vector<ValueIndex> slots = method.inputs;
-  if (slots.size() != inputs.items.size()) {
-    std::erase_if(slots, [&](ValueIndex slot) { return !state.memory.declared(slot) && !state.memory.number(slot); });
-  }
+  const std::vector<ValueIndex> slots = slots_for(method, inputs.items.size());
   if (slots.size() != inputs.items.size()) {
     report_count(state, slots, inputs);
     return false;

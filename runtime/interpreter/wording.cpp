@@ -24,7 +24,7 @@ Operand operand_for(const Method& method, const Datum& datum) {
 
 }  // namespace
 
-std::string runtime_name(const Target& target) { return "ExecuTorch " + to_string(target.release); }
+std::string runtime_name(const Target& target) { return describe(target.release); }
 
 std::string instruction_name(const Method& method, std::size_t instruction) {
   if (instruction >= method.instructions.size()) return "the caller";
@@ -85,10 +85,8 @@ Finding hidden_by_inputs(Finding finding) {
   return finding;
 }
 
-Finding unchecked_finding(std::string_view what, std::string_view reason) {
-  return {.kind = FindingKind::unchecked,
-          .severity = Severity::warning,
-          .message = fmt::format("{} is not checked: {}", what, reason)};
+Finding not_checked(std::string_view name, std::string_view what, std::string_view reason) {
+  return unchecked_finding(name, fmt::format("{} is not checked: {}", what, reason));
 }
 
 Finding view_finding(const Method& method, const Datum& base, ValueIndex view, const Datum& seen, std::size_t reader) {

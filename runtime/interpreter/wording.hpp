@@ -33,7 +33,7 @@ std::vector<std::string> describe_difference(std::string_view name, const Tensor
 /// The same fault as a warning, where these inputs give the right values all the same.
 Finding hidden_by_inputs(Finding finding);
 
-Finding unchecked_finding(std::string_view what, std::string_view reason);
+Finding not_checked(std::string_view name, std::string_view what, std::string_view reason);
 Finding view_finding(const Method& method, const Datum& base, ValueIndex view, const Datum& seen, std::size_t reader);
 Finding moved_base_finding(const Method& method, const Datum& base, const Datum& view, std::size_t reader);
 Finding overlap_finding(const Method& method, const Datum& victim, const Arenas::Piece& intruder, std::uint32_t arena,

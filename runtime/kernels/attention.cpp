@@ -190,7 +190,15 @@ Kernel cache_update(std::string name) {
                      guard("value and cache have elements of one size", same_width).aborting()}};
 }
 
+/// Each query meets each key. Which dim holds the positions varies, so take the larger.
+Cost attention_cost(const Call& call) {
+  const Tensor& keys = call.tensor(call.has("key_cache") ? "key_cache" : "key");
+  const auto positions = static_cast<double>(std::max(keys.size(1), keys.size(2)));
+  return {static_cast<double>(call.tensor("query").numel()) * positions * 2 * operations_per_term(DType::float32)};
+}
+
 Kernel attention(Kernel kernel, const Names& operands) {
+  kernel.extra_cost = attention_cost;
   constexpr DTypeSet before_half{DType::float32, DType::int8};
   kernel.guards = {dtype_in({"query"}, before_half).until({1, 3}),
                    dtype_in({"query"}, before_half | DTypeSet{DType::float16, DType::bfloat16}).since({1, 4}),

@@ -107,6 +107,14 @@ void run_cadence(const Call& call) {
            multiplied(cadence_weight(call), call.real("w_scale")), &bias, call.out());
 }
 
+Cost convolution_cost(const Call& call) {
+  return {convolution_work(call.tensor("weight"), is_ordinary(call) ? call.out() : call.tensor("input"))};
+}
+
+Cost gradients_cost(const Call& call) {
+  return {2 * convolution_work(call.tensor("weight"), call.tensor(is_ordinary(call) ? "grad_output" : "input"))};
+}
+
 }  // namespace
 
 Kernels convolution_kernels() {
@@ -120,7 +128,8 @@ Kernels convolution_kernels() {
                   default_or_channels_last({"out"}),
                   guard("input has rank 3 or 4", [](const Call& call) { return call.tensor("input").rank() <= 4; })
                       .until({1, 5}),
-                  same_dim_order({"input", "out"}).until({1, 5}), dtype_in({"input", "bias"}, dtypes::realhbf16)}},
+                  same_dim_order({"input", "out"}).until({1, 5}), dtype_in({"input", "bias"}, dtypes::realhbf16)},
+       .extra_cost = convolution_cost},
       {.name = "aten::convolution_backward.out",
        .infer = infer_gradients,
        .run = run_gradients,
@@ -128,7 +137,8 @@ Kernels convolution_kernels() {
                   guard("weight has rank 4", [](const Call& call) { return call.tensor("weight").rank() == 4; }),
                   same_dtype({"grad_output", "input"}), default_or_channels_last({"input", "weight", "grad_output"}),
                   dtype_in({"input"}, dtypes::floathbf16)},
-       .assumes = {addressed_like("input", {"out0"}), addressed_like("weight", {"out1"})}},
+       .assumes = {addressed_like("input", {"out0"}), addressed_like("weight", {"out1"})},
+       .extra_cost = gradients_cost},
       {.name = "cadence::quantized_w8a32_conv.out", .infer = infer_cadence, .run = run_cadence},
   };
 }

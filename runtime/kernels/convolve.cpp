@@ -216,6 +216,13 @@ Dims convolved_sizes(const Convolution& convolution, const Tensor& input, const 
   return sizes;
 }
 
+double convolution_work(const Tensor& weight, const Tensor& dense) {
+  const auto filters = static_cast<double>(std::max<std::int64_t>(weight.size(0), 1));
+  const double terms = static_cast<double>(dense.numel()) * static_cast<double>(weight.numel()) / filters;
+  const bool is_depthwise = weight.size(1) == 1;
+  return is_depthwise ? terms : terms * operations_per_term(weight.dtype) + terms / filters;
+}
+
 void convolve(const Convolution& convolution, const Tensor& input, const Tensor& weight, const Tensor* bias,
               const Tensor& out) {
   if (out.numel() == 0) return;

@@ -28,4 +28,8 @@ void convolve(const Convolution& convolution, const Tensor& input, const Tensor&
 void convolve_weight_gradient(const Convolution& convolution, const Tensor& input, const Tensor& grad_output,
                               const Tensor& grad_weight);
 
+/// In simple operations. `dense` is the side that the weight's first dim belongs to: the output, or if the convolution
+/// is transposed the input.
+double convolution_work(const Tensor& weight, const Tensor& dense);
+
 }  // namespace dimscope

@@ -4,7 +4,7 @@
 #include <random>
 #include <utility>
 
-#include "runtime/budget.hpp"
+#include "runtime/cancellation.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/operands.hpp"
 #include "runtime/typed.hpp"

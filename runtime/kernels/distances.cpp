@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/budget.hpp"
+#include "runtime/cancellation.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/typed.hpp"
@@ -91,6 +91,8 @@ void run_pdist(const Call& call) {
   out.store();
 }
 
+Cost distance_cost(const Call& call) { return cost_per_result(call, static_cast<double>(call.tensor(0).size(-1))); }
+
 }  // namespace
 
 Kernels distance_kernels() {
@@ -99,12 +101,14 @@ Kernels distance_kernels() {
        .infer = infer_cdist,
        .run = run_cdist,
        .guards = {same_dim_order({"x1", "x2", "out"}), default_dim_order({"x1"}), same_dtype({"x1", "x2", "out"}),
-                  dtype_in({"out"}, dtypes::floathbf16)}},
+                  dtype_in({"out"}, dtypes::floathbf16)},
+       .extra_cost = distance_cost},
       {.name = "aten::_pdist_forward.out",
        .infer = infer_pdist,
        .run = run_pdist,
        .guards = {same_dtype({"self", "out"}), same_dim_order({"self", "out"}), default_dim_order({"self"}),
-                  dtype_in({"self"}, dtypes::floathbf16)}},
+                  dtype_in({"self"}, dtypes::floathbf16)},
+       .extra_cost = distance_cost},
   };
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/budget.hpp"
+#include "runtime/cancellation.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/typed.hpp"
@@ -146,6 +147,18 @@ Guard dims_are_not_negative() {
   });
 }
 
+/// Each element takes part in one sum for each prime factor of each length.
+Cost transform_cost(const Tensor& real, DimsView dims) {
+  constexpr double operations_per_step = 4;
+  double steps = 0;
+  for (const std::int64_t dim : real.numel() == 0 ? DimsView() : dims) {
+    for (std::int64_t rest = real.size(dim); rest > 1; rest /= smallest_factor(rest)) {
+      steps += static_cast<double>(smallest_factor(rest));
+    }
+  }
+  return {static_cast<double>(real.numel()) * steps * operations_per_step};
+}
+
 }  // namespace
 
 Kernels fourier_kernels() {
@@ -155,11 +168,13 @@ Kernels fourier_kernels() {
        .run = run_real_to_complex,
        .guards = {same_dim_order({"self", "out"}),
                   guard("onesided is true", [](const Call& call) { return call.boolean("onesided"); }),
-                  dtype_in({"out"}, dtypes::complexh), dims_are_not_negative(), dtype_in({"self"}, dtypes::floats)}},
+                  dtype_in({"out"}, dtypes::complexh), dims_are_not_negative(), dtype_in({"self"}, dtypes::floats)},
+       .extra_cost = [](const Call& call) { return transform_cost(call.tensor("self"), call.ints("dim")); }},
       {.name = "aten::_fft_c2r.out",
        .infer = infer_complex_to_real,
        .run = run_complex_to_real,
-       .guards = {same_dim_order({"self", "out"}), dims_are_not_negative(), dtype_in({"out"}, dtypes::floats)}},
+       .guards = {same_dim_order({"self", "out"}), dims_are_not_negative(), dtype_in({"out"}, dtypes::floats)},
+       .extra_cost = [](const Call& call) { return transform_cost(call.out(), call.ints("dim")); }},
   };
 }
 

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <type_traits>
 
-#include "runtime/budget.hpp"
+#include "runtime/cancellation.hpp"
 #include "runtime/kernels/blas.hpp"
 #include "runtime/kernels/pointwise.hpp"
 #include "runtime/parallel.hpp"
@@ -110,7 +110,7 @@ void multiply_tuned(Blas::Gemm<T> gemm, Blas::Gemv<T> gemv, Matrix<T> a, Matrix<
     const std::int64_t slab = a.is_row_major() && b.is_row_major() ? slab_rows(a.columns, c.columns) : 0;
     const std::int64_t step = slab > 0 ? slab : 1 + most_unchecked_operations / a.columns / c.columns;
     for (std::int64_t row = 0; row < c.rows; row += step) {
-      check_time();
+      check_cancelled();
       gemm(Blas::row_major, a.form(), b.form(), std::min(step, c.rows - row), c.columns, a.columns, 1, &a[row, 0],
            a.leading(), b.data, b.leading(), beta, &c[row, 0], c.leading());
     }
@@ -177,6 +177,8 @@ DType product_dtype(DType dtype) {
   if (is_floating(dtype)) return dtype == DType::float64 ? DType::float64 : DType::float32;
   return DType::int64;
 }
+
+double operations_per_term(DType dtype) { return is_floating(dtype) ? 1.0 / 32 : 1; }
 
 Tensor converted(const Tensor& tensor, DType dtype) {
   return tensor.dtype == dtype ? tensor : contiguous(tensor, dtype);

@@ -12,6 +12,9 @@ namespace dimscope {
 /// What products of a dtype are computed in: float32, float64, int64 or complex128.
 DType product_dtype(DType dtype);
 
+/// The simple operations that one multiplication and addition is worth. Floats go to BLAS.
+double operations_per_term(DType dtype);
+
 /// The tensor itself, with its strides, if it has that dtype. Otherwise a contiguous copy.
 Tensor converted(const Tensor& tensor, DType dtype);
 

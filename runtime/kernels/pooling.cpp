@@ -4,9 +4,11 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <ranges>
 #include <vector>
 
 #include "runtime/budget.hpp"
+#include "runtime/cancellation.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/typed.hpp"
@@ -16,6 +18,10 @@ namespace {
 
 constexpr Quirk drops_nan =
     quirk("drops-nan", "ignores a NaN unless it comes first in the window, where PyTorch returns it");
+
+constexpr Quirk adds_to_old_bytes =
+    quirk("adds-to-old-bytes", "adds the gradients to whatever its output's memory held, and never clears it",
+          [](const Call& call) { return call.tensor("self").numel() > 0; });
 
 constexpr std::int64_t largest_uncounted_window = 64;
 
@@ -148,6 +154,10 @@ Shape pooled_shape(const Call& call) {
   return shape;
 }
 
+Cost pool_cost(const Call& call) {
+  return cost_per_result(call, pooled_elements(window_of(call), call.tensor("self").sizes));
+}
+
 Shapes infer_max_pool(const Call& call) {
   const Shape shape = pooled_shape(call);
   return {shape, {DType::int64, shape.sizes}};
@@ -169,7 +179,11 @@ void run_max_pool_gradient(const Call& call) {
   const Values<double> gradients(call.tensor("grad_output"));
   const Values<std::int64_t> indices(call.tensor("indices"));
   const Results<double> results(out);
-  std::ranges::fill(results, 0);
+  if (call.follows(adds_to_old_bytes)) {
+    std::ranges::copy(Values<double>(out), results.begin());
+  } else {
+    std::ranges::fill(results, 0);
+  }
   const std::int64_t plane_size = out.size(-2) * out.size(-1);
   const std::int64_t windows = indices.tensor().size(-2) * indices.tensor().size(-1);
   for (std::int64_t i = 0; i < indices.size(); ++i) {
@@ -206,6 +220,14 @@ std::vector<Guard> average_guards() {
 }
 
 }  // namespace
+
+double pooled_elements(const Window& window, DimsView sizes) {
+  double elements = 1;
+  for (const auto& [axis, size] : std::views::zip(window, sizes.last(window.size()))) {
+    elements *= static_cast<double>(std::min(axis.kernel, size));
+  }
+  return elements;
+}
 
 void max_pool(const Window& window, const Tensor& input, const Tensor& out, const Tensor* indices, const Call* call) {
   if (out.numel() == 0) return;
@@ -252,17 +274,20 @@ Kernels pooling_kernels() {
        .guards = {same_dtype({"self", "out"}), dtype_in({"indices"}, {DType::int64}),
                   default_or_channels_last({"self", "out"}), dtype_in({"self"}, dtypes::realhbf16)},
        .assumes = {addressed_like("out", {"indices"})},
-       .quirks = {drops_nan}},
+       .quirks = {drops_nan},
+       .extra_cost = pool_cost},
       {.name = "aten::max_pool2d_with_indices_backward.grad_input",
        .infer = infer_max_pool_gradient,
        .run = run_max_pool_gradient,
        .guards = {same_dtype({"grad_output", "self", "grad_input"}), dtype_in({"indices"}, {DType::int64}),
                   default_or_channels_last({"self", "grad_output"}), dtype_in({"self"}, dtypes::floathbf16)},
-       .assumes = {as_if_contiguous({"grad_output", "indices", "grad_input"})}},
+       .assumes = {as_if_contiguous({"grad_output", "indices", "grad_input"})},
+       .quirks = {adds_to_old_bytes.until({1, 5})}},
       {.name = "aten::avg_pool2d.out",
        .infer = infer_average_pool,
        .run = run_average_pool,
-       .guards = average_guards()},
+       .guards = average_guards(),
+       .extra_cost = pool_cost},
       {.name = "aten::_adaptive_avg_pool2d.out",
        .infer = infer_adaptive_pool,
        .run = run_adaptive_pool,

@@ -19,4 +19,7 @@ void average_pool(const Window& window, const Tensor& input, const Tensor& out, 
 
 void adaptive_average_pool(const Tensor& input, const Tensor& out);
 
+/// The most elements that one window covers of a tensor of these sizes.
+double pooled_elements(const Window& window, DimsView sizes);
+
 }  // namespace dimscope

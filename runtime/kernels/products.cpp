@@ -114,6 +114,13 @@ void run_linear(const Call& call) {
   linear(call.tensor("input"), call.tensor("weight"), call.optional_tensor("bias"), call.out());
 }
 
+/// `left` is the position of the operand whose last dim is summed over.
+template <int left>
+Cost product_cost(const Call& call) {
+  const Tensor& operand = call.tensor(left);
+  return cost_per_result(call, static_cast<double>(operand.size(-1)) * operations_per_term(operand.dtype));
+}
+
 /// The optimized mm and bmm checked no layout before 1.5.
 Kernel plain_product(Kernel kernel, DTypeSet dtypes, const Quirk& skips) {
   const Names operands{"self", "mat2", "out"};
@@ -125,6 +132,7 @@ Kernel plain_product(Kernel kernel, DTypeSet dtypes, const Quirk& skips) {
                    dtype_in({"self"}, dtypes)};
   kernel.assumes = {as_if_contiguous(operands).until({1, 4}).only(wheel)};
   kernel.quirks = {skips.only(wheel)};
+  kernel.extra_cost = product_cost<0>;
   return kernel;
 }
 
@@ -140,7 +148,8 @@ Kernels product_kernels() {
        .run = run_addmm,
        .guards = {same_dtype({"self", "out"}), same_dim_order({"self", "mat1", "mat2", "out"}),
                   default_dim_order({"self"}), dtype_in({"self"}, dtypes::realhbf16)},
-       .quirks = {scales_ignored_self}},
+       .quirks = {scales_ignored_self},
+       .extra_cost = product_cost<1>},
       {.name = "aten::linear.out",
        .infer = infer_linear,
        .run = run_linear,
@@ -150,7 +159,8 @@ Kernels product_kernels() {
                         [](const Call& call) { return !call.has("bias") || call.tensor("bias").rank() == 1; }),
                   dtype_in({"out"}, dtypes::realhbf16)},
        .assumes = {as_if_contiguous({"input", "weight", "out"})},
-       .quirks = {skips_empty_product}},
+       .quirks = {skips_empty_product},
+       .extra_cost = product_cost<0>},
   };
 }
 

@@ -137,7 +137,11 @@ Kernel mixed_product(std::string_view name, Names same) {
       .guards = {same_dtype(std::move(same)), dtype_in({"weight"}, {DType::int8}),
                  dtype_in({"input"}, {DType::float32, DType::float16}),
                  guard("there are no zero points", [](const Call& call) { return !call.has("weight_zero_points"); })},
-      .assumes = {as_if_contiguous({"input", "weight", "weight_scales", "out"})}};
+      .assumes = {as_if_contiguous({"input", "weight", "weight_scales", "out"})},
+      .extra_cost = [](const Call& call) {
+        return cost_per_result(
+            call, static_cast<double>(call.tensor("input").size(-1)) * operations_per_term(DType::float32));
+      }};
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/budget.hpp"
+#include "runtime/cancellation.hpp"
 #include "runtime/kernels/cubic.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/window.hpp"
@@ -227,6 +228,16 @@ void run_upsample(const Call& call) {
   resample(taps(0), taps(1), input, out, is_integer(out.dtype) && !call.follows(truncates));
 }
 
+/// A window grows with the factor by which its dim shrinks.
+Cost smoothing_cost(const Call& call) {
+  double taps = 1;
+  for (const int dim : {-2, -1}) {
+    const auto shrinks_by = call.tensor(0).size(dim) / std::max<std::int64_t>(call.out().size(dim), 1);
+    taps *= 4 * static_cast<double>(1 + shrinks_by);
+  }
+  return cost_per_result(call, taps);
+}
+
 std::vector<Guard> upsample_guards(std::string_view input) {
   return {same_dtype({input, "out"}), same_dim_order({input, "out"}), default_or_channels_last({input, "out"}),
           dtype_in({input}, dtypes::realhbf16)};
@@ -267,11 +278,13 @@ Kernels resampling_kernels() {
        .guards = {same_dtype({"self", "out"}), dtype_in({"self"}, dtypes::realhbf16)},
        .assumes = {addressing("addresses self and out as if contiguous if self is, and otherwise as if channels-last",
                               address_by_input_label)},
-       .quirks = {truncates, keeps_four_taps.until({1, 3})}},
+       .quirks = {truncates, keeps_four_taps.until({1, 3})},
+       .extra_cost = smoothing_cost},
       {.name = "aten::_upsample_bicubic2d_aa.out",
        .infer = infer_upsample,
        .run = run_upsample<smooth_bicubic>,
-       .guards = upsample_guards("self")},
+       .guards = upsample_guards("self"),
+       .extra_cost = smoothing_cost},
   };
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/budget.hpp"
+#include "runtime/cancellation.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/lanes.hpp"
 #include "runtime/kernels/operands.hpp"

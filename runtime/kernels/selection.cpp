@@ -5,7 +5,7 @@
 #include <cstring>
 #include <functional>
 
-#include "runtime/budget.hpp"
+#include "runtime/cancellation.hpp"
 #include "runtime/rows.hpp"
 #include "runtime/typed.hpp"
 

@@ -4,13 +4,13 @@
 #include "runtime/xnnpack/backend.hpp"
 
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <utility>
 
-#include "model/error.hpp"
 #include "runtime/budget.hpp"
+#include "runtime/cancellation.hpp"
 #include "runtime/xnnpack/execute.hpp"
+#include "runtime/xnnpack/loading.hpp"
 #include "runtime/xnnpack/shapes.hpp"
 
 namespace dimscope::xnnpack {
@@ -41,6 +41,12 @@ class Backend {
 
   [[nodiscard]] std::size_t input_count() const { return blob_.inputs.size(); }
 
+  [[nodiscard]] std::size_t node_count() const { return blob_.operations.size(); }
+
+  [[nodiscard]] bool is_quantized() const {
+    return std::ranges::any_of(blob_.values, [](const Value& value) { return !is_floating(dtype_of(value.datatype)); });
+  }
+
   /// They live as long as this does.
   [[nodiscard]] Names argument_names() const {
     Names names;
@@ -58,6 +64,12 @@ class Backend {
 
   void run(const Call& call) const {
     execute(blob_, views(call, blob_.inputs, Handover::as_compiled), views(call, blob_.outputs, Handover::as_compiled));
+  }
+
+  [[nodiscard]] Cost cost(const Call& call) const {
+    std::vector<Dims> inputs;
+    for (const Tensor& view : views(call, blob_.inputs, Handover::as_compiled)) inputs.push_back(view.sizes);
+    return execution_cost(blob_, propagate_shapes(blob_, inputs));
   }
 
   /// The logical sizes that the backend resizes its outputs to.
@@ -178,45 +190,11 @@ std::vector<Guard> boundary_guards(const std::shared_ptr<const Backend>& backend
           when_misread(fits_nodes, survives).since({1, 3}).until({1, 4})};
 }
 
-/// XNNPACK will not define a node that only moves or picks elements if it would also have to quantize them.
-void check_datatypes(const Blob& blob) {
-  constexpr std::array keep_datatype{Kind::pad,   Kind::transpose, Kind::reshape,
-                                     Kind::slice, Kind::copy,      Kind::max_pool};
-  for (const Operation& operation : blob.operations) {
-    if (!std::ranges::contains(keep_datatype, operation.kind)) continue;
-    const Datatype from = blob.values[operation.inputs[0]].datatype;
-    const Datatype to = blob.values[operation.outputs[0]].datatype;
-    if (is_floating(dtype_of(from)) == is_floating(dtype_of(to))) continue;
-    refuse(fmt::format("its node {} takes {} and gives {}", node_name(blob, operation), name_of(from), name_of(to)),
-           ErrorCode::internal);
-  }
-}
-
-/// The backend frees a filter once it has packed it, though another node may still point at it.
-void check_filters(const Blob& blob) {
-  std::vector<bool> is_freed(blob.values.size());
-  for (const Operation& operation : blob.operations) {
-    if (has_filter(operation.kind)) is_freed[operation.inputs[1]] = !blob.values[operation.inputs[1]].key.empty();
-  }
-  for (const Operation& operation : blob.operations) {
-    if (operation.kind != Kind::transpose || !is_freed[operation.inputs[0]]) continue;
-    abort_process(fmt::format("its node {} reads a weight that is also a filter, and so was freed after packing",
-                              node_name(blob, operation)));
-  }
-}
-
-Blob read_runnable(const Program& program, const Delegate& delegate) {
-  check_time();
+Blob read_runnable(const Program& program, const Delegate& delegate, Release release) {
+  check_cancelled();
   if (!delegate.blob) cannot_tell("the file does not hold its blob");
-  Blob blob;
-  try {
-    blob = read_blob(*delegate.blob, program);
-  } catch (const Error& error) {
-    cannot_tell(fmt::format("its blob cannot be read: {}", error.what()));
-  }
+  Blob blob = load_blob(*delegate.blob, program, release);
   require_runnable(blob);
-  check_datatypes(blob);
-  check_filters(blob);
   std::size_t position = 0;
   for (const auto* ports : {&blob.inputs, &blob.outputs}) {
     for (const Port& port : *ports) {
@@ -228,16 +206,17 @@ Blob read_runnable(const Program& program, const Delegate& delegate) {
 
 }  // namespace
 
-LoadedDelegate load_backend(const Program& program, const Delegate& delegate) {
-  const auto backend = std::make_shared<const Backend>(read_runnable(program, delegate));
+LoadedDelegate load_backend(const Program& program, const Delegate& delegate, Release release) {
+  const auto backend = std::make_shared<const Backend>(read_runnable(program, delegate, release));
   Kernel kernel{.name = delegate.backend,
                 .infer = [backend](const Call& call) { return backend->infer(call); },
                 .run = [backend](const Call& call) { backend->run(call); },
                 .guards = boundary_guards(backend),
                 .assumes = {addressing(
                     "hands the blob each argument's memory as it lies, though it was compiled for the default order",
-                    [backend](Call& call) { backend->hand_over_as_labelled(call); })}};
-  return {std::move(kernel), backend->input_count()};
+                    [backend](Call& call) { backend->hand_over_as_labelled(call); })},
+                .extra_cost = [backend](const Call& call) { return backend->cost(call); }};
+  return {std::move(kernel), backend->input_count(), backend->node_count(), backend->is_quantized()};
 }
 
 }  // namespace dimscope::xnnpack

@@ -6,6 +6,6 @@ namespace dimscope::xnnpack {
 
 /// An XNNPACK delegate as a kernel, with its contract. Throws `cannot_tell` for a blob that we cannot read or run,
 /// and another Refusal for one that the real backend cannot.
-LoadedDelegate load_backend(const Program& program, const Delegate& delegate);
+LoadedDelegate load_backend(const Program& program, const Delegate& delegate, Release release);
 
 }  // namespace dimscope::xnnpack

@@ -12,6 +12,7 @@
 #include "runtime/kernels/pointwise.hpp"
 #include "runtime/kernels/pooling.hpp"
 #include "runtime/kernels/resampling.hpp"
+#include "runtime/progress.hpp"
 #include "runtime/xnnpack/numbers.hpp"
 #include "runtime/xnnpack/shapes.hpp"
 
@@ -200,7 +201,57 @@ Scaled run_operation(const Operation& operation, const std::vector<Scaled>& inpu
   return {compute(operation, reals, dims)};
 }
 
+/// How often each value is read, as an output or by a node.
+std::vector<int> count_readers(const Blob& blob) {
+  std::vector<int> readers(blob.values.size());
+  for (const Port& port : blob.outputs) ++readers[port.value];
+  for (const Operation& operation : blob.operations) {
+    for (const ValueId id : operation.inputs) ++readers[id];
+  }
+  return readers;
+}
+
+/// Beyond a look at each element.
+double extra_work(const Operation& operation, const std::vector<Dims>& dims) {
+  const auto meta = [&](ValueId id) { return meta_tensor(DType::float32, dims[id]); };
+  const Tensor input = meta(operation.inputs[0]);
+  const Tensor result = meta(operation.outputs[0]);
+  const auto results = static_cast<double>(result.numel());
+  if (operation.kind == Kind::fully_connected || operation.kind == Kind::batch_matmul) {
+    return results * static_cast<double>(input.size(-1)) * operations_per_term(DType::float32);
+  }
+  if (has_filter(operation.kind)) {
+    const Tensor& dense = operation.kind == Kind::transposed_convolution ? input : result;
+    return convolution_work(as_weight(operation, meta(operation.inputs[1])), dense);
+  }
+  const bool is_pool = operation.kind == Kind::average_pool || operation.kind == Kind::max_pool;
+  return is_pool ? results * pooled_elements(window_of(operation), as_nchw(input).sizes) : 0;
+}
+
+double work_of(const Operation& operation, const std::vector<Dims>& dims) {
+  double work = extra_work(operation, dims) + static_cast<double>(element_count(dims[operation.outputs[0]]));
+  for (const ValueId id : operation.inputs) work += static_cast<double>(element_count(dims[id]));
+  return work;
+}
+
 }  // namespace
+
+Cost execution_cost(const Blob& blob, const std::vector<Dims>& dims) {
+  const auto bytes_of = [&](ValueId id) { return static_cast<double>(element_count(dims[id])) * sizeof(float); };
+  std::vector<int> readers = count_readers(blob);
+  Cost cost;
+  double live = 0;
+  for (const Port& port : blob.inputs) live += bytes_of(port.value);
+  for (const Operation& operation : blob.operations) {
+    cost.operations += work_of(operation, dims);
+    live += bytes_of(operation.outputs[0]);
+    cost.bytes = std::max(cost.bytes, live);
+    for (const ValueId id : operation.inputs) {
+      if (!blob.values[id].is_constant && --readers[id] == 0) live -= bytes_of(id);
+    }
+  }
+  return cost;
+}
 
 void require_runnable(const Blob& blob) {
   for (const Operation& operation : blob.operations) {
@@ -226,11 +277,7 @@ void execute(const Blob& blob, const Tensors& inputs, const Tensors& outputs) {
   }
   const std::vector<Dims> dims = propagate_shapes(blob, input_dims);
 
-  std::vector<int> readers(values.size());
-  for (const Port& port : blob.outputs) ++readers[port.value];
-  for (const Operation& operation : blob.operations) {
-    for (const ValueId id : operation.inputs) ++readers[id];
-  }
+  std::vector<int> readers = count_readers(blob);
   // Weights are widened for each use and results dropped after their last, so that memory stays near the real need.
   const auto take = [&](ValueId id) {
     if (blob.values[id].is_constant) return load_constant(blob.values[id]);
@@ -238,6 +285,8 @@ void execute(const Blob& blob, const Tensors& inputs, const Tensors& outputs) {
   };
 
   for (const Operation& operation : blob.operations) {
+    report_progress(static_cast<double>(&operation - blob.operations.data()) /
+                    static_cast<double>(blob.operations.size()));
     std::vector<Scaled> operands;
     for (const ValueId id : operation.inputs) operands.push_back(take(id));
     const ValueId output = operation.outputs[0];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/budget.hpp"
 #include "runtime/call.hpp"
 #include "runtime/xnnpack/blob.hpp"
 
@@ -10,5 +11,8 @@ void require_runnable(const Blob& blob);
 
 /// Runs the blob on our kernels. The tensors follow Blob::inputs and Blob::outputs, and have the blob's own dims.
 void execute(const Blob& blob, const Tensors& inputs, const Tensors& outputs);
+
+/// What `execute` costs, given the dims of every value.
+Cost execution_cost(const Blob& blob, const std::vector<Dims>& dims);
 
 }  // namespace dimscope::xnnpack

@@ -5,7 +5,7 @@
 #include <functional>
 #include <utility>
 
-#include "runtime/budget.hpp"
+#include "runtime/cancellation.hpp"
 #include "runtime/refusal.hpp"
 #include "runtime/view.hpp"
 

@@ -67,11 +67,14 @@ void draw_operands(const Frame& frame, const Finding& finding) {
 void draw_next(const Frame& frame, const Finding& finding) {
   label("next");
   wrapped(finding.next);
-  if (finding.severity != Severity::error || !frame.state.has_program()) return;
+  if (finding.severity != Severity::error || !frame.state.has_program() || is_elsewhere(frame.subject(), finding))
+    return;
   const auto padding = Scoped::style(ImGuiStyleVar_FramePadding, {em(0.5F), 0});
   same_line_if_fits(em(9));
-  command_button(frame, "repair.fix", "Fix…");
-  ImGui::SameLine();
+  if (finding.is_for_fix) {
+    command_button(frame, "repair.fix", "Fix…");
+    ImGui::SameLine();
+  }
   command_button(frame, "repair.reduce", "Reduce…");
 }
 
@@ -90,6 +93,11 @@ void draw_message(const Frame& frame, const Finding& finding, std::size_t index)
 void draw_detail(const Frame& frame, std::size_t index) {
   const Finding& finding = frame.state.diagnosis->findings[index];
   draw_message(frame, finding, index);
+  if (is_elsewhere(frame.subject(), finding)) {
+    if (link(fmt::format("This is in method {}. Show it", finding.method)))
+      frame.actions.push(action::ChooseMethod{finding.method});
+    landmark("finding", "method");
+  }
   if (!ImGui::BeginTable("detail", 2)) return;
   float label_width = width_of("cause");
   for (const Operand& operand : finding.operands) label_width = std::max(label_width, width_of(operand.name));

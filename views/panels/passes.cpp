@@ -14,6 +14,7 @@ std::map<Stage, Severity> severities_of(const Frame& frame) {
   if (!frame.state.diagnosis) return worst;
   for (const Finding& finding : frame.state.diagnosis->findings) {
     if (finding.severity == Severity::note) break;
+    if (is_elsewhere(frame.subject(), finding)) continue;
     if (finding.step) worst.try_emplace(*finding.step, finding.severity);
     if (finding.instruction || !finding.step) worst.try_emplace(frame.subject().program_stage(), finding.severity);
   }

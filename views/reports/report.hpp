@@ -14,7 +14,7 @@ namespace dimscope {
 /// A diagnosis, with what it is about.
 struct Report {
   DocumentPtr document;
-  std::string method;  ///< As asked for: empty means the default one.
+  std::string method;  ///< As asked for: empty means all.
   Target target;
   bool was_run = false;
   Diagnosis diagnosis;
@@ -28,7 +28,8 @@ ReportFormat report_format_for(const std::filesystem::path& path);
 
 std::string render_report(const Report& report, ReportFormat format);
 
-/// The verdict as one sentence: "ExecuTorch 1.1.0 refuses this program at instruction 2".
+/// The verdict as one sentence. One without a fault says how far it reaches.
+std::string verdict_sentence(const Diagnosis& diagnosis, const Target& target, bool has_program);
 std::string verdict_sentence(const Report& report);
 
 }  // namespace dimscope

@@ -33,6 +33,22 @@ Json finding_json(const Finding& finding) {
           {"next", or_null(finding.next)}};
 }
 
+Json methods_json(const Diagnosis& diagnosis) {
+  Json methods = Json::array();
+  for (const auto& [name, verdict] : diagnosis.methods)
+    methods.push_back({{"name", name}, {"verdict", name_of(verdict)}});
+  return methods;
+}
+
+Json coverage_json(const Diagnosis& diagnosis) {
+  Json unchecked = Json::array();
+  for (const Finding* finding : diagnosis.unchecked())
+    unchecked.push_back({{"name", finding->unchecked}, {"reason", finding->message}});
+  return {{"passes", diagnosis.coverage.passes},
+          {"unchecked_passes", diagnosis.coverage.unchecked_passes},
+          {"unchecked", std::move(unchecked)}};
+}
+
 }  // namespace
 
 std::string report_json(const Report& report) {
@@ -46,6 +62,8 @@ std::string report_json(const Report& report) {
                      {"summary", verdict_sentence(report)},
                      {"error_code", report.diagnosis.error_code},
                      {"instruction", report.diagnosis.instruction},
+                     {"methods", methods_json(report.diagnosis)},
+                     {"coverage", coverage_json(report.diagnosis)},
                      {"findings", std::move(findings)},
                      {"remarks", report.remarks}};
   return dump_json(json, 1) + "\n";

@@ -64,9 +64,8 @@ class Graphs {
 
   GraphPtr of(const Finding& finding) {
     const Step* step = finding.step ? &document_.trace->steps.at(*finding.step) : nullptr;
-    GraphPtr graph = step ? step->after : program(finding.method.empty() ? report_.method : finding.method);
-    if (!finding.node_id) return step ? graph : nullptr;
-    graph = graph_holding(graph, *finding.node_id);
+    if (!finding.node_id) return step ? step->after : nullptr;
+    GraphPtr graph = graph_holding(step ? step->after : program(finding.method), *finding.node_id);
     return graph || !step ? graph : graph_holding(step->before, *finding.node_id);
   }
 
@@ -108,6 +107,7 @@ page::Table facts_table(const Finding& finding) {
   };
   add("Cause", prose(finding.cause));
   add("Rule", prose(finding.rule));
+  add("Method", {finding.method});
   add("Pass", {finding.pass});
   add("Node", {finding.node});
   add("Source", {quoted(finding.source)});

@@ -48,7 +48,7 @@ std::string findings_of(Severity severity, const Diagnosis& diagnosis) {
   for (const Finding& finding : diagnosis.findings) {
     if (finding.severity != severity || ++count > most_shown) continue;
     text += severity == Severity::note ? fmt::format("note: {}\n", printable(finding.message))
-                                       : finding_text(finding) + "\n";
+                                       : finding_text(finding, diagnosis.methods.size() > 1) + "\n";
   }
   if (count > most_shown) {
     text += fmt::format("... and {}; --json and -o list them all\n\n",
@@ -59,13 +59,14 @@ std::string findings_of(Severity severity, const Diagnosis& diagnosis) {
 
 }  // namespace
 
-std::string finding_text(const Finding& finding) {
+std::string finding_text(const Finding& finding, bool names_method) {
   const std::size_t width = std::max(narrowest_label, widest(finding.operands, name_cell));
   std::string text =
       fmt::format("{}: {} [{}]\n", name_of(finding.severity), printable(finding.message), name_of(finding.kind));
   const auto add = [&](std::string_view label, std::string_view value) {
     if (!value.empty()) text += fmt::format("  {:{}} {}\n", label, width, printable(value));
   };
+  if (names_method) add("method", finding.method);
   text += operand_rows(finding.operands, width);
   add("rule", finding.rule);
   add("cause", finding.cause);

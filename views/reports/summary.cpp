@@ -61,9 +61,9 @@ std::string_view operator_status(const std::string& name, const Target& target) 
   return find_kernel(name) != nullptr ? "checked" : "unchecked";
 }
 
-std::string_view delegate_status(const Program& program, const Delegate& delegate) {
+std::string_view delegate_status(const Program& program, const Delegate& delegate, Release release) {
   try {
-    load_delegate(program, delegate);
+    load_delegate(program, delegate, release);
   } catch (const Refusal& refusal) {
     if (refusal.kind == Refusal::Kind::unknown) return "unchecked";
   }
@@ -82,12 +82,12 @@ Json operators_json(const Method& method, const Target& target) {
   return operators;
 }
 
-Json delegates_json(const Program& program, const Method& method) {
+Json delegates_json(const Program& program, const Method& method, Release release) {
   Json delegates = Json::array();
   for (const Delegate& delegate : method.delegates) {
     delegates.push_back({{"backend", delegate.backend},
                          {"bytes", delegate.blob.transform([](const Bytes& blob) { return blob.size(); })},
-                         {"status", delegate_status(program, delegate)}});
+                         {"status", delegate_status(program, delegate, release)}});
   }
   return delegates;
 }
@@ -112,7 +112,7 @@ Json method_json(const Program& program, const Method& method, const Target& tar
                {"inputs", values_json(method, method.inputs)},
                {"outputs", values_json(method, method.outputs)},
                {"operators", operators_json(method, target)},
-               {"delegates", delegates_json(program, method)},
+               {"delegates", delegates_json(program, method, target.release)},
                {"memory", memory_json(method)},
                {"values", nullptr}};
   for (const Array& output : constant_outputs(program, method).value_or(std::vector<Array>())) {

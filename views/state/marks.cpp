@@ -196,4 +196,23 @@ std::string format_seconds(double seconds) {
   return seconds < 1 ? fmt::format("{:.1f} ms", seconds * 1e3) : fmt::format("{:.1f} s", seconds);
 }
 
+bool is_elsewhere(const Subject& subject, const Finding& finding) {
+  return finding.method != subject.method_name && std::ranges::contains(subject.method_names, finding.method);
+}
+
+std::shared_ptr<const Diagnosis> seen_from(const Subject& subject, Diagnosis diagnosis) {
+  for (Finding& finding : diagnosis.findings) {
+    if (!is_elsewhere(subject, finding)) continue;
+    finding.instruction.reset();
+    finding.step.reset();
+    finding.node_id.reset();
+    finding.path.clear();
+    for (Operand& operand : finding.operands) {
+      operand.value.reset();
+      operand.node.reset();
+    }
+  }
+  return std::make_shared<const Diagnosis>(std::move(diagnosis));
+}
+
 }  // namespace dimscope

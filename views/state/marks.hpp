@@ -25,4 +25,10 @@ double seconds_taken(const Subject& subject, const RunViewPtr& run, std::size_t 
 /// "340 µs", "1.2 ms", "3.4 s".
 std::string format_seconds(double seconds);
 
+/// Whether the finding is about another of the file's methods than the one that is shown.
+bool is_elsewhere(const Subject& subject, const Finding& finding);
+
+/// The diagnosis of all methods, in which only the findings of the one that is shown point at nodes.
+std::shared_ptr<const Diagnosis> seen_from(const Subject& subject, Diagnosis diagnosis);
+
 }  // namespace dimscope

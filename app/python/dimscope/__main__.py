@@ -55,7 +55,7 @@ def _report(trace: Trace, shown: Path, *, verdict: bool) -> None:
     print(f"dimscope: wrote {shown} ({trace.steps} steps)", file=sys.stderr)
     if verdict:
         try:
-            print(diagnose(trace.path, with_values=trace.has_weights), end="", file=sys.stderr)
+            print(diagnose(trace.path).stdout, end="", file=sys.stderr)
         except CommandError as error:
             print(f"dimscope: no verdict: {error}", file=sys.stderr)
 

@@ -8,9 +8,11 @@ import sysconfig
 from pathlib import Path
 from typing import Any
 
+_STATUSES_WITH_A_VERDICT = (0, 1, 3)
+
 
 class CommandError(RuntimeError):
-    """The `dimscope` command is not installed, or could not read the trace."""
+    """The `dimscope` command is not installed, or reached no verdict on the trace."""
 
 
 class Finding(dict[str, Any]):
@@ -34,21 +36,17 @@ def find_command() -> str:
     raise CommandError("the dimscope command is not installed")
 
 
-def diagnose(trace: Path, *options: str, with_values: bool) -> str:
-    """What `dimscope run` prints for the trace, or `dimscope check` if there is nothing to run it with."""
-    problem = ""
-    for verb in ("run", "check") if with_values else ("check",):
-        command = [find_command(), verb, str(trace), *options]
-        try:
-            result = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False)
-        except OSError as error:
-            raise CommandError(f"{command[0]}: {error.strerror}") from error
-        if result.returncode in (0, 1):
-            return result.stdout
-        problem = result.stderr.strip() or f"dimscope {verb} ended with status {result.returncode}"
-    raise CommandError(problem)
+def diagnose(trace: Path, *options: str) -> subprocess.CompletedProcess[str]:
+    """`dimscope run` on the trace. Raises CommandError if that reaches no verdict, as when it is over a limit."""
+    command = [find_command(), "run", str(trace), *options]
+    try:
+        result = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False)
+    except OSError as error:
+        raise CommandError(f"{command[0]}: {error.strerror}") from error
+    if result.returncode not in _STATUSES_WITH_A_VERDICT:
+        raise CommandError(result.stderr.strip() or f"dimscope run ended with status {result.returncode}")
+    return result
 
 
-def findings_of(trace: Path, *, with_values: bool) -> list[Finding]:
-    report = json.loads(diagnose(trace, "--json", with_values=with_values))
-    return [Finding(finding) for finding in report["findings"]]
+def findings_of(trace: Path) -> list[Finding]:
+    return [Finding(finding) for finding in json.loads(diagnose(trace, "--json").stdout)["findings"]]

@@ -1,9 +1,8 @@
 """The side file of a trace, which holds its tensors and programs. docs/trace-format.md describes it."""
 
-import contextlib
-import glob
+import errno
 import mmap
-import os
+import stat
 import uuid
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -22,19 +21,17 @@ def data_path(trace: Path) -> Path:
     return trace.with_suffix(".data") if trace.suffix == ".json" else trace.with_name(f"{trace.name}.data")
 
 
-def partial_path(path: Path) -> Path:
-    """Where a file lies until it is whole."""
-    return path.with_name(f".{path.name}.{os.getpid()}.partial")
+def holds_something_else(path: Path) -> bool:
+    """Whether there is a file that is no trace's, such as the weights of an ONNX model."""
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        return not _MAGIC.startswith(file.read(len(_MAGIC)))
 
 
-def _remove_leftovers(path: Path) -> None:
-    """A capture that was killed, as for want of memory, leaves a hidden file as large as its weights."""
-    for partial in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
-        with contextlib.suppress(OSError, ValueError):
-            try:
-                os.getpgid(int(partial.suffixes[-2][1:]))
-            except ProcessLookupError:
-                partial.unlink()
+def require_replaceable(path: Path) -> None:
+    if holds_something_else(path):
+        raise FileExistsError(errno.EEXIST, "it is not a trace's side file, so name the trace otherwise", str(path))
 
 
 class DataFile:
@@ -43,11 +40,10 @@ class DataFile:
     def __init__(self, path: Path) -> None:
         self.id = uuid.uuid4().hex
         self._path = path
-        self._partial = partial_path(path)
+        self._mode = path.stat().st_mode if path.exists() else None
         self._end = 0
         self._writer: ThreadPoolExecutor | None = None
         self._pending: list[Future[None]] = []
-        _remove_leftovers(path)
 
     @property
     def is_used(self) -> bool:
@@ -56,7 +52,7 @@ class DataFile:
     def append(self, size: int, write: Write, *, in_background: bool) -> dict[str, int]:
         """Returns the place. Bytes that are written in the background must stay as they are until `wait`."""
         if not self.is_used:
-            self._end = self._partial.write_bytes(_MAGIC + self.id.encode())
+            self._create()
         start, padding = self._end, -self._end % _ALIGNMENT
         self._end += padding + size
         if in_background:
@@ -76,20 +72,23 @@ class DataFile:
 
     def map_privately(self) -> mmap.mmap:
         """What has been written so far. A write to the mapping does not reach the file."""
-        with self._partial.open("rb") as file:
+        with self._path.open("rb") as file:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-
-    def keep(self) -> None:
-        if self.is_used:
-            self._partial.replace(self._path)
 
     def discard(self) -> None:
         if self._writer is not None:
             self._writer.shutdown(cancel_futures=True)
-        self._partial.unlink(missing_ok=True)
+        if self.is_used:
+            self._path.unlink(missing_ok=True)
+
+    def _create(self) -> None:
+        with self._path.open("xb") as file:
+            self._end = file.write(_MAGIC + self.id.encode())
+        if self._mode is not None:
+            self._path.chmod(self._mode | stat.S_IWUSR)
 
     def _write_at(self, start: int, padding: int, write: Write) -> None:
-        with self._partial.open("r+b") as file:
+        with self._path.open("r+b") as file:
             file.seek(start)
             file.write(bytes(padding))
             write(file)

@@ -44,6 +44,15 @@ def _keys(values: Any, tensors: Tensors) -> list[str | None]:
     return [tensors.key_of(leaf) if has_data(leaf) else None for leaf in leaves]
 
 
+def ranges_of(program: ExportedProgram) -> dict[str, list[int | None]] | None:
+    """The least and the greatest size that each symbol may take. None stands for no bound."""
+    return {
+        str(symbol): [int(end) if end.is_Integer else None for end in (bounds.lower, bounds.upper)]
+        for symbol, bounds in program.range_constraints.items()
+        if symbol.is_Symbol
+    } or None
+
+
 def _buffer_states(model: Any) -> dict[str, tuple[Any, int]]:
     buffers = model.named_buffers() if isinstance(model, torch.nn.Module) else ()
     return {name: (buffer, 0 if buffer.is_inference() else buffer._version) for name, buffer in buffers}

@@ -86,6 +86,11 @@ def _export(function: Function, values: list[Any]) -> Call:
     return Call("export", "exporter", subjects, function, is_opaque=True, model=model)
 
 
+def _export_training(function: Function, values: list[Any]) -> Call:
+    """Adds the gradients to a program's results, so the new program is all that can say what those are."""
+    return Call(function.__name__, "exporter", _first_graph(values), function, is_opaque=True)
+
+
 def _preprocess(function: Function, values: list[Any]) -> Call:
     """Usually a static method, so only its own name tells whose it is."""
     name = values[0].__name__ if isinstance(values[0], type) else function.__qualname__.split(".")[-2]
@@ -227,6 +232,7 @@ _HOOKS: dict[str, dict[str, Around]] = {
     },
     "torch.fx.interpreter": {"Interpreter.run_node": _from_node},
     "torch.export": {"export": _step(_export), "export_for_training": _step(_export)},
+    "torch.export.experimental": {"_export_forward_backward": _step(_export_training)},
     "torch.export.exported_program": {"ExportedProgram.run_decompositions": _function(is_opaque=True)},
     "torch.export._remove_auto_functionalized_pass": {"unsafe_remove_auto_functionalized_pass": _PASS},
     "torch.ao.quantization.quantize_pt2e": _QUANTIZE_PT2E,

@@ -11,7 +11,7 @@ from typing import Any
 from torch.export import ExportedProgram
 
 from dimscope._emission import Emissions
-from dimscope._examples import Examples
+from dimscope._examples import Examples, ranges_of
 from dimscope._failures import causes_of, describe_failure, is_from_compiler
 from dimscope._lanes import Lane, Lanes, Subject, subject_of
 from dimscope._lineage import Lineage
@@ -46,7 +46,7 @@ class Call:
     is_opaque: bool = False  # Torch's own passes inside it see only half-made graphs.
     is_quiet: bool = False  # A step only if it raises.
     gap_name: str = OUTSIDE  # For what a stage changes between its passes.
-    model: Any = None  # What an exporter exports.
+    model: Any = None  # What an exporter exports. Without it, the result says what PyTorch computes.
 
 
 @dataclasses.dataclass
@@ -104,20 +104,24 @@ class Recorder:
                 raise
             with self.file.tolerating(f"ending {call.name}"):
                 self._succeed(call, step, result)
+                if step and not self._open and call.kind in ("stage", "emitter"):
+                    self.file.checkpoint()
             return result
         finally:
             self._turn.release()
 
-    def stop(self, error: BaseException | None) -> None:
-        """`error` is what ended the script, if anything did."""
+    def stop(self, error: Exception | None) -> bool:
+        """`error` is what ended the script, if anything did. Returns whether a step holds it as its failure."""
         _forget()
         steps = self.file.steps
-        if error and steps and not self._was_recorded(error) and is_from_compiler(error, self.file.sources):
+        if error and steps and not self._was_recorded(error):
             lane = self._lanes.all[next(step.lane for step in reversed(steps) if step.parent is None)]
-            self._note_failure(self._add(OUTSIDE, "outside", lane, lane.latest), error)
+            if not lane.is_emitted or is_from_compiler(error, self.file.sources):
+                self._note_failure(self._add(OUTSIDE, "outside", lane, lane.latest), error)
         for step in steps[:-1]:
             if step.kind == "exporter" and step.failure:  # The script tried again in another way.
                 step.failure["recovered"] = True
+        return error is not None and self._was_recorded(error)
 
     def _is_inside(self, call: Call) -> bool:
         """A pass's `__call__` calls its `call`, which calls its base's: all that is one step."""
@@ -174,6 +178,7 @@ class Recorder:
         step = self._add(name, "exporter", lane, before)
         if program is not None:
             step.example = self._example(program, program)
+            step.ranges = ranges_of(program)
 
     def _only_state_changed(self, before: int, after: int) -> bool:
         """An exported program shares its buffers with the model, which the script may have called since."""
@@ -241,7 +246,10 @@ class Recorder:
             else:
                 self._leave(step, call.results(result))
             if call.kind == "exporter":
-                self.file.steps[step.index].example = self._example(call.model, result)
+                self.file.steps[step.index].example = self._example(
+                    result if call.model is None else call.model, result
+                )
+                self.file.steps[step.index].ranges = ranges_of(result)
         finally:
             self._open.pop()
 

@@ -5,12 +5,13 @@ import errno
 import functools
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 from dimscope._command import Finding, diagnose, findings_of
+from dimscope._data_file import data_path, require_replaceable
 from dimscope._patching import after_each_import
 from dimscope._sources import Sources
 from dimscope._trace_file import TraceFile
@@ -29,19 +30,35 @@ class Trace:
         self.steps = 0
         if self.path.is_dir():
             raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
+        if weights:
+            require_replaceable(data_path(self.path))
         self.path.parent.mkdir(parents=True, exist_ok=True)
 
     @functools.cached_property
     def findings(self) -> list[Finding]:
         """Worst first. Raises CommandError if the `dimscope` command is not installed."""
+        return findings_of(self._written_path())
+
+    def assert_ok(self, allow_unchecked: bool | Iterable[str] = False) -> None:
+        """Raises AssertionError, with the diagnosis, unless everything was checked and nothing is wrong.
+
+        `allow_unchecked` accepts whatever cannot be checked, or only the backends, operators and so on that it names.
+        """
+        result = diagnose(self._written_path(), *_allowing(allow_unchecked))
+        if result.returncode != 0:
+            raise AssertionError(f"{self.path}:\n{result.stdout}")
+
+    def _written_path(self) -> Path:
         if not self.written:
             raise RuntimeError(f"{self.path} has not been written: read the findings after the `with` block")
-        return findings_of(self.path, with_values=self.has_weights)
+        return self.path
 
-    def assert_ok(self) -> None:
-        """Raises AssertionError, with the diagnosis, if any finding is an error."""
-        if any(finding["severity"] == "error" for finding in self.findings):
-            raise AssertionError(f"{self.path}:\n{diagnose(self.path, with_values=self.has_weights)}")
+
+def _allowing(unchecked: bool | Iterable[str]) -> list[str]:
+    if isinstance(unchecked, bool):
+        return ["--allow-unchecked"] if unchecked else []
+    names = [unchecked] if isinstance(unchecked, str) else unchecked
+    return [f"--allow-unchecked={name}" for name in names]
 
 
 class _Session:
@@ -65,16 +82,24 @@ class _Session:
                 _hooks.hook_loaded_modules(self._file)
                 self._recorder = _recorder.start(self._file)
 
-    def stop(self, error: BaseException | None) -> None:
+    def stop(self, error: BaseException | None) -> str | None:
+        """Says how the script ended, if that was early and no step shows it."""
         if self._recorder is not None:
             with self._file.tolerating("ending the capture"):
-                self._recorder.stop(error)
+                if self._recorder.stop(error if isinstance(error, Exception) else None):
+                    return None
+        if error is None or (isinstance(error, SystemExit) and not error.code):
+            return None
+        message = self._file.sources.scrub(str(error)).strip().partition("\n")[0]
+        return f"the script ended with {type(error).__name__}: {message}".removesuffix(": ")
 
 
 @contextlib.contextmanager
 def recording(trace: Trace, *, root: Path, script: str) -> Iterator[None]:
     """Records into `trace`, which is written however the block ends. Source paths are relative to `root`."""
     file = TraceFile(trace.path, Sources(root), script=script, weights=trace.has_weights)
+    with file.tolerating("starting the trace"):
+        file.begin()
     session = _Session(file)
     process = os.getpid()
     ended_by = None
@@ -83,18 +108,17 @@ def recording(trace: Trace, *, root: Path, script: str) -> Iterator[None]:
             if "torch" in sys.modules:
                 session.on_import(sys.modules["torch"])
             yield
-    except Exception as error:
+    except BaseException as error:
         ended_by = error
         raise
     finally:
         if os.getpid() == process:
-            session.stop(ended_by)
-            _write(file, trace)
+            _write(file, trace, session.stop(ended_by))
 
 
-def _write(file: TraceFile, trace: Trace) -> None:
+def _write(file: TraceFile, trace: Trace, stopped: str | None) -> None:
     try:
-        file.write()
+        file.write(stopped)
     except Exception as error:  # The user's compile must end as it would have.
         print(f"dimscope: could not write {trace.path}: {error}", file=sys.stderr)
     else:

@@ -2,18 +2,21 @@
 
 import contextlib
 import dataclasses
+import functools
 import importlib.metadata
 import json
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from dimscope._data_file import DataFile, Write, data_path, partial_path
+from dimscope._data_file import DataFile, Write, data_path, holds_something_else
 from dimscope._sources import Sources
 
 FORMAT_VERSION = 1
 _MOST_NOTES = 50
+_NOT_ENDED = "the script was killed, or crashed, or is still running"
 
 
 class NodeRecord(NamedTuple):
@@ -62,14 +65,17 @@ class StepRecord:
     seconds: float = 0.0
     failure: dict[str, Any] | None = None
     example: dict[str, Any] | None = None
+    ranges: dict[str, list[int | None]] | None = None
 
 
 @contextlib.contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
     """Writes the file whole or not at all."""
-    partial = partial_path(path)
+    partial = path.with_name(f".{path.name}.partial")
     try:
         with partial.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, partial)
             yield file
         partial.replace(path)
     finally:
@@ -91,6 +97,7 @@ class TraceFile:
         self.notes: list[str] = []
         self._node_indices: dict[NodeRecord, int] = {}
         self._graph_indices: dict[GraphRecord, int] = {}
+        self._node_rows = _NodeRows()
 
     def add_node(self, node: NodeRecord) -> int:
         index = self._node_indices.setdefault(node, len(self.nodes))
@@ -140,19 +147,23 @@ class TraceFile:
                 raise
             self.note(f"capture failed while {activity}: {type(error).__name__}: {str(error)[:200]}")
 
-    def write(self) -> None:
-        try:
-            self.finish_storing()
-            with _replacing(self._path) as file:
-                file.writelines(part.encode() for part in self._json())
-                file.flush()
-                if self.data:
-                    self.data.keep()
-        finally:
-            if self.data:
-                self.data.discard()
+    def begin(self) -> None:
+        """Takes the place of an older trace, which must not pass for this one if the script dies."""
+        self.checkpoint()
+        if not holds_something_else(side_file := data_path(self._path)):
+            side_file.unlink(missing_ok=True)
 
-    def _json(self) -> Iterator[str]:
+    def checkpoint(self) -> None:
+        """Writes all there is so far. An abort or a signal leaves no chance to do it later."""
+        self.write(_NOT_ENDED)
+
+    def write(self, stopped: str | None) -> None:
+        """`stopped` says why the script did not reach its end."""
+        self.finish_storing()
+        with _replacing(self._path) as file:
+            file.writelines(part.encode() for part in self._json(stopped))
+
+    def _json(self, stopped: str | None) -> Iterator[str]:
         """One table row to a line, so that a trace can be searched and compared as text."""
         head = {
             "dimscope_trace": FORMAT_VERSION,
@@ -161,12 +172,13 @@ class TraceFile:
             "script": self._script,
             "data": self.data.id if self.data and self.data.is_used else None,
             "notes": self.notes,
+            "stopped": stopped,
         }
-        tables = {
+        tables: dict[str, Iterable[str]] = {
             "lanes": map(to_json, _lane_rows(self.lanes)),
             "steps": (to_json(_without_none(vars(step))) for step in self.steps),
             "graphs": (to_json(_graph_row(graph)) for graph in self.graphs),
-            "nodes": _node_rows(self.nodes),
+            "nodes": self._node_rows.of(self.nodes),
             "sources": map(to_json, self.sources.table),
             "tensors": map(to_json, self.tensors.values()),
             "emissions": map(to_json, self.emissions),
@@ -184,6 +196,7 @@ def _without_none(row: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in row.items() if value is not None}
 
 
+@functools.cache
 def _version_of(package: str) -> str | None:
     try:
         return importlib.metadata.version(package)
@@ -226,15 +239,23 @@ def _field_json(name: str, value: Any) -> str:
     return to_json(dict(value) if name == "extras" else value)
 
 
-def _node_rows(nodes: list[NodeRecord]) -> Iterator[str]:
-    """Each row holds only what differs from the last row with its id."""
-    last: dict[int, NodeRecord] = {}
-    for node in nodes:
-        base = last.get(node.id)
-        last[node.id] = node
+class _NodeRows:
+    """The node table as text, which only ever grows. Each row holds what differs from the last row with its id."""
+
+    def __init__(self) -> None:
+        self._rows: list[str] = []
+        self._last: dict[int, NodeRecord] = {}
+
+    def of(self, nodes: list[NodeRecord]) -> list[str]:
+        self._rows += map(self._row, nodes[len(self._rows) :])
+        return self._rows
+
+    def _row(self, node: NodeRecord) -> str:
+        base = self._last.get(node.id)
+        self._last[node.id] = node
         fields = [f'"id":{node.id}']
         for position, name in enumerate(NodeRecord._fields[1:], 1):
             value = node[position]
             if (value != base[position]) if base else (value not in (None, ())):
                 fields.append(f'"{name}":{_field_json(name, value)}')
-        yield "{" + ",".join(fields) + "}"
+        return "{" + ",".join(fields) + "}"

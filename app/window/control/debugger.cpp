@@ -6,38 +6,38 @@
 #include <utility>
 
 #include "model/error.hpp"
-#include "model/formats/npy.hpp"
 #include "model/platform.hpp"
 #include "passes/diagnose.hpp"
 #include "runtime/tensor.hpp"
+#include "views/state/marks.hpp"
 
 namespace dimscope {
 namespace {
 
 constexpr std::uint64_t kept_bytes = 256 << 20;
 
-Inputs read_inputs(const std::filesystem::path& path) {
+Inputs read_inputs(const Subject& subject, const std::filesystem::path& path) {
   return within(path.string(), [&] {
     const Bytes bytes = Bytes::copy_of(map_file(path).view());
-    return is_npy(bytes) ? logical_inputs({read_npy(bytes)}) : named_inputs(read_npz(bytes, "input"));
+    return logical_inputs(read_saved_inputs(bytes, wanted_inputs(*subject.document, subject.method_name)));
   });
 }
 
-Inputs logical_inputs_for(const Subject& subject, const InputChoice& choice) {
+Inputs logical_inputs_for(const Subject& subject, const InputChoice& choice, const Target& target) {
   switch (choice.source) {
     case InputSource::random:
-      return random_inputs(*subject.method);
+      return invented_inputs(*subject.method);
     case InputSource::ramp:
-      return ramp_inputs(*subject.method);
+      return invented_inputs(*subject.method, {.floats = Recipe::Floats::ramp});
     case InputSource::file:
-      return read_inputs(choice.file);
+      return read_inputs(subject, choice.file);
     default:
-      return own_inputs(*subject.document, subject.method_name);
+      return own_inputs(*subject.document, subject.method_name, target);
   }
 }
 
-Inputs inputs_for(const Subject& subject, const InputChoice& choice) {
-  Inputs inputs = logical_inputs_for(subject, choice);
+Inputs inputs_for(const Subject& subject, const InputChoice& choice, const Target& target) {
+  Inputs inputs = logical_inputs_for(subject, choice, target);
   if (choice.order == InputOrder::as_exported) return inputs;
   for (Inputs::Item& item : inputs.items) {
     const std::size_t rank = item.array.sizes.size();
@@ -85,8 +85,8 @@ Debugger::Outcome Debugger::move(const action::Move& move, const Breakpoints& br
   const std::scoped_lock lock(mutex_);
   if (subject_->method == nullptr) {
     const RunRequest request{.progress = reporting_to(progress)};
-    auto diagnosis = std::make_shared<Diagnosis>(
-        run_document(*subject_->document, subject_->method_name, target_, request).diagnosis);
+    const MethodChoice methods = MethodChoice::all_from(subject_->method_name);
+    auto diagnosis = seen_from(*subject_, run_document(*subject_->document, methods, target_, request).diagnosis);
     return {std::make_shared<RunView>(RunView{.state = Run::State::finished, .summary = "Evaluated the graphs"}),
             diagnosis};
   }
@@ -123,7 +123,7 @@ ValuePair Debugger::value(ValueIndex index, const std::stop_token& stop) {
 }
 
 void Debugger::restart() {
-  if (!inputs_) inputs_ = inputs_for(*subject_, choice_);
+  if (!inputs_) inputs_ = inputs_for(*subject_, choice_, target_);
   run_.emplace(*subject_->document->program, *subject_->method,
                RunOptions{.target = target_, .measures_errors = true, .keep_bytes = kept_bytes});
   run_->start(*inputs_);
@@ -201,13 +201,14 @@ RunViewPtr Debugger::view(const Diagnosis& found) const {
 
 DiagnosisPtr Debugger::explain(Diagnosis found, const Worker::Progress& progress) {
   const Document& document = *subject_->document;
-  if (run_->state() != Run::State::paused) {
-    return std::make_shared<Diagnosis>(
-        explain_finished_run(document, subject_->method_name, target_, std::move(found), reporting_to(progress)));
-  }
-  if (!found.has_error()) return nullptr;
-  if (std::exchange(explained_count_, found.findings.size()) != found.findings.size()) {
-    explained_ = std::make_shared<Diagnosis>(explain_run(document, subject_->method_name, target_, std::move(found)));
+  const bool has_ended = run_->state() != Run::State::paused;
+  if (!has_ended && !found.has_error()) return nullptr;
+  const InputKind own_kind = inputs_->are_invented ? InputKind::made_up : InputKind::stored;
+  const SteppedRun run{subject_->method_name, *inputs_,
+                       choice_.source == InputSource::file ? InputKind::given : own_kind, std::move(found)};
+  if (has_ended) return seen_from(*subject_, explain_finished_run(document, target_, run, reporting_to(progress)));
+  if (std::exchange(explained_count_, run.diagnosis.findings.size()) != run.diagnosis.findings.size()) {
+    explained_ = seen_from(*subject_, explain_run(document, target_, run));
   }
   return explained_;
 }

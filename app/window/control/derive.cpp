@@ -5,6 +5,7 @@
 #include "app/window/control/controller.hpp"
 #include "model/error.hpp"
 #include "passes/diagnose.hpp"
+#include "views/state/marks.hpp"
 #include "views/state/navigation.hpp"
 
 namespace dimscope {
@@ -76,8 +77,9 @@ void Controller::derive_diagnosis() {
   }
   workers_[checking]->append(
       "Checking", [this, subject = state_.subject, target = state_.target](const Worker::Progress&) {
-        auto diagnosis = std::make_shared<Diagnosis>(
-            within(subject->title, [&] { return check_document(*subject->document, subject->method_name, target); }));
+        const MethodChoice methods = MethodChoice::all_from(subject->method_name);
+        auto diagnosis = seen_from(
+            *subject, within(subject->title, [&] { return check_document(*subject->document, methods, target); }));
         return [this, diagnosis] {
           checked_ = diagnosis;
           if (!state_.diagnosed_by_run) show_diagnosis(diagnosis, false);

@@ -7,6 +7,7 @@
 #include "model/error.hpp"
 #include "model/formats/npy.hpp"
 #include "model/platform.hpp"
+#include "model/side_files.hpp"
 #include "passes/repair/repair.hpp"
 #include "views/reports/comparison_report.hpp"
 #include "views/reports/report.hpp"
@@ -19,11 +20,11 @@ constexpr std::size_t most_remarks_shown = 3;
 
 using Render = std::function<std::string()>;
 
-void protect(const SubjectPtr& subject, const std::filesystem::path& path) {
-  std::error_code absent;
-  if (std::filesystem::equivalent(subject->document->path, path, absent)) {
-    fail("{} is open here, so it is not overwritten; choose another name", path.string());
-  }
+void protect(const AppState& state, const std::filesystem::path& path) {
+  std::vector<std::filesystem::path> models{state.subject->document->path};
+  if (state.baseline) models.push_back(state.baseline->subject->document->path);
+  protect_models(path, models);
+  protect_files(path, std::vector{state.inputs.file, state.subject->document->data_path});
 }
 
 Render findings_report(const AppState& state, const std::filesystem::path& path) {
@@ -83,15 +84,17 @@ Export repair(const AppState& state, FileUse use, const std::filesystem::path& p
   if (!state.has_program()) fail("{} holds no program", state.subject->title);
   return [subject = state.subject, target = state.target, use, path](const std::stop_token& stop) -> Exported {
     const auto make = use == FileUse::fix ? fix_program : reduce_program;
-    const Repair made =
-        within(subject->title, [&] { return make(*subject->document->program, subject->method_name, target); });
+    const RepairRequest request{.method = use == FileUse::fix ? "" : subject->method_name,
+                                .target = target,
+                                .keeps_bundle = path.extension() != ".pte"};
+    const Repair made = within(subject->title, [&] { return make(*subject->document, request); });
     const std::string remarks = fmt::format("{}", fmt::join(made.remarks | std::views::take(most_remarks_shown), "; "));
     if (stop.stop_requested()) return {};
     if (made.pte.empty()) return {"Wrote nothing: " + remarks, true, made.remarks};
     write_file_atomically(path, made.pte);
     std::vector<std::string> files{path};
     if (!made.inputs.empty()) {
-      files.push_back(std::filesystem::path(path).replace_extension(".inputs.npz"));
+      files.push_back(inputs_path(path));
       write_file_atomically(files.back(), write_npz(made.inputs));
     }
     OpenRequest result{.path = path, .release = target.release, .kernels = target.kernels, .rule = target.rule};
@@ -108,8 +111,8 @@ Export repair(const AppState& state, FileUse use, const std::filesystem::path& p
 
 Export prepare_export(const AppState& state, FileUse use, const std::filesystem::path& path) {
   if (!state.scene) fail("nothing is open, so there is nothing to write to {}", path.string());
-  protect(state.subject, path);
-  if (state.baseline) protect(state.baseline->subject, path);
+  protect(state, path);
+  if (use == FileUse::reduce) protect(state, inputs_path(path));
   if (use == FileUse::fix || use == FileUse::reduce) return repair(state, use, path);
   return [path, render = renderer_for(state, use, path)](const std::stop_token& stop) {
     const std::string contents = render();

@@ -65,12 +65,8 @@ void draw_verdict(const Frame& frame) {
   const AppState& state = frame.state;
   if (!state.diagnosis) return;
   const Diagnosis& found = *state.diagnosis;
-  const Report report{state.subject->document,
-                      state.subject->method_name,
-                      state.target,
-                      state.diagnosed_by_run,
-                      {found.verdict, found.error_code, found.instruction}};
-  text(fmt::format("{} {}", symbol_of(found.verdict), verdict_sentence(report)), colour_of(found.verdict));
+  const std::string sentence = verdict_sentence(found, state.target, state.subject->document->program != nullptr);
+  text(fmt::format("{} {}", symbol_of(found.verdict), sentence), colour_of(found.verdict));
   if (ImGui::IsItemClicked()) frame.actions.show_finding(0);
   ImGui::SameLine(0, em(1.5F));
 }

@@ -72,6 +72,8 @@ struct Step {
   /// For an exporter step, if the side file is there. A quantized model is exported twice, and so has two.
   std::shared_ptr<const Example> example;
   std::map<std::string, SizeRange> ranges;  ///< For an exporter step: by symbol.
+  /// For an exporter step: by input, the dims that were asked to be dynamic and that it fixed.
+  std::map<std::string, Dims> frozen;
 };
 
 /// Which node of a lane's last graph, or of its subgraphs, the emitter was at when it made each part of a method.

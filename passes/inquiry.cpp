@@ -188,7 +188,8 @@ void Inquiry::blame_inputs(Findings& findings) const {
     blame_input_values(findings, scene());
   }
   if (traced() != nullptr) {
-    if (const std::optional<Freezing> freezing = find_freezing(traced()->audit))
+    if (const std::optional<Freezing> freezing =
+            find_freezing(traced()->audit, known_.is_given ? sizes_in(known_.inputs) : std::vector<Dims>()))
       blame_freezing(findings, traced()->audit, *freezing);
     return;
   }

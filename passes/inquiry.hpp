@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "passes/blame/scene.hpp"
+#include "passes/checks/exported_sizes.hpp"
 #include "passes/diagnose.hpp"
 #include "passes/values/value_check.hpp"
-#include "passes/checks/exported_sizes.hpp"
 
 namespace dimscope {
 

@@ -105,6 +105,9 @@ class Call {
     }
   }
 
+  /// Whether the out tensors hold what their memory did. Otherwise they are not initialised.
+  bool has_old_results = false;
+
   /// The interpreter's record of a faithful call's quirks. Null in the reference run.
   struct QuirkLog {
     std::vector<const Quirk*> active;

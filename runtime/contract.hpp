@@ -114,10 +114,16 @@ struct Quirk : Clause<Quirk> {
   /// If set and true, the result is wrong whatever the values. The static check says so, and the faithful run's out
   /// tensors start with what their memory held, so that a body can leave them unwritten.
   bool (*is_certain)(const Call&) = nullptr;
+  /// The results from this one on are added to what their memory held, which the faithful run's then start with.
+  std::optional<std::size_t> first_uncleared;
 };
 
 constexpr Quirk quirk(std::string_view name, std::string_view text, bool (*is_certain)(const Call&) = nullptr) {
   return {{}, name, text, is_certain};
+}
+
+constexpr Quirk never_clears(std::size_t first_result, std::string_view text) {
+  return {{}, "never-clears", text, nullptr, first_result};
 }
 
 /// Whether the label is the default order, or channels-last, or the same as that under a what-if rule.

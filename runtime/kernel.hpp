@@ -15,6 +15,8 @@ namespace dimscope {
 struct Shape {
   DType dtype = DType::float32;
   Dims sizes;
+
+  bool operator==(const Shape&) const = default;
 };
 using Shapes = std::vector<Shape>;
 
@@ -52,6 +54,9 @@ struct Kernel {
   std::vector<Guard> guards;  ///< In the order in which the real kernel checks them.
   std::vector<Assumption> assumes;
   std::vector<Quirk> quirks;
+
+  /// Where the real kernel may give its results other sizes than `infer` does. It is `infer` if null.
+  std::function<Shapes(const Call&)> infer_real;
 
   /// Work and scratch memory beyond a look at each element, once `infer` has passed and the out tensors have its sizes.
   std::function<Cost(const Call&)> extra_cost;

@@ -21,6 +21,7 @@ struct Tensor {
   DimOrder dim_order;
   std::byte* data = nullptr;          ///< The element at index zero.
   std::shared_ptr<const void> owner;  ///< Null if there is no data, as in shape inference and the static check.
+  bool is_resizable = false;          ///< Of a call's out tensor: the program declares it dynamic.
 
   [[nodiscard]] bool has_data() const { return owner != nullptr; }
   [[nodiscard]] std::int64_t rank() const { return std::ssize(sizes); }

@@ -27,7 +27,7 @@ endif()
 
 find_package(rapidcheck REQUIRED)
 target_compile_options(rapidcheck INTERFACE -Wno-deprecated-declarations)
-dimscope_test(model dimscope_model rapidcheck)
+dimscope_test(model dimscope_model rapidcheck flatbuffers::flatbuffers)
 dimscope_test(runtime dimscope_runtime)
 dimscope_test(passes dimscope_passes dimscope_fuzz_targets)
 dimscope_test(replay dimscope_passes)

@@ -199,6 +199,9 @@ class TraceReader {
     if (const Json* ranges = find_member(row, "ranges")) {
       for (const auto& [symbol, ends] : as_object(*ranges)) step.ranges[symbol] = read_range(ends);
     }
+    if (const Json* frozen = find_member(row, "frozen")) {
+      for (const auto& [input, dims] : as_object(*frozen)) step.frozen[input] = as_integers(dims);
+    }
     return step;
   }
 

@@ -228,6 +228,7 @@ class TraceWriter {
       row["example"]["results"] = add_example_tensors(step.example->results);
     }
     for (const auto& [symbol, range] : step.ranges) row["ranges"][symbol] = {range.least, or_null(range.most)};
+    if (!step.frozen.empty()) row["frozen"] = step.frozen;
     json_["steps"].push_back(std::move(row));
   }
 

@@ -105,7 +105,7 @@ void blame_freezing(std::vector<Finding>& findings, const History& history, cons
     if (!is_due_to_sizes(finding)) continue;
     clear_blame(finding);
     history.blame(finding, freezing.link, freezing.input->id);
-    finding.cause = fmt::format("{} fixed dim {} of {}, which was exported as dynamic, at the example's {}",
+    finding.cause = fmt::format("{} fixed dim {} of {}, which was asked to be dynamic, at the example's {}",
                                 history.describe(freezing.link), freezing.dim, freezing.input->name,
                                 freezing.input->val.tensor()->sizes[freezing.dim]);
     finding.next = "pad the input to that size, or export with a named torch.export.Dim, which then says what fixes it";

@@ -66,12 +66,11 @@ std::vector<InputSizes> smaller_sizes(const Method& method) {
   return candidates;
 }
 
-Finding works_at_one_size(const Program& program, const Method& method, const Target& target, const InputSizes& tried) {
-  std::vector<Finding> errors = errors_at_sizes(check_method(program, method, target, tried).findings, tried);
-  Finding finding =
-      errors.empty() ? Finding{.kind = FindingKind::kernel_refuses, .method = method.name} : errors.front();
-  if (!errors.empty()) finding.consequences = {finding.message};
-  finding.severity = Severity::error;
+Finding works_at_one_size(const Method& method) {
+  Finding finding{.kind = FindingKind::kernel_refuses,
+                  .severity = Severity::error,
+                  .trigger = Trigger::input_sizes,
+                  .method = method.name};
   finding.message =
       "the inputs are declared dynamic, and yet the method refuses every size below their bounds that we tried";
   finding.cause = "the export or the compile most likely fixed a dynamic size at the example's";
@@ -98,7 +97,7 @@ std::vector<Finding> check_small_sizes(const Program& program, const Method& met
     const std::vector<InputSizes> candidates = smaller_sizes(method);
     if (candidates.empty()) return {};
     sizes = first_fitting(program, method, target, candidates);
-    if (!sizes) return {works_at_one_size(program, method, target, candidates.front())};
+    if (!sizes) return {works_at_one_size(method)};
   }
   return errors_at_sizes(check_method(program, method, target, *sizes).findings, *sizes);
 }

@@ -44,6 +44,12 @@ SizeRange range_of(const History& history, const std::string& symbol) {
   return history.step(state - 1).ranges.at(symbol);
 }
 
+bool export_froze(const History& history, const Node& input, std::size_t dim) {
+  const std::size_t state = exported_state(history);
+  if (state == 0 || !history.step(state - 1).frozen.contains(input.name)) return false;
+  return std::ranges::contains(history.step(state - 1).frozen.at(input.name), static_cast<std::int64_t>(dim));
+}
+
 class BreachFinder {
  public:
   explicit BreachFinder(const History& history) : history_(history) {}
@@ -54,6 +60,7 @@ class BreachFinder {
       return SizeBreach{kind, &input, dim, given, wanted, other};
     };
     using enum SizeBreach::Kind;
+    if (export_froze(history_, input, dim)) return std::nullopt;
     if (!is_dynamic(val, dim))
       return given == val.sizes[dim] ? std::nullopt : std::optional(breach(is_static, val.sizes[dim]));
     const std::optional<Linear> size = parse_linear(val.symbolic_sizes[dim]);
@@ -126,18 +133,22 @@ std::optional<SizeBreach> first_breach(const History& history, const std::vector
   return std::nullopt;
 }
 
-std::optional<Freezing> find_freezing(const History& history) {
+std::optional<Freezing> find_freezing(const History& history, const std::vector<Dims>& sizes) {
   const std::size_t exported = exported_state(history);
-  for (const Node* input : user_inputs(history.snapshot(exported))) {
+  const std::vector<const Node*> inputs = user_inputs(history.snapshot(exported));
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const TensorVal* val = inputs[i]->val.tensor();
     const auto is_dynamic_in = [&](std::size_t state, std::size_t dim) {
-      const Node* node = history.state(state).find(input->id);
+      const Node* node = history.state(state).find(inputs[i]->id);
       return node == nullptr || node->val.tensor() == nullptr || is_dynamic(*node->val.tensor(), dim);
     };
-    for (std::size_t dim = 0; input->val.tensor() != nullptr && dim < input->val.tensor()->sizes.size(); ++dim) {
+    for (std::size_t dim = 0; val != nullptr && dim < val->sizes.size(); ++dim) {
+      if (i < sizes.size() && dim < sizes[i].size() && sizes[i][dim] == val->sizes[dim]) continue;
+      if (export_froze(history, *inputs[i], dim)) return Freezing{exported - 1, inputs[i], dim};
       if (!is_dynamic_in(exported, dim) || is_dynamic_in(history.last_state(), dim)) continue;
       std::size_t link = history.last_state() - 1;
       while (!is_dynamic_in(link, dim)) --link;
-      return Freezing{link, input, dim};
+      return Freezing{link, inputs[i], dim};
     }
   }
   return std::nullopt;

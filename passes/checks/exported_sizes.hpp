@@ -35,13 +35,14 @@ struct SizeBreach {
 /// `sizes` has one entry for each user input. One of another rank is the runtime's to refuse.
 std::optional<SizeBreach> first_breach(const History& history, const std::vector<Dims>& sizes);
 
-/// A link after which an input's dim that was exported as dynamic has one size for good.
+/// A link after which an input's dim that was asked to be dynamic has one size for good.
 struct Freezing {
   std::size_t link = 0;
   const Node* input = nullptr;
   std::size_t dim = 0;
 };
 
-std::optional<Freezing> find_freezing(const History& history);
+/// Of a dim in which `sizes`, if there are any, differ from the example's.
+std::optional<Freezing> find_freezing(const History& history, const std::vector<Dims>& sizes);
 
 }  // namespace dimscope

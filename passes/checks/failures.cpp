@@ -87,7 +87,8 @@ class FailureInquiry {
   [[nodiscard]] std::string summary() const {
     std::string_view line = message_.substr(0, message_.find('\n'));
     if (line.ends_with(':')) line = message_.substr(0, message_.find('\n', line.size() + 1));
-    std::string text = fmt::format("{} raises {}", audit_.describe_step(index_), line);
+    std::string text =
+        fmt::format("{} raises {}", is_scripts_own() ? "the script" : audit_.describe_step(index_), line);
     std::ranges::replace(text, '\n', ' ');
     return text;
   }
@@ -98,6 +99,20 @@ class FailureInquiry {
     std::string name = node.target.substr(0, node.target.find('.'));
     if (node.kind != NodeKind::call || !name.contains("::")) return false;
     return mentions(message_, name) || mentions(message_, name.replace(name.find("::"), 2, "."));
+  }
+
+  /// The script raised it between passes, as when it calibrates.
+  [[nodiscard]] bool is_scripts_own() const {
+    return step_.kind == StepKind::outside && !step_.parent && !step_.changed;
+  }
+
+  /// Whether the defect is in a call that the exception names, or in what such a call reads.
+  [[nodiscard]] bool feeds_named_node(const Defect& defect) const {
+    return std::ranges::any_of(audit_.state(state_).nodes(), [&](const NodePtr& node) {
+      const bool is_concerned = node->id == defect.node || std::ranges::contains(node->inputs(), defect.node);
+      const bool has_name = is_named(*node) || mentions(message_, short_operator_name(node->target));
+      return is_concerned && node->kind == NodeKind::call && has_name && defect.flaw != Flaw::missing_val;
+    });
   }
 
   [[nodiscard]] bool raises_on_purpose() const {
@@ -127,6 +142,8 @@ class FailureInquiry {
       return defect.flaw == Flaw::missing_val && node.kind == NodeKind::placeholder;
     };
     const bool cannot_retrace = audit_.retrace(state_).rejected || open_defect(lacks_input) != nullptr;
+    if (is_scripts_own())
+      return open_defect([&](const Defect& defect, const Node&) { return feeds_named_node(defect); });
     if (is_users(step_) && !cannot_retrace) return nullptr;
     const Defect* named = open_defect([&](const Defect& defect, const Node& node) {
       return is_suspect(defect) && (defect.flaw == Flaw::invalid_call || is_named(node));
@@ -206,6 +223,7 @@ class FailureInquiry {
   }
 
   [[nodiscard]] std::string next_step() const {
+    if (is_scripts_own()) return "correct the script, which never finished its compile";
     if (is_users(step_)) return "fix the pass; the trace holds the graph as it stood";
     if (audit_.trace().lanes[step_.lane].kind != LaneKind::method) {
       return "compile without this partitioner, or keep the node out of its partitions";

@@ -79,6 +79,42 @@ void CallStep::report_wrong(std::string_view reason, const std::function<Finding
   record.status = InstructionStatus::wrong;
 }
 
+std::optional<Shapes> CallStep::wrong_sizes() const {
+  if (!callee.kernel->infer_real || is_past_failure || !binding.has_dynamic_tensor) return std::nullopt;
+  Shapes real = callee.kernel->infer_real(binding.call);
+  if (real == callee.kernel->infer(binding.call)) return std::nullopt;
+  auto shape = real.begin();
+  for (const BoundTensor& tensor : binding.tensors) {
+    if (tensor.is_written) check_resize(*this, tensor, (shape++)->sizes);
+  }
+  return real;
+}
+
+const Quirk* CallStep::uncleared_leftovers() {
+  const auto found =
+      std::ranges::find_if(callee.contract.quirks, [](const Quirk* one) { return one->first_uncleared.has_value(); });
+  if (found == callee.contract.quirks.end()) return nullptr;
+  std::size_t result = 0;
+  bool has_elements = false;
+  for (const BoundTensor& tensor : binding.tensors) {
+    if (!tensor.is_written) continue;
+    const Tensor& out = binding.call.out(result++);
+    if (result <= (*found)->first_uncleared) continue;
+    if (state.memory.has_leftovers(tensor.slot, out)) return *found;
+    has_elements = has_elements || out.numel() > 0;
+  }
+  if (!has_elements) return nullptr;
+  state.log.report("uncleared " + callee.name, instruction(), Effect::none, [&] {
+    Finding finding = findings.follows_quirk(**found);
+    finding.kind = FindingKind::unwritten_read;
+    finding.severity = Severity::warning;
+    finding.message = fmt::format("{}, is right only in a first call on zeroed arenas",
+                                  instruction_name(state.loaded->method, state.position));
+    return finding;
+  });
+  return nullptr;
+}
+
 std::optional<Shapes> CallStep::infer(const Call& call) const {
   if (binding.numbers == Certainty::unknown) return std::nullopt;
   try {

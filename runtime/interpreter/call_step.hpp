@@ -11,6 +11,9 @@
 
 namespace dimscope {
 
+inline constexpr Quirk resizes_wrongly =
+    quirk("resizes-wrongly", "gives a dynamic output the sizes that its dim order implies, which are not the result's");
+
 /// One kernel call or delegate call under way: what we know of it, and what has been found wrong with it.
 struct CallStep {
   CallStep(MachineState& state, Binding& binding);
@@ -22,6 +25,13 @@ struct CallStep {
 
   /// The sizes of the results, checked as resize_tensor does. Absent if only a real call could tell.
   [[nodiscard]] std::optional<Shapes> infer(const Call& call) const;
+
+  /// The sizes that the real kernel gives the results, where those are not the right ones. Refuses as `infer` does.
+  [[nodiscard]] std::optional<Shapes> wrong_sizes() const;
+
+  /// The quirk by which the kernel adds to bytes that something has written. Warns if it is only the caller who may
+  /// have.
+  const Quirk* uncleared_leftovers();
 
   /// One fault for each operator, reason and source of the layout. Other faults stand alone.
   [[nodiscard]] std::string key_for(std::string_view reason) const;
@@ -38,6 +48,7 @@ struct CallStep {
 
   InstructionRecord record{.status = InstructionStatus::ok};
   Taint taint = Taint::none;           ///< Of the results.
+  bool has_sizes = false;              ///< Those of the results have been inferred.
   bool is_past_failure = false;        ///< A guard has failed, and we go on with what PyTorch would compute.
   Trigger trigger = Trigger::program;  ///< What a refusal from here on may be due to.
 };

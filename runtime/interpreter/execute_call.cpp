@@ -146,6 +146,7 @@ class Execution {
   void compute_tensors() {
     if (binding_.has_dynamic_tensor && !step_.is_speculative()) step_.trigger = Trigger::input_sizes;
     const std::optional<Shapes> shapes = step_.infer(binding_.call);
+    step_.has_sizes = shapes.has_value();
     if (shapes) resize_results(binding_.call, *shapes);
     if (!shapes && binding_.has_dynamic_tensor) state_.knows_sizes = false;
     if (shapes && state_.only_sizes) state_.step_cost = cost_of(*callee_.kernel, binding_.call);

@@ -80,6 +80,7 @@ void Memory::describe_value(ValueIndex value, Tensor& tensor) const {
   tensor.strides = strides_for(tensor.sizes, tensor.dim_order);
   tensor.data = nullptr;
   tensor.owner = nullptr;
+  tensor.is_resizable = source.dynamism != Dynamism::fixed;
 }
 
 Tensor Memory::meta_of(ValueIndex value) const {
@@ -240,6 +241,11 @@ Tensor Memory::bytes_under(ValueIndex value, const Tensor& meta) const {
   if (!with_data_) return meta;
   const auto at = place_of(value);
   return at ? arenas_.bytes_as(*at, meta) : zeros_tensor(meta.dtype, meta.sizes, meta.dim_order);
+}
+
+bool Memory::has_leftovers(ValueIndex slot, const Tensor& meta) const {
+  const auto at = allocation_of(slot);
+  return at && !arenas_.pieces_in(*at, bytes_of(meta)).empty();
 }
 
 void Memory::check_resize(ValueIndex slot, DimsView sizes, ErrorCode code) const {

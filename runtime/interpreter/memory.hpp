@@ -34,6 +34,8 @@ class Memory {
   [[nodiscard]] Tensor stale_bytes(ValueIndex slot, const Tensor& meta) const {
     return bytes_under(cells_[slot].tensor, meta);
   }
+  /// Whether anything has written to those bytes.
+  [[nodiscard]] bool has_leftovers(ValueIndex slot, const Tensor& meta) const;
   /// Its last write, or null if there is none or it has been released.
   [[nodiscard]] DatumPtr last_write(ValueIndex slot) const { return cells_[root_of(slot)].datum; }
 

@@ -11,6 +11,8 @@ void predict_faults(CallStep& step) {
   const Call& call = step.binding.call;
   const Contract& contract = step.callee.contract;
   const Quirk* quirk = step.binding.numbers != Certainty::unknown ? certain_quirk(contract, call) : nullptr;
+  if (quirk == nullptr) quirk = step.uncleared_leftovers();
+  if (quirk == nullptr && step.has_sizes && step.wrong_sizes()) quirk = &resizes_wrongly;
   if (quirk != nullptr) return step.report_wrong(quirk->name, [&] { return step.findings.follows_quirk(*quirk); });
 
   const auto real = misaddress(contract, call);

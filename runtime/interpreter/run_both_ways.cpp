@@ -59,19 +59,26 @@ class BothWays {
 
   Tensors run_as_real_kernel() {
     const Contract& contract = step_.callee.contract;
-    const bool keeps_stale_bytes = certain_quirk(contract, binding_.call) != nullptr;
+    const bool keeps_stale_bytes =
+        certain_quirk(contract, binding_.call) != nullptr || step_.uncleared_leftovers() != nullptr;
+    const std::optional<Shapes> wrong_sizes = step_.wrong_sizes();
     const bool is_misaddressed = !contract.assumptions.empty() && misaddress(contract, without_data(binding_.call));
     step_.trigger = Trigger::input_values;
     Call::QuirkLog quirks{.active = contract.quirks};
     Call call = binding_.call;
     call.quirks = &quirks;
+    if (wrong_sizes) {
+      resize_results(call, *wrong_sizes);
+      quirks.followed = &resizes_wrongly;
+    }
 
     Tensors results;
     std::optional<Misaddressing> real;
-    if (keeps_stale_bytes || is_misaddressed) {
+    if (keeps_stale_bytes || is_misaddressed || wrong_sizes) {
       results = allocate_results(call, [&](std::size_t index, const Tensor& meta) {
         return step_.state.memory.stale_bytes(binding_.tensors[index].slot, meta);
       });
+      call.has_old_results = true;
       real = misaddress(contract, call);
       run_body(kernel_, real ? real->call : call);
     } else {

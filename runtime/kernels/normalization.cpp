@@ -18,6 +18,7 @@ constexpr Quirk one_pass_variance =
 constexpr Quirk one_pass_variance_if_short =
     quirk("one-pass-variance-if-short",
           "takes the variance of fewer than 256 elements as E[x^2] - E[x]^2 in float32, which a large mean cancels");
+constexpr Quirk adds_to_old_totals = never_clears(1, "adds its sums to whatever the memory of its two statistics held");
 constexpr std::size_t shortest_two_pass_lane = 256;
 
 /// While the squared mean is at most this many variances, one pass loses no more than rounding does.
@@ -219,9 +220,22 @@ std::vector<Statistics> batch_statistics(const Call& call) {
   return all;
 }
 
+/// The real kernel sums the values in the one statistic's memory, and their squares in the other's.
+void add_old_totals(const Call& call, std::vector<Statistics>& all) {
+  const Values<double> totals(result(call, 1));
+  const Values<double> squares(result(call, 2));
+  const auto count = static_cast<double>(call.tensor("input").numel()) / static_cast<double>(all.size());
+  for (std::int64_t i = 0; i < totals.size(); ++i) {
+    const double mean = all[i].mean + totals[i] / count;
+    all[i] = {mean, all[i].variance + all[i].mean * all[i].mean + squares[i] / count - mean * mean};
+  }
+}
+
 void run_batch_norm(const Call& call) {
   visit_floating(call.tensor("input").dtype, [&]<class T>() {
-    normalise_planes<T>(call, uses_batch_statistics(call) ? batch_statistics<T>(call) : running_statistics(call), 1);
+    std::vector<Statistics> all = uses_batch_statistics(call) ? batch_statistics<T>(call) : running_statistics(call);
+    if (call.has_old_results && call.follows(adds_to_old_totals)) add_old_totals(call, all);
+    normalise_planes<T>(call, all, 1);
   });
 }
 
@@ -325,7 +339,7 @@ Kernels normalization_kernels() {
        .infer = infer_batch_norm,
        .run = run_batch_norm,
        .guards = default_order_guards(affine, saved),
-       .quirks = {one_pass_variance.until({1, 5}), narrow_total.until({1, 5})}},
+       .quirks = {one_pass_variance.until({1, 5}), narrow_total.until({1, 5}), adds_to_old_totals.until({1, 1})}},
       {.name = "aten::native_group_norm.out",
        .infer = infer_group_norm,
        .run = run_group_norm,

@@ -19,9 +19,7 @@ namespace {
 constexpr Quirk drops_nan =
     quirk("drops-nan", "ignores a NaN unless it comes first in the window, where PyTorch returns it");
 
-constexpr Quirk adds_to_old_bytes =
-    quirk("adds-to-old-bytes", "adds the gradients to whatever its output's memory held, and never clears it",
-          [](const Call& call) { return call.tensor("self").numel() > 0; });
+constexpr Quirk adds_to_old_bytes = never_clears(0, "adds the gradients to whatever its output's memory held");
 
 constexpr std::int64_t largest_uncounted_window = 64;
 
@@ -179,7 +177,7 @@ void run_max_pool_gradient(const Call& call) {
   const Values<double> gradients(call.tensor("grad_output"));
   const Values<std::int64_t> indices(call.tensor("indices"));
   const Results<double> results(out);
-  if (call.follows(adds_to_old_bytes)) {
+  if (call.has_old_results && call.follows(adds_to_old_bytes)) {
     std::ranges::copy(Values<double>(out), results.begin());
   } else {
     std::ranges::fill(results, 0);

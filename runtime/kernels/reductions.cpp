@@ -217,7 +217,9 @@ Kernels extreme_kernels() {
   const Assumption writes_flat = writes_in_default_order({"out"});
   const Assumption indexes_flat =
       as_if_contiguous({"self"}).unless("dim is given", [](const Call& call) { return call.has("dim"); });
-  const std::vector<Guard> value_guards{same_dtype({"self", "out"}), one_layout, real_types};
+  const std::vector<Guard> value_guards{
+      same_dtype({"self", "out"}), one_layout, real_types,
+      guard("self has elements", [](const Call& call) { return call.tensor("self").numel() > 0; }).aborting()};
   const std::vector<Guard> index_guards{dtype_in({"out"}, {DType::int64}), one_layout,
                                         dtype_in({"self"}, dtypes::realhbf16)};
   const auto pair_guards = [&](std::string_view values, std::string_view indices) -> std::vector<Guard> {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <ranges>
 #include <utility>
 
 #include "runtime/budget.hpp"
@@ -22,11 +23,26 @@ constexpr std::size_t most_bytes_per_entry = 1024;
 /// The blob's dims tell where they can. Otherwise it is the compiler's rule, which knows no layout but contiguous and
 /// channels-last at rank 4.
 DimOrder compiled_order(const Value& value, const Tensor& argument) {
-  const bool is_logical = value.dims == argument.sizes;
-  const bool is_physical = value.dims == argument.permuted(argument.dim_order).sizes;
+  // A dynamic dim is not as it was exported, so go by which reading has more in common.
+  const auto shared_with = [&](const Dims& sizes) {
+    return std::ranges::count_if(std::views::zip(value.dims, sizes),
+                                 [](const auto& pair) { return std::get<0>(pair) == std::get<1>(pair); });
+  };
+  const auto as_logical = shared_with(argument.sizes);
+  const auto as_physical = shared_with(argument.permuted(argument.dim_order).sizes);
+  const bool is_clear = as_logical != as_physical && std::max(as_logical, as_physical) + 1 >= argument.rank();
   const bool is_known_layout = argument.rank() == 4 && is_channels_last_order(argument.dim_order);
-  const bool follows_label = is_logical != is_physical ? is_physical : is_known_layout;
+  const bool follows_label = is_clear ? as_physical > as_logical : is_known_layout;
   return follows_label ? argument.dim_order : contiguous_order(argument.sizes.size());
+}
+
+bool fits_exported_dims(const Blob& blob) {
+  try {
+    propagate_shapes(blob, {});
+    return true;
+  } catch (const Refusal&) {
+    return false;
+  }
 }
 
 /// Which order an argument is handed over in.
@@ -37,7 +53,8 @@ class Backend {
   explicit Backend(Blob blob)
       : blob_(std::move(blob)),
         claim_((blob_.values.size() + blob_.operations.size()) * most_bytes_per_entry),
-        schema_(delegate_schema({}, blob_.inputs.size(), blob_.outputs.size())) {}
+        schema_(delegate_schema({}, blob_.inputs.size(), blob_.outputs.size())),
+        fits_exported_dims_(fits_exported_dims(blob_)) {}
 
   [[nodiscard]] std::size_t input_count() const { return blob_.inputs.size(); }
 
@@ -56,7 +73,7 @@ class Backend {
 
   [[nodiscard]] Shapes infer(const Call& call) const {
     check_arguments(call);
-    const std::vector<Dims> sizes = output_sizes(call, Handover::as_compiled, Checking::strict);
+    const std::vector<Dims> sizes = output_sizes(call, Handover::as_compiled, Checking::exact);
     Shapes shapes;
     for (std::size_t i = 0; i < sizes.size(); ++i) shapes.push_back({call.out(i).dtype, sizes[i]});
     return shapes;
@@ -70,6 +87,25 @@ class Backend {
     std::vector<Dims> inputs;
     for (const Tensor& view : views(call, blob_.inputs, Handover::as_compiled)) inputs.push_back(view.sizes);
     return execution_cost(blob_, propagate_shapes(blob_, inputs));
+  }
+
+  /// Where the outputs are dynamic, the backend gives them these sizes and notices nothing.
+  [[nodiscard]] Shapes infer_as_labelled(const Call& call) const {
+    if (!misreads_an_argument(call) || is_indifferent(call)) return infer(call);
+    const std::vector<Dims> sizes = output_sizes(call, Handover::as_labelled, Checking::lenient);
+    Shapes shapes;
+    for (std::size_t i = 0; i < sizes.size(); ++i) shapes.push_back({call.out(i).dtype, sizes[i]});
+    return shapes;
+  }
+
+  /// Whether a node would not fit its input even if every argument were in the order that it was compiled for.
+  [[nodiscard]] bool is_miscompiled(const Call& call) const {
+    if (call.args.size() != blob_.inputs.size() + blob_.outputs.size()) return false;
+    const auto has_exported_dims = [&](const Port& port) {
+      return argument_of(call, port).permuted(order_of(call, port, Handover::as_compiled)).sizes ==
+             blob_.values[port.value].dims;
+    };
+    return !fits_exported_dims_ && std::ranges::all_of(blob_.inputs, has_exported_dims);
   }
 
   /// The logical sizes that the backend resizes its outputs to.
@@ -155,6 +191,7 @@ class Backend {
   Blob blob_;
   MemoryClaim claim_;  ///< Any number of delegates can name one blob, and each has its own copy.
   Schema schema_;
+  bool fits_exported_dims_;
 };
 
 std::vector<Guard> boundary_guards(const std::shared_ptr<const Backend>& backend) {
@@ -172,22 +209,34 @@ std::vector<Guard> boundary_guards(const std::shared_ptr<const Backend>& backend
   };
   const auto survives = [propagates](const Call& call) {
     try {
-      return propagates(Checking::strict)(call);
+      return propagates(Checking::exact)(call);
     } catch (const Refusal& refusal) {
       abort_process(fmt::format("{}, and goes out of bounds", refusal.what()));
     }
   };
   const auto fits_outputs = [backend](const Call& call) {
-    return backend->output_sizes(call, Handover::as_labelled, Checking::lenient) ==
-           backend->output_sizes(call, Handover::as_compiled, Checking::lenient);
+    const std::vector<Dims> sizes = backend->output_sizes(call, Handover::as_labelled, Checking::lenient);
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      if (!call.out(i).is_resizable && sizes[i] != call.out(i).sizes) return false;
+    }
+    return true;
   };
+  const auto when_miscompiled = [&](std::string rule, Predicate holds) {
+    return guard(std::move(rule), std::move(holds)).when("a node does not fit its input", [backend](const Call& call) {
+      return backend->is_miscompiled(call);
+    });
+  };
+  const std::string has_output_sizes =
+      "the blob's results, in the order of the outputs' memory, have the outputs' sizes";
   // Until 1.2 the outputs were resized only after the blob had run.
-  return {when_misread(fits_nodes, propagates(Checking::lenient)).until({1, 4}),
-          when_misread(fits_nodes, propagates(Checking::strict)).since({1, 5}),
+  return {when_miscompiled(fits_nodes, propagates(Checking::lenient)).until({1, 4}),
+          when_miscompiled(fits_nodes, propagates(Checking::channels)).since({1, 5}),
+          when_miscompiled(has_output_sizes, fits_outputs).with_code(ErrorCode::not_supported),
+          when_misread(fits_nodes, propagates(Checking::lenient)).until({1, 4}),
+          when_misread(fits_nodes, propagates(Checking::channels)).since({1, 5}),
           when_misread(fits_nodes, survives).until({1, 2}),
-          when_misread("the blob's results, in the order of the outputs' memory, have the outputs' sizes", fits_outputs)
-              .with_code(ErrorCode::not_supported),
-          when_misread(fits_nodes, survives).since({1, 3}).until({1, 4})};
+          when_misread(has_output_sizes, fits_outputs).with_code(ErrorCode::not_supported),
+          when_misread(fits_nodes, survives).since({1, 3})};
 }
 
 Blob read_runnable(const Program& program, const Delegate& delegate, Release release) {
@@ -215,6 +264,7 @@ LoadedDelegate load_backend(const Program& program, const Delegate& delegate, Re
                 .assumes = {addressing(
                     "hands the blob each argument's memory as it lies, though it was compiled for the default order",
                     [backend](Call& call) { backend->hand_over_as_labelled(call); })},
+                .infer_real = [backend](const Call& call) { return backend->infer_as_labelled(call); },
                 .extra_cost = [backend](const Call& call) { return backend->cost(call); }};
   return {std::move(kernel), backend->input_count(), backend->node_count(), backend->is_quantized()};
 }

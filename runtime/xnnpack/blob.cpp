@@ -330,22 +330,45 @@ const Dims& Operation::attribute(std::string_view name) const {
   fail("{} has no {}", name_of(kind), name);
 }
 
-Blob read_blob(const Bytes& bytes, const Program& program) {
-  if (!bytes.has_at(4, "XH00")) fail("it has no XH00 header");
-  // Copied, since nothing aligns a blob that is stored inline.
-  const Bytes graph = Bytes::copy_of(bytes.slice(bytes.read<std::uint32_t>(10), bytes.read<std::uint32_t>(14)).view());
-  const auto constant_bytes = bytes.read<std::uint64_t>(22);
-  const Bytes constants = constant_bytes == 0 ? Bytes{} : bytes.slice(bytes.read<std::uint32_t>(18), constant_bytes);
+Sections sections_of(const Bytes& bytes) {
+  if (!bytes.has_at(4, "XH00")) return {.graph = bytes};  // Early compilers wrote the graph alone.
+  Sections sections;
+  const auto section = [&](std::uint64_t offset, std::uint64_t size) {
+    const Bytes rest = bytes.from(std::min<std::uint64_t>(offset, bytes.size()));
+    sections.fit = sections.fit && offset <= bytes.size() && size <= rest.size();
+    return rest.slice(0, std::min<std::uint64_t>(size, rest.size()));
+  };
+  sections.graph = section(bytes.read<std::uint32_t>(10), bytes.read<std::uint32_t>(14));
+  sections.constants = section(bytes.read<std::uint32_t>(18), bytes.read<std::uint64_t>(22));
+  return sections;
+}
 
-  if (!graph.has_at(4, "XN01") && !graph.has_at(4, "XN00")) fail("its graph is neither XN00 nor XN01");
-  if (graph.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) fail("its graph is too large for a FlatBuffer");
-  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(graph.data()), graph.size());
-  if (!wire::VerifyBlobBuffer(verifier)) fail("its graph is damaged");
-  return Reader(*wire::GetBlob(graph.data()), constants, program, graph.size()).read();
+bool has_known_version(const Bytes& graph) { return graph.has_at(4, "XN01") || graph.has_at(4, "XN00"); }
+
+bool is_intact(const Bytes& graph) {
+  if (graph.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) return false;
+  const Bytes aligned = graph.aligned_to(sizeof(std::uint64_t));
+  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(aligned.data()), aligned.size());
+  return wire::VerifyBlobBuffer(verifier);
+}
+
+Blob read_blob(const Bytes& bytes, const Program& program) {
+  const Sections sections = sections_of(bytes);
+  // Copied, since nothing aligns a blob that is stored inline.
+  const Bytes graph = Bytes::copy_of(sections.graph.view());
+  if (!has_known_version(graph)) fail("its graph is neither XN00 nor XN01");
+  if (!is_intact(graph)) fail("its graph is damaged");
+  return Reader(*wire::GetBlob(graph.data()), sections.constants, program, graph.size()).read();
 }
 
 std::string node_name(const Blob& blob, const Operation& operation) {
   return fmt::format("{}_{}", name_of(operation.kind), &operation - blob.operations.data());
+}
+
+bool is_binary(Kind kind) {
+  return std::ranges::contains(
+      std::array{Kind::add, Kind::subtract, Kind::multiply, Kind::divide, Kind::minimum, Kind::maximum, Kind::prelu},
+      kind);
 }
 
 bool has_filter(Kind kind) {

@@ -139,12 +139,26 @@ struct Blob {
   std::vector<Port> outputs;
 };
 
+/// The parts of a blob's bytes, cut short where its header claims more than there is.
+struct Sections {
+  Bytes graph;
+  Bytes constants;
+  bool fit = true;
+};
+
+Sections sections_of(const Bytes& bytes);
+bool has_known_version(const Bytes& graph);
+/// Whether it passes the FlatBuffers verifier.
+bool is_intact(const Bytes& graph);
+
 /// Finds weights in `program`, but reads none. Fails on a damaged blob.
 Blob read_blob(const Bytes& bytes, const Program& program);
 
 /// "convolution_3": the name of an operation's node in the blob's graph.
 std::string node_name(const Blob& blob, const Operation& operation);
 
+/// Whether it is elementwise on two inputs, which broadcast.
+bool is_binary(Kind kind);
 /// Whether its inputs are an activation, a filter and perhaps a bias.
 bool has_filter(Kind kind);
 

@@ -1,7 +1,6 @@
 #include "runtime/xnnpack/shapes.hpp"
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <utility>
 
@@ -19,8 +18,7 @@ Dims pooled_dims(const Window& window, const Tensor& image, std::int64_t channel
   require(image.rank() == 4 && image.sizes[1] > 0 && image.sizes[2] > 0, "the input is not an image");
   Dims dims{image.sizes[0], 0, 0, channels};
   for (const int i : {0, 1}) {
-    const std::int64_t least =
-        checking == Checking::lenient ? window[i].span() - window[i].before - window[i].after : 0;
+    const std::int64_t least = checking == Checking::exact ? 0 : window[i].span() - window[i].before - window[i].after;
     dims[1 + i] = window[i].windows(std::max(image.sizes[1 + i], least));
   }
   return dims;
@@ -29,10 +27,18 @@ Dims pooled_dims(const Window& window, const Tensor& image, std::int64_t channel
 Dims convolved_dims(const Operation& operation, const Tensors& inputs, Checking checking) {
   const Convolution convolution = convolution_of(operation);
   const Tensor weight = as_weight(operation, inputs[1]);
-  if (checking == Checking::lenient && !convolution.transposed) {
-    return pooled_dims(convolution.window, inputs[0], weight.sizes[0], checking);
+  Tensor image = as_nchw(inputs[0]);
+  if (checking == Checking::lenient) {
+    image.sizes[1] = convolution.transposed ? weight.sizes[0] : weight.sizes[1] * convolution.groups;
   }
-  const Dims sizes = convolved_sizes(convolution, as_nchw(inputs[0]), weight, inputs.size() > 2 ? &inputs[2] : nullptr);
+  for (const int i : {0, 1}) {
+    const Axis& axis = convolution.window[i];
+    const std::int64_t extra = convolution.output_padding[i];
+    require(!convolution.transposed || extra < axis.stride, "its output padding is not below its stride");
+    if (convolution.transposed || checking == Checking::exact || image.sizes[2 + i] == 0) continue;
+    image.sizes[2 + i] = std::max(image.sizes[2 + i], axis.span() - axis.before - axis.after);
+  }
+  const Dims sizes = convolved_sizes(convolution, image, weight, inputs.size() > 2 ? &inputs[2] : nullptr);
   return {sizes[0], sizes[2], sizes[3], sizes[1]};
 }
 
@@ -79,12 +85,6 @@ Dims padded_dims(const Operation& operation, Dims dims) {
 Dims averaged_dims(const Tensor& image, std::size_t rank) {
   require(image.rank() == 4 && image.sizes[1] > 0 && image.sizes[2] > 0, "the input is not an image");
   return rank == 4 ? Dims{image.sizes[0], 1, 1, image.sizes[3]} : Dims{image.sizes[0], image.sizes[3]};
-}
-
-bool is_binary(Kind kind) {
-  return std::ranges::contains(
-      std::array{Kind::add, Kind::subtract, Kind::multiply, Kind::divide, Kind::minimum, Kind::maximum, Kind::prelu},
-      kind);
 }
 
 Dims result_dims(const Blob& blob, const Operation& operation, const Tensors& inputs, Checking checking) {

@@ -8,13 +8,16 @@
 
 namespace dimscope::xnnpack {
 
-/// Before 1.5, XNNPACK did not check that a filter or a window fits its input.
-enum class Checking : std::uint8_t { strict, lenient };
+enum class Checking : std::uint8_t {
+  exact,     ///< What the nodes need in order to stay within their inputs.
+  channels,  ///< XNNPACK's own from 1.5: a filter must fit its input's channels, but a window need not fit the image.
+  lenient,   ///< Its own before: neither.
+};
 
 /// The dims of every value, given those of the inputs in the order of Blob::inputs. Refuses with Internal, as the
 /// backend does, where they do not fit a node.
 std::vector<Dims> propagate_shapes(const Blob& blob, const std::vector<Dims>& inputs,
-                                   Checking checking = Checking::strict);
+                                   Checking checking = Checking::exact);
 
 /// Whether the blob pairs elements by their place in memory alone, whatever the dims.
 bool is_elementwise(const Blob& blob);

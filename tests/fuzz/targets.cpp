@@ -13,6 +13,7 @@
 #include "model/formats/program_json.hpp"
 #include "model/formats/ptd.hpp"
 #include "model/formats/pte.hpp"
+#include "model/formats/saved_inputs.hpp"
 #include "model/formats/torch_save.hpp"
 #include "model/formats/trace_reader.hpp"
 #include "model/formats/zip.hpp"
@@ -79,8 +80,9 @@ void inspect_exported(Trace trace) {
 }
 
 void repair(const Program& program) {
-  fix_program(program, {}, {});
-  reduce_program(program, {}, {});
+  const Document document{.program = std::make_shared<const Program>(program)};
+  fix_program(document, {});
+  reduce_program(document, {});
 }
 
 /// The pickle of an archive whose first tensor has some storage.
@@ -107,8 +109,7 @@ constexpr FuzzTarget all_targets[] = {
     {"etrecord", [](const Bytes& bytes) { read_etrecord(ZipReader(bytes), newest_release); }},
     {"pickle", inspect_pickle},
     {"etdump", [](const Bytes& bytes) { as_trace(read_etdump(bytes, bytes)); }},
-    {"numpy",
-     [](const Bytes& bytes) { write_npz(is_zip(bytes) ? read_npz(bytes) : NamedArrays{{"x", read_npy(bytes)}}); }},
+    {"numpy", [](const Bytes& bytes) { write_npy(read_saved_inputs(bytes, {.count = 1, .names = {"x"}}).at(0)); }},
     {"run", [](const Bytes& bytes) { run(document_of(read_pte(bytes))); }},
     {"repair", [](const Bytes& bytes) { repair(read_pte(bytes)); }},
 };

@@ -24,7 +24,7 @@ class Dimscope:
     def json(self, *args, **options):
         """The --json reply, with the exit status under "status"."""
         done = self(*args, "--json", **options)
-        assert done.returncode in (0, 1), done.stderr
+        assert done.returncode in (0, 1, 3), done.stderr
         return json.loads(done.stdout) | {"status": done.returncode}
 
 

@@ -90,7 +90,7 @@ def test_raw_bytes_in_another_order_are_a_finding(dimscope, tmp_path):
         (["run", __file__], "python -m dimscope"),
         (["check", MODELS], "it is a folder"),
         (["check", WORKS / "model.pte", "--method", "backward"], "it has forward"),
-        (["check", WORKS / "model.pte", "--executorch", "0.4"], "we know releases 1.0.0 to"),
+        (["check", WORKS / "model.pte", "--executorch", "newest"], "is not a release"),
         (["check", WORKS / "model.pte", "--rule", "loose"], "label,stride,size1"),
         (["check", WORKS / "model.pte", "-o", "report.pdf"], "ends in .html"),
         (["run", WORKS / "model.pte", "--inputs", WORKS / "model.pte"], "not a .npz"),

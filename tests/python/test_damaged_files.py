@@ -104,7 +104,7 @@ def test_no_damage_crashes_or_hangs(dimscope, tmp_path, kind):
         except subprocess.TimeoutExpired:
             return f"{shlex.join(arguments)}: no end"
         is_clear = done.stderr.startswith("dimscope: /") if done.returncode == 2 else done.stderr == ""
-        if done.returncode not in (0, 1, 2) or not is_clear:
+        if done.returncode not in (0, 1, 2, 3) or not is_clear:
             return f"{shlex.join(arguments)}: status {done.returncode}: {done.stderr[:300]}"
         shutil.rmtree(out.parent)
 

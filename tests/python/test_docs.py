@@ -37,7 +37,7 @@ def test_the_commands_work(dimscope, tmp_path, page):
         shutil.copy(source, tmp_path / name)
     for command in commands_in(page):
         done = dimscope(*shlex.split(command, comments=True), cwd=tmp_path, env={"PATH": os.environ["PATH"]})
-        assert done.returncode in (0, 1) and done.stdout, f"{command}: {done.stderr}"
+        assert done.returncode in (0, 1, 3) and done.stdout, f"{command}: {done.stderr}"
 
 
 def test_the_readme_shows_the_real_diagnosis(dimscope):

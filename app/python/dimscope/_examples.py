@@ -53,6 +53,16 @@ def ranges_of(program: ExportedProgram) -> dict[str, list[int | None]] | None:
     } or None
 
 
+def frozen_dims_of(program: ExportedProgram) -> dict[str, list[int]] | None:
+    """For each input, the dims that were asked to be dynamic and that the export has fixed, as Dim.AUTO lets it."""
+    frozen = {}
+    for node in program.graph.find_nodes(op="placeholder"):
+        sizes = enumerate(getattr(node.meta.get("val"), "shape", ()))
+        if dims := [dim for dim, size in sizes if isinstance(size, torch.SymInt) and size.node.expr.is_number]:
+            frozen[node.name] = dims
+    return frozen or None
+
+
 def _buffer_states(model: Any) -> dict[str, tuple[Any, int]]:
     buffers = model.named_buffers() if isinstance(model, torch.nn.Module) else ()
     return {name: (buffer, 0 if buffer.is_inference() else buffer._version) for name, buffer in buffers}

@@ -11,7 +11,7 @@ from typing import Any
 from torch.export import ExportedProgram
 
 from dimscope._emission import Emissions
-from dimscope._examples import Examples, ranges_of
+from dimscope._examples import Examples, frozen_dims_of, ranges_of
 from dimscope._failures import causes_of, describe_failure, is_from_compiler
 from dimscope._lanes import Lane, Lanes, Subject, subject_of
 from dimscope._lineage import Lineage
@@ -177,8 +177,7 @@ class Recorder:
         """With no model at hand, the program itself says what PyTorch computes."""
         step = self._add(name, "exporter", lane, before)
         if program is not None:
-            step.example = self._example(program, program)
-            step.ranges = ranges_of(program)
+            self._describe_export(step, program, program)
 
     def _only_state_changed(self, before: int, after: int) -> bool:
         """An exported program shares its buffers with the model, which the script may have called since."""
@@ -246,10 +245,7 @@ class Recorder:
             else:
                 self._leave(step, call.results(result))
             if call.kind == "exporter":
-                self.file.steps[step.index].example = self._example(
-                    result if call.model is None else call.model, result
-                )
-                self.file.steps[step.index].ranges = ranges_of(result)
+                self._describe_export(self.file.steps[step.index], result if call.model is None else call.model, result)
         finally:
             self._open.pop()
 
@@ -321,11 +317,11 @@ class Recorder:
             lane.is_emitted, lane.programs = True, []
         self.emissions.add(output, methods)
 
-    def _example(self, original: Any, program: ExportedProgram) -> dict[str, Any] | None:
-        if self.file.data is None or program.example_inputs is None:
-            return None
-        with self._paused():
-            return self._examples.record(original, program.example_inputs)
+    def _describe_export(self, step: StepRecord, original: Any, program: ExportedProgram) -> None:
+        step.ranges, step.frozen = ranges_of(program), frozen_dims_of(program)
+        if self.file.data is not None and program.example_inputs is not None:
+            with self._paused():
+                step.example = self._examples.record(original, program.example_inputs)
 
     def _source_of(self, definition: Any) -> int | None:
         if id(definition) not in self._definitions:

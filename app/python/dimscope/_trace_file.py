@@ -66,6 +66,7 @@ class StepRecord:
     failure: dict[str, Any] | None = None
     example: dict[str, Any] | None = None
     ranges: dict[str, list[int | None]] | None = None
+    frozen: dict[str, list[int]] | None = None
 
 
 @contextlib.contextmanager

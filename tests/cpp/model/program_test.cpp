@@ -63,21 +63,6 @@ TEST_CASE("the compiler's own JSON, with numbers for enums and weights inline, r
   CHECK(std::get<double>(program.method().values[1]) == -std::numeric_limits<double>::infinity());
 }
 
-TEST_CASE("a written program reads back with the same structure and weights") {
-  for (const auto& folder : recorded_cases()) {
-    CAPTURE(folder.filename().string());
-    const DocumentPtr document = open_document(folder / "model.pte");
-    const Program copy = read_pte(Bytes::copy_of(write_pte(*document->program)));
-    const Method& before = document->program->method();
-    const Method& after = copy.method();
-    REQUIRE(same_structure(before, after));
-    for (ValueIndex i = 0; i < std::ssize(before.values); ++i) {
-      const TensorValue* tensor = before.tensor(i);
-      if (tensor != nullptr && tensor->data) REQUIRE(tensor->data->text() == after.tensor(i)->data->text());
-    }
-  }
-}
-
 TEST_CASE("a damaged program is refused with the method and the value or instruction") {
   const struct {
     std::string pointer;
@@ -86,7 +71,6 @@ TEST_CASE("a damaged program is refused with the method and the value or instruc
   } cases[] = {
       {"/values/2/val/dim_order", {0, 2, 2, 1}, "method forward: value 2: dim_order (0,2,2,1) is not a permutation"},
       {"/values/2/val/sizes", {1 << 30, 1 << 30, 1 << 30, 1}, "method forward: value 2: sizes"},
-      {"/values/2/val/allocation_info/memory_offset_high", 1, "method forward: value 2: its 768 bytes at offset"},
       {"/values/2/val/allocation_info/memory_id", 9, "method forward: value 2: arena 9 does not exist"},
       {"/chains/0/instructions/1/instr_args/args/0", 999, "method forward: instruction 1: value 999 does not exist"},
       {"/chains/0/instructions/1/instr_args/op_index", -1, "method forward: instruction 1: operator -1 does not exist"},

@@ -94,7 +94,7 @@ TEST_CASE("a cancelled run has no verdict, and an unknown method is an error") {
   const DocumentPtr document = open_trace("conv_clone.et1.6.0");
   const RunRequest cancelled{.progress = [](double, std::string_view) { return false; }};
   CHECK(run_document(*document, {}, {}, cancelled).diagnosis.verdict == Verdict::unknown);
-  CHECK_THROWS_WITH_AS(check_document(*document, "decode", {}), doctest::Contains("forward"), Error);
+  CHECK_THROWS_WITH_AS(check_document(*document, std::string("decode"), {}), doctest::Contains("forward"), Error);
 }
 
 TEST_CASE("inference gives the vals of every graph that the real compiler retraced") {

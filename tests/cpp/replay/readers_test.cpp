@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "model/error.hpp"
-#include "model/formats/npy.hpp"
+#include "model/formats/saved_inputs.hpp"
 #include "model/formats/torch_save.hpp"
 #include "model/formats/zip.hpp"
 #include "model/platform.hpp"
@@ -73,7 +73,7 @@ TEST_CASE("a .pt2 keeps strides, source lines and the example's values") {
   CHECK(clone.source.file.ends_with("cases_layout.py"));
   CHECK(node_calling(*exported.after, "aten::conv2d").module == "conv");
 
-  const Array given = read_npz(map_file(recorded("conv_clone.et1.6.0", "io.npz"))).at("input0");
+  const Array given = read_saved_inputs(map_file(recorded("conv_clone.et1.6.0", "io.npz")), {.count = 1}).at(0);
   const Array& example = exported.example->inputs.at(0).value();
   CHECK(example.dim_order == channels_last_order(4));
   CHECK(with_dim_order(example, given.dim_order).bytes.text() == given.bytes.text());

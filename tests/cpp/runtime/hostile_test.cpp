@@ -8,6 +8,7 @@
 #include "runtime/budget.hpp"
 #include "runtime/evaluate.hpp"
 #include "runtime/parallel.hpp"
+#include "runtime/usable_inputs.hpp"
 #include "tests/cpp/runtime/method_sketch.hpp"
 
 namespace dimscope {
@@ -33,62 +34,62 @@ MethodSketch asking_for(std::int64_t rows, std::int64_t columns) {
   return sketch;
 }
 
-TEST_CASE("a small program may not take much memory, unless the environment allows it") {
-  MethodSketch large = asking_for(1 << 15, 1 << 14);
-  CHECK(large.check().verdict == Verdict::ok);
-  CHECK_THROWS_WITH_AS(large.run(), Contains("limit on memory"), OverBudget);
-
-  MethodSketch modest = asking_for(1 << 10, 1 << 10);
-  CHECK(modest.run().state() == Run::State::finished);
-  const LimitFactor factor("0.003");
-  CHECK_THROWS_WITH_AS(modest.run(), Contains("limit on memory"), OverBudget);
+TEST_CASE("a run that needs more memory than there is is refused before it takes any") {
+  MethodSketch vast = asking_for(1 << 25, 1 << 24);
+  CHECK(vast.check().verdict == Verdict::ok);
+  CHECK_THROWS_WITH_AS(vast.run(), Contains("at once, which is over the limit on memory"), OverBudget);
+  CHECK(asking_for(1 << 10, 1 << 10).run().state() == Run::State::finished);
 }
 
-TEST_CASE("real inputs earn a run its memory, and made-up ones a quarter as much") {
-  const LimitFactor factor("0.003");
+TEST_CASE("large sizes that do not fit one another get little memory, unless the environment allows more") {
   MethodSketch sketch;
   sketch.method().arena_sizes[1] = vast_arena;
-  const ValueIndex x = sketch.input({1 << 22}, 0);
-  sketch.output(sketch.call("aten::neg.out", {x, sketch.tensor({1 << 22}, 1 << 30)}));
-  Inputs inputs = logical_inputs({to_array(zeros_tensor(DType::float32, {1 << 22}))});
-  CHECK(sketch.run(inputs).state() == Run::State::finished);
-  inputs.are_invented = true;
-  CHECK_THROWS_WITH_AS(sketch.run(inputs), Contains("limit on memory"), OverBudget);
-
-  sketch.declared(x).sizes = {1 << 27};
-  CHECK_THROWS_WITH_AS(random_inputs(sketch.method()), Contains("inputs that dimscope makes up"), Error);
+  const ValueIndex x = sketch.input({1 << 20}, 0);
+  sketch.output(sketch.call("aten::neg.out", {x, sketch.tensor({4}, 1ULL << 40)}));
+  CHECK(run_on_own_inputs(sketch.program, sketch.method(), {}).run.diagnosis().verdict == Verdict::error);
+  {
+    const LimitFactor factor("0.003");
+    CHECK_THROWS_WITH_AS(sketch.run(), Contains("limit on memory"), OverBudget);
+  }
+  sketch.declared(x).sizes = {1 << 29};
+  CHECK_THROWS_WITH_AS(run_on_own_inputs(sketch.program, sketch.method(), {}), Contains("finds a fault"), OverBudget);
 }
 
-TEST_CASE("a loop that may go round for as long as a vast dim is stopped") {
-  const LimitFactor factor("0.02");
+TEST_CASE("a loop is charged for each time that it goes round") {
+  const LimitFactor factor("0.002");
   MethodSketch sketch;
-  sketch.tensor({0, INT32_MAX}, 0);
+  sketch.tensor({1 << 24}, 0);
+  sketch.method().arena_sizes[1] = vast_arena;
   sketch.call("aten::neg.out", {sketch.input({1024}, 0), sketch.tensor({1024}, 8192)});
   sketch.method().instructions.emplace_back(JumpFalseCall{sketch.add(false), 0});
-  CHECK_THROWS_WITH_AS(sketch.run(), Contains("limit on time"), OverBudget);
+  CHECK_THROWS_WITH_AS(sketch.run(), Contains("limit on work"), OverBudget);
 }
 
-TEST_CASE("a kernel whose work is far more than its operands' size can be stopped") {
-  const auto zeros = [](Dims sizes, DType dtype = DType::float32) { return zeros_tensor(dtype, std::move(sizes)); };
+TEST_CASE("the cost of a kernel whose work is far more than its operands' size is known from the sizes") {
+  const auto meta = [](Dims sizes, DType dtype = DType::float32) { return meta_tensor(dtype, std::move(sizes)); };
   const Dims one{1};
   const struct {
     std::string op;
     std::vector<Arg> args;
+    double least_operations;
   } cases[] = {
-      {"aten::mm.out", {zeros({2000, 2000}, DType::int64), zeros({2000, 2000}, DType::int64)}},
+      {"aten::mm.out", {meta({2000, 2000}, DType::int64), meta({2000, 2000}, DType::int64)}, 8e9},
       {"aten::convolution.out",
-       {zeros({1, 2, 2000, 2000}), zeros({2, 1, 900, 900}), {}, one, Dims{0}, one, false, Dims{0}, 2}},
-      {"aten::max_pool2d_with_indices.out", {zeros({1, 2000, 2000}), Dims{1000}, one, Dims{0}, one, false}},
-      {"aten::_pdist_forward.out", {zeros({2000, 4000}), 3.5}},
-      {"aten::_fft_r2c.out", {zeros({1'000'003}), Dims{0}, 0, true}},
-      {"aten::_upsample_bilinear2d_aa.out", {zeros({1, 1, 100'000, 1}), Dims{1, 100'000}, false}},
-      {"aten::tril.out", {zeros({1 << 26, 1}, DType::int8), -(1 << 26)}},
+       {meta({1, 2, 2000, 2000}), meta({2, 1, 900, 900}), {}, one, Dims{0}, one, false, Dims{0}, 2},
+       1e12},
+      {"aten::max_pool2d_with_indices.out", {meta({1, 2000, 2000}), Dims{1000}, one, Dims{0}, one, false}, 1e12},
+      {"aten::_pdist_forward.out", {meta({2000, 4000}), 3.5}, 7e9},
+      {"aten::_fft_r2c.out", {meta({1'000'003}), Dims{0}, 0, true}, 1e12},
+      {"aten::_upsample_bilinear2d_aa.out", {meta({1, 1, 100'000, 1}), Dims{1, 100'000}, false}, 1e10},
   };
-  for (const auto& [op, args] : cases) {
+  for (const auto& [op, args, least_operations] : cases) {
     CAPTURE(op);
-    Budget budget(Budget::Seconds(0.05), 1 << 30);
-    CHECK_THROWS_WITH_AS(budget.apply([&] { evaluate(*find_kernel(op), args); }), Contains("limit on time"),
-                         OverBudget);
+    const Kernel& kernel = *find_kernel(op);
+    std::vector<Arg> with_results = args;
+    const auto& parameters = find_schema(op)->parameters;
+    with_results.resize(std::ranges::count(parameters, false, &Parameter::is_out));
+    for (const Shape& shape : infer_shapes(kernel, args)) with_results.emplace_back(meta(shape.sizes, shape.dtype));
+    CHECK(cost_of(kernel, make_call(kernel, with_results)).operations >= least_operations);
   }
 }
 
@@ -133,7 +134,7 @@ TEST_CASE("threads that compete for the cores each get all their work done, or t
         });
       };
       try {
-        Budget(Budget::Seconds(60), 0).apply([&] { parallel_for(count, 10, visit); });
+        parallel_for(count, 10, visit);
         rounds_right += round % 2 == 0 && std::ranges::count(visits, 1) == count ? 1 : 0;
       } catch (const Error& error) {
         rounds_right += error.what() == fmt::format("round {}", round) ? 1 : 0;

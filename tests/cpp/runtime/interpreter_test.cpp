@@ -6,6 +6,7 @@
 
 #include "model/document.hpp"
 #include "runtime/releases.hpp"
+#include "runtime/usable_inputs.hpp"
 #include "runtime/view.hpp"
 #include "tests/cpp/runtime/method_sketch.hpp"
 #include "tests/support/paths.hpp"
@@ -265,7 +266,7 @@ TEST_CASE("a bundled case is run with its own bytes and compared with its own ou
   MethodSketch builder = chain(1);
   const auto verdict_for = [&](const Floats& expected) {
     builder.program.bundled_cases = {{"forward", {floats({2}, {3, 4})}, {floats({2}, expected)}}};
-    return builder.run(default_inputs(builder.program, builder.method())).diagnosis().verdict;
+    return run_on_own_inputs(builder.program, builder.method(), {}).run.diagnosis().verdict;
   };
   CHECK(verdict_for({-3, -4}) == Verdict::ok);
   CHECK(verdict_for({-3, 4}) == Verdict::wrong);
@@ -290,7 +291,7 @@ TEST_CASE("a run stops at a refusal, and goes on with reference values") {
   const DocumentPtr document = open_document(recorded("conv_clone_add.et1.1.0"));
   const Method& method = document->program->method();
   Run run(*document->program, method, {.target = {{1, 1, 0}}});
-  run.start(random_inputs(method));
+  run.start(invented_inputs(method));
   run.finish();
   CHECK(run.state() == Run::State::refused);
   CHECK(run.position() == 2);

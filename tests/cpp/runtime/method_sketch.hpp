@@ -54,7 +54,9 @@ class MethodSketch {
     return run;
   }
 
-  Run run(const RunOptions& options = {}) { return run(ramp_inputs(method()), options); }
+  Run run(const RunOptions& options = {}) {
+    return run(invented_inputs(method(), {.floats = Recipe::Floats::ramp, .matrices = 0}), options);
+  }
 
   Program program;
 };

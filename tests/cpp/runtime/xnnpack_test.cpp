@@ -24,7 +24,7 @@ std::vector<std::string> calls_in(const Graph& graph) {
 
 /// Runs the method's first instruction, a delegate call, on zeros.
 void run_first_delegate(const Program& program, const Delegate& delegate) {
-  const LoadedDelegate loaded = load_delegate(program, delegate);
+  const LoadedDelegate loaded = load_delegate(program, delegate, newest_release);
   const Method& method = program.method();
   const auto& slots = std::get<DelegateCall>(method.instructions[0]).args;
   require(loaded.input_count < slots.size(), "too few arguments");

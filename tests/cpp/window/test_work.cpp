@@ -41,7 +41,7 @@ TEST_CASE("a cancelled job is unwound in the middle of a run that it never looks
     Worker worker({}, [&](const std::string& message) { errors += message; });
     worker.append("endless", [&](const Worker::Progress&) -> Worker::Apply {
       started.count_down();
-      while (true) run_document(*document, "", {});
+      while (true) run_document(*document, {}, {});
     });
     started.wait();
     worker.cancel();
@@ -58,7 +58,7 @@ TEST_CASE("a cancelled check ends early") {
   const std::stop_source cancellation;
   cancellation.request_stop();
   bool has_finished = false;
-  const auto check = [&] { has_finished = check_document(*document, "", {}).verdict == Verdict::ok; };
+  const auto check = [&] { has_finished = check_document(*document, {}, {}).verdict == Verdict::ok; };
   run_until_cancelled(cancellation.get_token(), check);
   CHECK_FALSE(has_finished);
   run_until_cancelled({}, check);

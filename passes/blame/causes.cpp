@@ -62,7 +62,7 @@ class CauseFinder {
     finding.step = scene_.step();
     if (finding.kind == FindingKind::unchecked || !finding.cause.empty()) return std::nullopt;
     if (auto origin = wrong_metadata(finding, *symptom)) return origin;
-    if (finding.kind == FindingKind::memory_overlap) return planning(finding, *symptom);
+    if (finding.kind == FindingKind::memory_overlap || finding.is_for_fix) return planning(finding, *symptom);
     std::optional<Origin> origin = is_about_layout(finding) ? layout(parties_to(finding, *symptom)) : std::nullopt;
     if (audit_ == nullptr || !is_about_the_call(finding.kind)) return origin;
     // If no pass of the user's chose the layout, one may have put there the operator that cannot take it.
@@ -91,6 +91,11 @@ class CauseFinder {
   void tell_of_node(Finding& finding, const Origin& origin) const {
     audit_->blame(finding, *origin.link, origin.node->id);
     const std::string pass = audit_->describe(*origin.link);
+    if (finding.kind == FindingKind::load_refused) {
+      finding.cause = fmt::format("{} placed {} past the end of its arena", pass, origin.node->name);
+      finding.next = is_users(origin) ? "make the arena large enough for every tensor" : "report it to ExecuTorch";
+      return;
+    }
     if (finding.kind != FindingKind::memory_overlap) {
       finding.cause = fmt::format("{} put this call into the graph", pass);
       finding.next = "make the pass use an operator, dtypes and layouts that the runtime takes";

@@ -48,18 +48,20 @@ std::vector<Pick> picks_of(const std::vector<InputDim>& dims) {
   return picks;
 }
 
+/// Not 1 if it can be helped: that size broadcasts, and so fits by accident.
+std::int64_t least_below(std::int64_t bound) { return std::min<std::int64_t>(2, bound - 1); }
+
 /// Least first. The larger ones are for a model with a minimum, or with a stride.
 std::vector<InputSizes> smaller_sizes(const Method& method) {
-  constexpr std::int64_t (*ways[])(std::int64_t) = {
-      [](std::int64_t bound) { return std::min<std::int64_t>(2, bound - 1); },
-      [](std::int64_t bound) { return (bound + 1) / 2; }, [](std::int64_t bound) { return bound - 1; },
-      [](std::int64_t bound) { return bound - std::min(bound & -bound, bound - 1); }};
+  constexpr std::int64_t (*ways[])(std::int64_t) = {least_below, [](std::int64_t bound) { return (bound + 1) / 2; },
+                                                    [](std::int64_t bound) { return bound - 1; },
+                                                    [](std::int64_t bound) { return bound - (bound & -bound); }};
   const std::vector<Pick> picks = picks_of(dims_that_may_shrink(method));
   std::vector<InputSizes> candidates;
   for (const auto shrink : ways) {
     for (const Pick& pick : picks) {
       InputSizes sizes = declared_sizes(method);
-      for (const auto& [input, dim, bound] : pick) sizes[input][dim] = shrink(bound);
+      for (const auto& [input, dim, bound] : pick) sizes[input][dim] = std::max(shrink(bound), least_below(bound));
       if (!std::ranges::contains(candidates, sizes)) candidates.push_back(std::move(sizes));
     }
   }

@@ -77,7 +77,7 @@ class ChangeReport {
       if (suspects_.empty()) return {of_program(*emitted)};
     }
     if (change_.may_be_rounding && !is_users_plain_edit()) return {};
-    if (suspects_.empty()) return {of_export()};
+    if (suspects_.empty()) return of_export();
     const bool has_graphs = from_.kind == Checkpoint::Kind::snapshots && to_.kind == Checkpoint::Kind::snapshots;
     const std::optional<Divergence> divergence =
         has_graphs ? find_divergence(bisection_, change_, from_.last_state, to_.first_state) : std::nullopt;
@@ -94,14 +94,21 @@ class ChangeReport {
            count_quantized(audit_.snapshot(from_.last_state)) == count_quantized(audit_.snapshot(to_.first_state));
   }
 
-  /// Either the export or our kernels misread the model, and we cannot tell which.
-  [[nodiscard]] Finding of_export() const {
+  /// Other values may be our kernels' misreading of the model. Other sizes are the export's: the graph declares them.
+  [[nodiscard]] std::vector<Finding> of_export() const {
     Finding finding{.kind = FindingKind::value_changed};
     finding.message = "the exported graph, run on our kernels, does not give PyTorch's results: " + describe(change_);
     finding.cause = "the model may keep state or branch on data in a way that the export does not capture";
     finding.next = "compare exported.module() with the model; later passes are held against the exported graph";
     audit_.blame(finding, std::min(from_.last_state, audit_.link_count() - 1));
-    return finding;
+    const Disagreement& result = change_.disagreement;
+    if (result.actual && result.actual->sizes != result.expected.sizes) {
+      finding.severity = Severity::error;
+      finding.cause = "the export gave the result other sizes than PyTorch's own kernels do";
+      return {finding};
+    }
+    return {finding,
+            unchecked_finding(unchecked::passes, "we cannot tell whether the export keeps the model's results")};
   }
 
   [[nodiscard]] Finding of_program(const Emitted& emitted) const {

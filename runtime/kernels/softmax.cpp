@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/lanes.hpp"
@@ -90,6 +91,12 @@ void run_glu(const Call& call) {
   });
 }
 
+/// The optimized kernel divides by the number of elements from `dim` on.
+bool has_whole_lanes(const Call& call) {
+  const Tensor& self = call.tensor("self");
+  return self.rank() == 0 || !std::ranges::contains(self.sizes | std::views::drop(lane_dim(call).front()), 0);
+}
+
 }  // namespace
 
 Kernels softmax_kernels() {
@@ -113,7 +120,8 @@ Kernels softmax_kernels() {
                  dtype_in({"self"}, {DType::float32, DType::float16, DType::bfloat16})
                      .since({1, 4})
                      .until({1, 5})
-                     .only(wheel),
+                     .only(wheel) +
+                 guard("no dim from dim on is empty", has_whole_lanes).aborting().only(wheel),
        .assumes = {as_if_contiguous({"self", "out"}).only(wheel), lanes_by_stride({"out"}).only(portable)},
        .quirks = {narrow_total.until({1, 3}).only(portable)}},
       {.name = "aten::glu.out",

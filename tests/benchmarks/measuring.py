@@ -33,7 +33,7 @@ def command_costs(*commands):
     """The median seconds and the peak megabytes of each command. They take turns, so that a slow spell slows all."""
 
     def run(command):
-        if subprocess.run(command, stdout=subprocess.DEVNULL).returncode not in (0, 1):
+        if subprocess.run(command, stdout=subprocess.DEVNULL).returncode not in (0, 1, 3):
             raise SystemExit(f"{command} failed")
 
     peaks = [int(subprocess.check_output([sys.executable, "-S", "-c", PEAK_MEMORY, *command])) for command in commands]

@@ -115,17 +115,24 @@ def test_export_llm(dimscope, tmp_path):
     assert dimscope.json("run", trace.path)["status"] == 0
 
 
-def test_what_a_killed_capture_leaves_is_removed_by_the_next(tmp_path):
-    text = """
-        import os, sys, torch
-        torch.export.export(torch.nn.Linear(2, 2), (torch.ones(2),))
-        if sys.argv[1:]:
-            os.kill(os.getpid(), 9)
+@pytest.mark.parametrize("death", ["os.abort()", "os.kill(os.getpid(), 15)", "os._exit(0)", "model(None)"])
+def test_a_script_that_dies_leaves_its_finished_compiles_and_no_clean_verdict(dimscope, tmp_path, death):
+    text = f"""
+        import os, torch
+        from executorch.exir import to_edge
+        model = torch.nn.Linear(2, 2)
+        to_edge(torch.export.export(model, (torch.ones(2),))).to_executorch()
+        {death}
     """
-    script = write_script(tmp_path, text)
     (tmp_path / "script.trace.json").write_text("an older trace")
-    assert capture(tmp_path, script, "die").returncode == -9
-    assert (tmp_path / "script.trace.json").read_text() == "an older trace"
-    assert list(tmp_path.glob(".*.partial"))
-    assert capture(tmp_path, "--no-verdict", script).returncode == 0
-    assert not list(tmp_path.glob(".*.partial"))
+    capture(tmp_path, "--no-verdict", write_script(tmp_path, text))
+    assert len(TraceJson(tmp_path / "script.trace.json").json["emissions"]) == 1
+    reply = dimscope.json("run", tmp_path / "script.trace.json")
+    assert reply["status"] != 0 and reply["verdict"] != "ok"
+
+
+def test_a_data_file_that_is_not_a_traces_is_kept(tmp_path):
+    (tmp_path / "script.trace.data").write_text("measurements")
+    done = capture(tmp_path, write_script(tmp_path, "print('ran')"))
+    assert (done.returncode, done.stdout) == (2, "") and "script.trace.data" in done.stderr
+    assert (tmp_path / "script.trace.data").read_text() == "measurements"

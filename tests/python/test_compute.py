@@ -52,14 +52,14 @@ def test_check_alone_finds_a_layout_that_the_blob_was_not_compiled_for(dimscope,
     assert (reply["verdict"], reply["instruction"]) == (verdict, 0)
 
 
-def test_a_damaged_blob_is_unchecked(dimscope, tmp_path):
+def test_a_damaged_blob_does_not_load(dimscope, tmp_path):
     program = shutil.copy(MODELS / "xnnpack_convnet.et1.6.0/model.pte", tmp_path)
     with open(program, "r+b") as file:
         file.seek(file.read().index(b"XN01"))
         file.write(b"XN99")
     reply = dimscope.json("run", program)
-    assert reply["verdict"] == "unknown"
-    assert [finding["kind"] for finding in reply["findings"]] == ["unchecked"]
+    assert reply["verdict"] == "error"
+    assert [finding["kind"] for finding in reply["findings"]] == ["load-refused"]
 
 
 @pytest.fixture(scope="module")

@@ -35,7 +35,7 @@ def test_an_instruction_in_a_loop_has_a_call_for_each_row(dimscope):
 
 def test_a_dump_alone_has_no_verdict(dimscope):
     reply = dimscope.json("check", DUMPS / "conv_clone_add.etdp")
-    assert (reply["verdict"], reply["status"]) == ("unknown", 0)
+    assert (reply["verdict"], reply["status"]) == ("unknown", 3)
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in DUMPS.glob("*.etdp")))

@@ -148,10 +148,11 @@ WRITERS = {
 @pytest.mark.parametrize("kind", WRITERS)
 def test_a_write_that_is_cut_off_leaves_the_old_files(dimscope, tmp_path, kind, mishap):
     arguments, names = WRITERS[kind]
+    earlier = "dimscope data 1\nearlier work"  # No other .data file is replaced at all.
     for name in names:
-        (tmp_path / name).write_text("earlier work")
+        (tmp_path / name).write_text(earlier)
     done = dimscope(*arguments, tmp_path / names[0], preexec_fn=mishap)
-    assert [(tmp_path / name).read_text() for name in names] == ["earlier work"] * len(names)
+    assert [(tmp_path / name).read_text() for name in names] == [earlier] * len(names)
     if mishap is be_killed_while_writing:
         assert done.returncode == -signal.SIGXFSZ
     else:

@@ -78,18 +78,21 @@ BLAME = {
     "swap_in_scan": ("error", "value-changed", "SwapInBranch", "sub"),
     "write_back_dropped": ("error", "value-changed", "DropWriteBack", ""),
     "size_frozen": ("warning", "value-changed", "DivideByExampleSize", ""),
+    "size_specialised": ("warning", "kernel-refuses", "SpecialiseBatch", "x"),
     "bound_understated": ("error", "kernel-refuses", "UnderstateBound", "sin"),
     "planned_past_the_arena": ("error", "load-refused", "PlanPastTheArena", ""),
     "dim_repeated_in_spec": ("error", "load-refused", "RepeatDim", "sigmoid"),
-    "swap_in_second_method": ("warning", "value-changed", "SwapOperands", "sub"),
+    "swap_in_second_method": ("error", "value-changed", "SwapOperands", "sub"),
     "fault_inside_undone_swap": ("error", "value-changed", "ChangeDim", "softmax"),
 }
 
-# One call of the real runtime is no oracle here: it lacks the backend, and shows a wrong buffer only in the next call.
+# One call of the real runtime is no oracle here: it lacks the backend, shows a wrong buffer only in the next call,
+# and is of one method.
 WRONG_UNSEEN = (
     "swap_inside_backend",
     "swap_in_buffer_update",
     "write_back_dropped",
+    "swap_in_second_method",
     "xnnpack_after_bystander",
     "emitter_after_bystander",
 )

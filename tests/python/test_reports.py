@@ -33,7 +33,7 @@ def report(dimscope, tmp_path):
     def write(suffix, *args):
         path = tmp_path / f"report.{suffix}"
         done = dimscope(*args, "-o", path)
-        assert done.returncode in (0, 1), done.stderr
+        assert done.returncode in (0, 1, 3), done.stderr
         return path
 
     return write

@@ -83,6 +83,14 @@ def test_every_recording_of_a_release_is_predicted(path, tmp_path):
     assert_all_predicted(tmp_path, 25)
 
 
+@pytest.mark.recorded
+@pytest.mark.parametrize(("name", "count"), [("loading", 231), ("random", 16)])
+def test_what_loads_trains_and_once_disagreed_is_predicted(name, count, tmp_path):
+    with tarfile.open(FIXTURES / f"{name}.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    assert_all_predicted(tmp_path, count)
+
+
 def test_check_alone_sees_each_recorded_fault_of_memory(dimscope, tmp_path):
     with tarfile.open(FIXTURES / "releases/1.6.0.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")

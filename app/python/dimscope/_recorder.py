@@ -147,6 +147,8 @@ class Recorder:
         if call.kind == "exporter" and self._open:
             call.is_quiet, call.subjects = True, {}  # A pass is tracing a pattern, or its own graph.
             return None
+        if call.kind == "stage" and not self._open:
+            self._tensors.distrust_samples()
         lanes = {method: self._enter(call, subject) for method, subject in call.subjects.items()}
         if call.kind == "exporter" and not lanes:
             lanes[None] = self._lanes.open("method")
@@ -252,6 +254,8 @@ class Recorder:
     def _leave(self, step: _OpenStep, results: dict[str | None, Subject], *, has_failed_inside: bool = False) -> None:
         record, call = self.file.steps[step.index], step.call
         record.seconds = round(time.perf_counter() - step.started, 6)
+        if self._is_users(call.definition):
+            self._tensors.distrust_samples()
         for method, lane in step.lanes.items():
             subject = results.get(method) or call.subjects.get(method)
             if subject is None or (lane.is_emitted and call.kind == "stage"):
@@ -327,6 +331,11 @@ class Recorder:
         if id(definition) not in self._definitions:
             self._definitions[id(definition)] = definition, self.file.sources.index(definition_of(definition))
         return self._definitions[id(definition)][1]
+
+    @staticmethod
+    def _is_users(definition: Any) -> bool:
+        package = (getattr(definition, "__module__", None) or "").partition(".")[0]
+        return definition is not None and package not in ("executorch", "torch", "torchao")
 
     @staticmethod
     def _name_methods(lanes: dict[str | None, Lane]) -> None:

@@ -15,7 +15,8 @@ from torch.utils._python_dispatch import _disable_current_modes
 from dimscope._trace_file import TraceFile
 from dimscope._values import dtype_name
 
-# Each snapshot checks whether a weight was overwritten. To check all of a large model's bytes would take too long.
+# Each snapshot checks whether a weight was overwritten. To check all of a large model's bytes each time would take too
+# long, so those over the budget are sampled, and checked whole only when the user's code has run.
 _SMALL_TENSOR = 64 * 1024
 _BUDGET_FOR_LARGER = 4 * 1024 * 1024
 _SAMPLES = 256
@@ -58,6 +59,8 @@ class _Watched:
     is_sampled: bool
     fingerprint: tuple[int, int] | None = None
     key: str = ""
+    whole: tuple[int, int] | None = None  # Of a sampled tensor: the fingerprint of all its bytes.
+    round: int = -1  # When that was taken.
 
 
 def _was_overwritten(tensor: torch.Tensor, watched: _Watched) -> bool:
@@ -71,13 +74,22 @@ class Tensors:
         self._file = file
         self._known: weakref.WeakKeyDictionary[Any, dict[Any, _Watched]] = weakref.WeakKeyDictionary()
         self._budget = _BUDGET_FOR_LARGER
+        self._round = 0
+
+    def distrust_samples(self) -> None:
+        """Each tensor is next compared in all its bytes."""
+        self._round += 1
 
     def key_of(self, tensor: torch.Tensor, *, in_background: bool = False) -> str:
         """The hash of the tensor's present contents, which are stored if they are new."""
         watched = self._watched(tensor)
         fingerprint = _fingerprint(tensor, is_sampled=watched.is_sampled)
-        if watched.fingerprint != fingerprint:
-            watched.key, watched.fingerprint = self._store(tensor, in_background=in_background), fingerprint
+        whole = watched.whole
+        if watched.is_sampled and (watched.round != self._round or watched.fingerprint != fingerprint):
+            whole, watched.round = _fingerprint(tensor, is_sampled=False), self._round
+        if (watched.fingerprint, watched.whole) != (fingerprint, whole):
+            watched.key = self._store(tensor, in_background=in_background)
+            watched.fingerprint, watched.whole = fingerprint, whole
         return watched.key
 
     @contextlib.contextmanager

@@ -256,7 +256,8 @@ TEST_CASE("the first NaN is traced to its instruction") {
   MethodSketch builder = chain(1);
   const ValueIndex root = builder.call("aten::sqrt.out", {1, builder.tensor({2}, 64)});
   builder.method().outputs = {builder.call("aten::neg.out", {root, builder.tensor({2}, 128)})};
-  const Diagnosis diagnosis = builder.run().diagnosis();
+  CHECK(builder.run().diagnosis().verdict == Verdict::unknown);  // Made-up inputs that give NaN prove nothing.
+  const Diagnosis diagnosis = builder.run(logical_inputs({floats({2}, {1, -4})})).diagnosis();
   CHECK(diagnosis.verdict == Verdict::ok);
   CHECK(diagnosis.findings.at(0).kind == FindingKind::non_finite);
   CHECK(diagnosis.findings.at(0).instruction == 1);

@@ -129,7 +129,7 @@ TEST_CASE("an export never overwrites the open file") {
   App app;
   app.open(folder / "chain.pte");
   app.apply(action::UseFile{FileUse::svg, folder / "./chain.pte"});
-  CHECK(app.error().contains("is open here"));
+  CHECK(app.error().contains("will not overwrite an input"));
   CHECK(fs::file_size(folder / "chain.pte") == size);
 }
 

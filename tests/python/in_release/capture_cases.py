@@ -216,6 +216,24 @@ def test_edits_outside_any_pass_are_steps(captured):
     assert "update_arg" in trace.code(argument["source"])
 
 
+@pytest.mark.parametrize("name", ["nudge", OUTSIDE])
+def test_one_element_of_a_large_weight_edited_through_data(captured, name):
+    def work():
+        edge = to_edge(export(nn.Linear(2048, 1024, bias=False), (torch.ones(1, 2048),)))
+
+        def nudge(graph_module):
+            edge.exported_program().state_dict["weight"].data[0, 1] += 1
+            return PassResult(graph_module, True)
+
+        if name == OUTSIDE:
+            nudge(None)
+        edge.transform([ExportPass(), *[nudge] * (name != OUTSIDE), ExportPass()])
+
+    trace = captured(work)
+    old, new = (trace.node(trace.step(name)[side], "weight")["constant"] for side in ("before", "after"))
+    assert floats(trace, new)[1] == floats(trace, old)[1] + 1
+
+
 @pytest.mark.parametrize(
     ("edit", "field"),
     [
@@ -446,7 +464,9 @@ def test_a_full_disk_costs_only_the_weights(captured, tmp_path, monkeypatch, onl
 
     def open_on_full_disk(path, *args, **kwargs):
         is_spared = only_in_background and threading.current_thread() is threading.main_thread()
-        return real_open(path if is_spared or ".data" not in path.name else Path("/dev/full"), *args, **kwargs)
+        if is_spared or ".data" not in path.name:
+            return real_open(path, *args, **kwargs)
+        return real_open(Path("/dev/full"), "wb")
 
     monkeypatch.setattr(Path, "open", open_on_full_disk)
     trace = captured(lambda: to_edge(exported()).to_executorch())
@@ -515,3 +535,13 @@ def test_findings_and_assert_ok(tmp_path):
     assert (worst.kind, worst.severity, worst["pass"]) == ("value-changed", "error", "ReluToTanh")
     with pytest.raises(AssertionError, match="ReluToTanh"):
         trace.assert_ok()
+
+
+def test_assert_ok_raises_on_what_is_unchecked(tmp_path):
+    with dimscope.capture(tmp_path / "bare.json", weights=False) as trace:
+        to_edge(exported()).to_executorch()
+    with pytest.raises(AssertionError, match="weights"):
+        trace.assert_ok()
+    with pytest.raises(AssertionError, match="weights"):
+        trace.assert_ok(allow_unchecked=["script"])
+    trace.assert_ok(allow_unchecked=["weights"])

@@ -5,6 +5,7 @@ from executorch.exir import EdgeCompileConfig, ExecutorchBackendConfig, to_edge,
 from executorch.exir.dialects._ops import ops
 from executorch.exir.pass_base import ExportPass, PassResult
 from torch import nn
+from torch._dispatch.python import enable_python_dispatcher
 from torch.fx.passes.infra.pass_base import PassBase
 from torch.utils import _pytree as pytree
 
@@ -46,7 +47,8 @@ def insert_after(node, target, *args, val=True, **kwargs):
         new = node.graph.call_function(target, (node, *args), kwargs)
     node.replace_all_uses_with(new, lambda user: user is not new)
     if val is True:
-        val = target(*pytree.tree_map_only(torch.fx.Node, lambda source: source.meta["val"], new.args), **kwargs)
+        with enable_python_dispatcher():  # Without it, a dynamic size is fixed at the example's.
+            val = target(*pytree.tree_map_only(torch.fx.Node, lambda source: source.meta["val"], new.args), **kwargs)
     if val is not None:
         new.meta["val"] = val
     return new

@@ -167,6 +167,11 @@ class UnderstateBound(ConstraintBasedSymShapeEvalPass):
         return result
 
 
+class SpecialiseBatch(Edit):
+    def edit(self, module):
+        int(find(module, "tanh").meta["val"].shape[0])
+
+
 class PlanPastTheArena(MemoryPlanningPass):
     def run(self, module, *args, **kwargs):
         result = super().run(module, *args, **kwargs)
@@ -245,6 +250,7 @@ CASES = {
     "write_back_dropped": lambda c: c.configured_alone(to_out_var_pass=DropWriteBack()),
     "size_frozen": lambda c: c.with_dynamic_batch().in_config(DivideByExampleSize()),
     "bound_understated": lambda c: c.with_dynamic_batch().configured_alone(sym_shape_eval_pass=UnderstateBound()),
+    "size_specialised": lambda c: c.with_dynamic_batch().in_transform(SpecialiseBatch()),
     "planned_past_the_arena": lambda c: c.configured(memory_planning_pass=PlanPastTheArena()),
     "dim_repeated_in_spec": lambda c: c.configured(sym_shape_eval_pass=RepeatDim()),
     "swap_in_second_method": lambda c: in_second_method(c, SwapOperands()),

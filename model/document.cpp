@@ -2,7 +2,8 @@
 
 #include <utility>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 #include "model/formats/bpte.hpp"
 #include "model/formats/etdump_reader.hpp"
 #include "model/formats/exported_program.hpp"
@@ -11,11 +12,10 @@
 #include "model/formats/program_json.hpp"
 #include "model/formats/ptd.hpp"
 #include "model/formats/pte.hpp"
+#include "model/formats/side_files.hpp"
 #include "model/formats/trace_format.hpp"
 #include "model/formats/trace_reader.hpp"
 #include "model/formats/zip.hpp"
-#include "model/platform.hpp"
-#include "model/side_files.hpp"
 
 namespace dimscope {
 namespace {

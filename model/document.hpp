@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "model/program.hpp"
-#include "model/trace.hpp"
+#include "model/program/program.hpp"
+#include "model/trace/trace.hpp"
 
 namespace dimscope {
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 
 namespace dimscope {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/graph.hpp"
-#include "model/source.hpp"
+#include "model/graph/graph.hpp"
+#include "model/graph/source.hpp"
 
 namespace dimscope {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/program.hpp"
-#include "model/trace.hpp"
+#include "model/program/program.hpp"
+#include "model/trace/trace.hpp"
 
 // Which method the user means.
 

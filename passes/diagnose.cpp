@@ -4,12 +4,12 @@
 #include <ranges>
 #include <utility>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "model/methods.hpp"
-#include "passes/checks/shared_state.hpp"
-#include "passes/inquiry.hpp"
+#include "passes/diagnosis/detect/shared_state.hpp"
+#include "passes/diagnosis/inquiry.hpp"
+#include "passes/diagnosis/verdict.hpp"
 #include "passes/repair/repair.hpp"
-#include "passes/verdict.hpp"
 #include "runtime/usable_inputs.hpp"
 
 namespace dimscope {

@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "model/array.hpp"
+#include "model/base/target.hpp"
 #include "model/document.hpp"
 #include "model/finding.hpp"
 #include "model/formats/saved_inputs.hpp"
-#include "model/target.hpp"
+#include "model/tensor/array.hpp"
 #include "runtime/inputs.hpp"
 
 // The one entry to analysis, for a bare program, a trace or a file of graphs alike. Findings come sorted, each with its

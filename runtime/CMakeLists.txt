@@ -1,5 +1,6 @@
 dimscope_layer(dimscope_runtime FOLDERS . USES dimscope_model)
-dimscope_flatbuffers(dimscope_runtime xnnpack/xnnpack_blob.fbs)
+file(GLOB blob_schemas CONFIGURE_DEPENDS backends/*/*.fbs)
+dimscope_flatbuffers(dimscope_runtime ${blob_schemas})
 
 # Not linked, but opened for the first large product: see kernels/blas.hpp. Its folder goes on the search path.
 find_library(OPENBLAS_LIBRARY openblas REQUIRED)

@@ -6,7 +6,7 @@
 
 #include "runtime/interpreter/forecast.hpp"
 #include "runtime/interpreter/machine.hpp"
-#include "runtime/interpreter/wording.hpp"
+#include "runtime/interpreter/memory_faults.hpp"
 
 namespace dimscope {
 namespace {

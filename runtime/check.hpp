@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "model/base/target.hpp"
 #include "model/finding.hpp"
-#include "model/program.hpp"
-#include "model/target.hpp"
+#include "model/program/program.hpp"
 #include "runtime/inputs.hpp"
 
 namespace dimscope {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "runtime/kernel.hpp"
+#include "runtime/contract/kernel.hpp"
 
 // One operator on its own, with PyTorch's meaning: no guard, no assumption, no quirk.
 //

@@ -7,9 +7,9 @@
 #include <ranges>
 #include <utility>
 
-#include "model/error.hpp"
-#include "runtime/dtypes.hpp"
-#include "runtime/typed.hpp"
+#include "model/base/error.hpp"
+#include "runtime/tensor/dtypes.hpp"
+#include "runtime/tensor/typed.hpp"
 
 namespace dimscope {
 namespace {

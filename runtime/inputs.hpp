@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "model/array.hpp"
-#include "model/program.hpp"
+#include "model/program/program.hpp"
+#include "model/tensor/array.hpp"
 
 namespace dimscope {
 

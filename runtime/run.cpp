@@ -9,7 +9,7 @@
 #include "runtime/interpreter/forecast.hpp"
 #include "runtime/interpreter/machine.hpp"
 #include "runtime/interpreter/output_checks.hpp"
-#include "runtime/progress.hpp"
+#include "runtime/work/progress.hpp"
 
 namespace dimscope {
 namespace {

@@ -7,10 +7,10 @@
 #include <optional>
 #include <vector>
 
-#include "model/array.hpp"
+#include "model/base/target.hpp"
 #include "model/finding.hpp"
-#include "model/program.hpp"
-#include "model/target.hpp"
+#include "model/program/program.hpp"
+#include "model/tensor/array.hpp"
 #include "runtime/inputs.hpp"
 
 namespace dimscope {

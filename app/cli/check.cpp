@@ -1,8 +1,8 @@
-#include "app/cli/commands.hpp"
 #include "app/cli/output.hpp"
-#include "model/error.hpp"
+#include "app/cli/subcommands.hpp"
+#include "model/base/error.hpp"
+#include "passes/compiler/replay.hpp"
 #include "passes/diagnose.hpp"
-#include "passes/replay/replay.hpp"
 
 namespace dimscope {
 

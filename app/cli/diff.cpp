@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <string>
 
-#include "app/cli/commands.hpp"
 #include "app/cli/output.hpp"
-#include "model/comparison.hpp"
-#include "model/error.hpp"
+#include "app/cli/subcommands.hpp"
+#include "model/base/error.hpp"
+#include "model/diff/comparison.hpp"
 #include "model/methods.hpp"
-#include "passes/replay/replay.hpp"
+#include "passes/compiler/replay.hpp"
 #include "views/reports/comparison_report.hpp"
 
 namespace dimscope {

@@ -1,7 +1,7 @@
 #include "app/cli/given_inputs.hpp"
 
-#include "model/error.hpp"
-#include "model/platform.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 #include "passes/diagnose.hpp"
 
 namespace dimscope {

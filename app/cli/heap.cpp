@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "app/options/options.hpp"
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 
 namespace dimscope {
 namespace {

@@ -1,7 +1,7 @@
-#include "app/cli/commands.hpp"
 #include "app/cli/output.hpp"
-#include "model/error.hpp"
-#include "passes/replay/replay.hpp"
+#include "app/cli/subcommands.hpp"
+#include "model/base/error.hpp"
+#include "passes/compiler/replay.hpp"
 #include "views/reports/summary.hpp"
 
 namespace dimscope {

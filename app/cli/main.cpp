@@ -1,11 +1,11 @@
 #include <cstdio>
 #include <utility>
 
-#include "app/cli/commands.hpp"
 #include "app/cli/heap.hpp"
 #include "app/cli/output.hpp"
-#include "model/error.hpp"
-#include "model/platform.hpp"
+#include "app/cli/subcommands.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 
 namespace dimscope {
 namespace {

@@ -5,10 +5,10 @@
 #include <set>
 
 #include "app/cli/given_inputs.hpp"
-#include "model/error.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
+#include "model/formats/side_files.hpp"
 #include "model/formats/trace_format.hpp"
-#include "model/platform.hpp"
-#include "model/side_files.hpp"
 #include "passes/repair/repair.hpp"
 
 namespace dimscope {

@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <utility>
 
-#include "model/platform.hpp"
-#include "model/text.hpp"
+#include "model/base/platform.hpp"
+#include "model/base/text.hpp"
 
 namespace dimscope {
 namespace {

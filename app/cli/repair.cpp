@@ -1,11 +1,11 @@
 #include "passes/repair/repair.hpp"
 
-#include "app/cli/commands.hpp"
 #include "app/cli/given_inputs.hpp"
 #include "app/cli/output.hpp"
-#include "model/error.hpp"
+#include "app/cli/subcommands.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 #include "model/formats/npy.hpp"
-#include "model/platform.hpp"
 
 namespace dimscope {
 

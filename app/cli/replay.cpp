@@ -1,11 +1,11 @@
-#include "passes/replay/replay.hpp"
+#include "passes/compiler/replay.hpp"
 
-#include "app/cli/commands.hpp"
 #include "app/cli/output.hpp"
-#include "model/error.hpp"
+#include "app/cli/subcommands.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 #include "model/formats/pte.hpp"
 #include "model/formats/trace_writer.hpp"
-#include "model/platform.hpp"
 #include "passes/diagnose.hpp"
 
 namespace dimscope {

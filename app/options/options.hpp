@@ -7,9 +7,9 @@
 #include <variant>
 #include <vector>
 
+#include "model/base/target.hpp"
 #include "model/document.hpp"
 #include "model/finding.hpp"
-#include "model/target.hpp"
 
 namespace dimscope {
 

@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "app/options/options.hpp"
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "version.hpp"
 
 namespace dimscope {

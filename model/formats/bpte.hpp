@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "model/bytes.hpp"
-#include "model/program.hpp"
+#include "model/base/bytes.hpp"
+#include "model/program/program.hpp"
 
 namespace dimscope {
 

@@ -4,7 +4,7 @@
 
 #include "etdump_generated.h"
 #include "model/formats/flatbuffer.hpp"
-#include "model/validate.hpp"
+#include "model/program/validate.hpp"
 
 namespace dimscope {
 namespace {

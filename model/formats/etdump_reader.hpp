@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "model/bytes.hpp"
-#include "model/etdump.hpp"
+#include "model/base/bytes.hpp"
+#include "model/trace/etdump.hpp"
 
 namespace dimscope {
 

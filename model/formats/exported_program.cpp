@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "model/formats/graph_json.hpp"
 #include "model/formats/graph_json_values.hpp"
 #include "model/formats/torch_save.hpp"

@@ -3,7 +3,7 @@
 // Heavy: include this from source files only.
 #include "model/formats/json.hpp"
 #include "model/formats/zip.hpp"
-#include "model/trace.hpp"
+#include "model/trace/trace.hpp"
 
 // What torch.export and ExecuTorch's developer tools write. Each file becomes a trace with one step for each graph.
 // `release` is whose compiler derives the dim orders.

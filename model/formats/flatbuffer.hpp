@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "model/bytes.hpp"
-#include "model/dtype.hpp"
-#include "model/error.hpp"
+#include "model/base/bytes.hpp"
+#include "model/base/error.hpp"
+#include "model/tensor/dtype.hpp"
 
 namespace dimscope {
 

@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
+#include "model/base/limits.hpp"
 #include "model/formats/graph_json_values.hpp"
-#include "model/limits.hpp"
 
 namespace dimscope {
 namespace {

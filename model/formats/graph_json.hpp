@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "model/formats/json.hpp"
-#include "model/graph.hpp"
+#include "model/graph/graph.hpp"
 
 namespace dimscope {
 

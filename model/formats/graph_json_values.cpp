@@ -7,9 +7,9 @@
 #include <charconv>
 #include <map>
 
-#include "model/error.hpp"
-#include "model/limits.hpp"
-#include "model/validate.hpp"
+#include "model/base/error.hpp"
+#include "model/base/limits.hpp"
+#include "model/program/validate.hpp"
 
 namespace dimscope {
 namespace {

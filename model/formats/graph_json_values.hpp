@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "model/formats/json.hpp"
-#include "model/graph.hpp"
+#include "model/graph/graph.hpp"
 
 // The leaves of an exported graph's JSON: dtypes, sizes, operator names and stack traces.
 

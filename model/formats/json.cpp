@@ -6,8 +6,8 @@
 #include <iterator>
 #include <limits>
 
-#include "model/error.hpp"
-#include "model/limits.hpp"
+#include "model/base/error.hpp"
+#include "model/base/limits.hpp"
 
 namespace dimscope {
 namespace {

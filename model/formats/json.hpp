@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <string_view>
 
-#include "model/dim_order.hpp"
+#include "model/tensor/dim_order.hpp"
 
 namespace dimscope {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <charconv>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "model/formats/zip.hpp"
-#include "model/tensor_meta.hpp"
+#include "model/tensor/tensor_meta.hpp"
 
 namespace dimscope {
 namespace {

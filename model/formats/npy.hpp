@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/array.hpp"
+#include "model/tensor/array.hpp"
 
 namespace dimscope {
 

@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "model/error.hpp"
-#include "model/limits.hpp"
+#include "model/base/error.hpp"
+#include "model/base/limits.hpp"
 
 namespace dimscope {
 namespace {

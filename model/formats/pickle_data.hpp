@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/bytes.hpp"
+#include "model/base/bytes.hpp"
 
 namespace dimscope {
 

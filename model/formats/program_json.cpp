@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "model/formats/json.hpp"
 #include "model/formats/pte.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "model/program.hpp"
+#include "model/program/program.hpp"
 
 namespace dimscope {
 

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <utility>
 
+#include "model/base/text.hpp"
 #include "model/formats/json.hpp"
 #include "model/formats/program_json.hpp"
-#include "model/text.hpp"
 
 namespace dimscope {
 namespace {

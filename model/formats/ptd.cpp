@@ -2,7 +2,7 @@
 
 #include "external_data_generated.h"
 #include "model/formats/flatbuffer.hpp"
-#include "model/validate.hpp"
+#include "model/program/validate.hpp"
 
 namespace dimscope {
 namespace {

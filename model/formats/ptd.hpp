@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/bytes.hpp"
-#include "model/program.hpp"
+#include "model/base/bytes.hpp"
+#include "model/program/program.hpp"
 
 namespace dimscope {
 

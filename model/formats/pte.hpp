@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "model/bytes.hpp"
-#include "model/program.hpp"
+#include "model/base/bytes.hpp"
+#include "model/program/program.hpp"
 
 namespace dimscope {
 

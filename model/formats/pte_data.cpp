@@ -5,8 +5,8 @@
 #include <ranges>
 #include <set>
 
-#include "model/error.hpp"
-#include "model/limits.hpp"
+#include "model/base/error.hpp"
+#include "model/base/limits.hpp"
 
 namespace dimscope {
 namespace {

@@ -2,10 +2,10 @@
 #include <bit>
 #include <limits>
 
+#include "model/base/limits.hpp"
 #include "model/formats/flatbuffer.hpp"
 #include "model/formats/pte.hpp"
-#include "model/limits.hpp"
-#include "model/validate.hpp"
+#include "model/program/validate.hpp"
 #include "program_generated.h"
 
 namespace dimscope {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "model/formats/pte.hpp"
 #include "model/formats/pte_data.hpp"
-#include "model/validate.hpp"
+#include "model/program/validate.hpp"
 #include "program_generated.h"
 
 namespace dimscope {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <ranges>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "model/formats/npy.hpp"
 #include "model/formats/torch_save.hpp"
 #include "model/formats/zip.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/array.hpp"
+#include "model/tensor/array.hpp"
 
 namespace dimscope {
 

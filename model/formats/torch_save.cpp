@@ -4,12 +4,12 @@
 #include <map>
 #include <utility>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
+#include "model/base/limits.hpp"
 #include "model/formats/pickle_data.hpp"
 #include "model/formats/zip.hpp"
-#include "model/limits.hpp"
-#include "model/tensor_meta.hpp"
-#include "model/validate.hpp"
+#include "model/program/validate.hpp"
+#include "model/tensor/tensor_meta.hpp"
 
 namespace dimscope {
 namespace {

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "model/formats/json.hpp"
-#include "model/graph.hpp"
+#include "model/graph/graph.hpp"
 
 namespace dimscope::trace_format {
 

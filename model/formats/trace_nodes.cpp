@@ -1,14 +1,32 @@
 #include <memory>
+#include <regex>
 #include <unordered_map>
 #include <utility>
 
+#include "model/base/limits.hpp"
+#include "model/base/text.hpp"
 #include "model/formats/trace_fields.hpp"
 #include "model/formats/trace_format.hpp"
-#include "model/limits.hpp"
-#include "model/validate.hpp"
+#include "model/program/validate.hpp"
 
 namespace dimscope::trace_format {
 namespace {
+
+/// Some traces of format 1 hold a record whole, as "Range(low: 0, high: 6)", where others have a key for each field.
+void add_extra(Node& node, const std::string& key, const std::string& text) {
+  constexpr std::size_t longest = 200;
+  static const std::regex record(R"(\w+\((\w+: [\w.+-]+(?:, \w+: [\w.+-]+)*)\))");
+  std::smatch whole;
+  if (!text.ends_with(')') || text.size() > longest || !std::regex_match(text, whole, record)) {
+    node.extras.emplace(key, text);
+    return;
+  }
+  const std::string fields = whole[1];
+  for (const std::string_view field : split(fields, ',')) {
+    const std::vector<std::string_view> sides = split(field, ':');
+    node.extras.emplace(fmt::format("{}.{}", key, sides.at(0)), sides.at(1));
+  }
+}
 
 Argument read_argument(const Json& json) {
   if (json.is_null()) return {};
@@ -169,7 +187,7 @@ class NodeReader {
     if (key == "extras") {
       node.extras.clear();
       if (value.is_null()) return;
-      for (const auto& [name, extra] : as_object(value)) node.extras.emplace(name, as_text(extra));
+      for (const auto& [name, extra] : as_object(value)) add_extra(node, name, as_text(extra));
     }
   }
 

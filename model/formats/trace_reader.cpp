@@ -4,13 +4,13 @@
 #include <memory>
 #include <utility>
 
+#include "model/base/limits.hpp"
+#include "model/base/platform.hpp"
 #include "model/formats/program_json.hpp"
 #include "model/formats/ptd.hpp"
 #include "model/formats/pte.hpp"
 #include "model/formats/trace_fields.hpp"
 #include "model/formats/trace_format.hpp"
-#include "model/limits.hpp"
-#include "model/platform.hpp"
 
 namespace dimscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <nlohmann/json_fwd.hpp>
 
-#include "model/trace.hpp"
+#include "model/trace/trace.hpp"
 
 namespace dimscope {
 

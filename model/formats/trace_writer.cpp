@@ -5,12 +5,12 @@
 #include <unordered_map>
 #include <utility>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 #include "model/formats/json.hpp"
 #include "model/formats/program_json.hpp"
 #include "model/formats/pte.hpp"
 #include "model/formats/trace_format.hpp"
-#include "model/platform.hpp"
 
 namespace dimscope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "model/trace.hpp"
+#include "model/trace/trace.hpp"
 
 namespace dimscope {
 

@@ -2,8 +2,8 @@
 
 #include <miniz/miniz.h>
 
-#include "model/error.hpp"
-#include "model/limits.hpp"
+#include "model/base/error.hpp"
+#include "model/base/limits.hpp"
 
 namespace dimscope {
 

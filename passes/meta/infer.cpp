@@ -5,8 +5,8 @@
 #include <exception>
 #include <utility>
 
-#include "model/schema.hpp"
-#include "passes/meta/binding.hpp"
+#include "model/graph/schema.hpp"
+#include "passes/meta/node_call.hpp"
 #include "passes/meta/stride_rules.hpp"
 #include "passes/meta/views.hpp"
 #include "runtime/evaluate.hpp"

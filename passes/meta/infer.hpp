@@ -6,10 +6,10 @@
 #include <string>
 #include <string_view>
 
-#include "model/graph.hpp"
-#include "model/target.hpp"
-#include "model/tensor_meta.hpp"
-#include "runtime/scalar.hpp"
+#include "model/base/target.hpp"
+#include "model/graph/graph.hpp"
+#include "model/tensor/tensor_meta.hpp"
+#include "runtime/tensor/scalar.hpp"
 
 namespace dimscope {
 

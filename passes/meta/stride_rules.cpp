@@ -8,7 +8,8 @@
 
 #include "passes/meta/strides.hpp"
 #include "passes/meta/views.hpp"
-#include "runtime/refusal.hpp"
+#include "runtime/contract/kernel.hpp"
+#include "runtime/tensor/refusal.hpp"
 
 namespace dimscope {
 namespace {
@@ -131,14 +132,9 @@ struct Family {
 };
 
 constexpr Family families[] = {
-    {elementwise,
-     "_conj_physical abs acos acosh add asin asinh atan atan2 atanh bitwise_and bitwise_left_shift bitwise_not "
-     "bitwise_or bitwise_right_shift bitwise_xor ceil clamp cos cosh elu eq erf exp expm1 floor fmod "
-     "ge gelu gt hardtanh isinf isnan le leaky_relu log log10 log1p log2 logical_and logical_not logical_or "
-     "logical_xor logit lt maximum minimum mul ne neg pow reciprocal relu remainder round rsqrt rsub sigmoid sign sin "
-     "sinh sqrt sub tan tanh trunc where"},
     {elementwise_on_self,
-     "_native_batch_norm_legit _native_batch_norm_legit_no_training dequantize_per_channel dequantize_per_tensor "
+     "_conj_physical _native_batch_norm_legit _native_batch_norm_legit_no_training dequantize_per_channel "
+     "dequantize_per_tensor "
      "dequantize_per_token fill flip index_put native_dropout quantize_per_channel quantize_per_tensor "
      "quantize_per_token"},
     {as_requested, "_empty_dim_order empty empty_like full_like ones_like zeros_like"},
@@ -185,7 +181,7 @@ std::optional<Dims> result_strides(const Call& call, std::size_t result, DimsVie
   // Further results of another rank are statistics, such as a norm's mean.
   if (result > 0 && sizes.size() != asked.self().sizes.size()) return always_contiguous(asked);
   if (const StrideRule rule = find_rule(short_operator_name(call.schema->name))) return rule(asked);
-  return contiguous_if_all_are(asked);
+  return is_pointwise(call.schema->name) ? elementwise(asked) : contiguous_if_all_are(asked);
 }
 
 }  // namespace dimscope

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "runtime/call.hpp"
+#include "runtime/contract/call.hpp"
 
 namespace dimscope {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/view.hpp"
+#include "runtime/tensor/relabelling.hpp"
 
 namespace dimscope {
 namespace {

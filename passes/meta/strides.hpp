@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "model/dim_order.hpp"
-#include "model/tensor_meta.hpp"
+#include "model/tensor/dim_order.hpp"
+#include "model/tensor/tensor_meta.hpp"
 
 // How torch chooses strides, as FakeTensors do it. Eager kernels differ where size-1 dims leave the layout open.
 

@@ -4,68 +4,26 @@
 #include <map>
 #include <string_view>
 
-#include "model/limits.hpp"
+#include "model/base/limits.hpp"
 #include "passes/meta/strides.hpp"
-#include "runtime/refusal.hpp"
-#include "runtime/view.hpp"
+#include "runtime/kernels/geometry.hpp"
+#include "runtime/tensor/refusal.hpp"
+#include "runtime/tensor/relabelling.hpp"
 
 namespace dimscope {
 namespace {
 
-using Self = const TensorVal&;
-
-std::int64_t rank_of(Self self) { return std::ssize(self.sizes); }
-
-std::int64_t axis(Self self, std::int64_t dim) {
-  require(!self.sizes.empty(), "the tensor has no dims");
-  return wrap_dim(dim, rank_of(self));
-}
-
-std::int64_t product(std::int64_t a, std::int64_t b) {
-  std::int64_t result = 0;
-  require(!__builtin_mul_overflow(a, b, &result), "a stride overflows");
-  return result;
-}
+using namespace geometry;
 
 Views one(TensorVal val) { return {.vals = {std::move(val)}}; }
 
+template <Rule rule>
+Views just(const Call& call, Self self) {
+  return one(rule(call, self));
+}
+
 Views copied(DType dtype, Dims sizes, Dims strides) {
   return {.vals = {{.dtype = dtype, .sizes = std::move(sizes), .strides = std::move(strides)}}, .needs_copy = true};
-}
-
-TensorVal with_dims(Self self, DimsView dims) {
-  TensorVal result{.dtype = self.dtype, .storage_offset = self.storage_offset};
-  for (const std::int64_t dim : dims) {
-    result.sizes.push_back(self.sizes[dim]);
-    result.strides.push_back(self.strides[dim]);
-  }
-  return result;
-}
-
-template <class Predicate>
-TensorVal without_dims(Self self, Predicate drop) {
-  Dims kept = contiguous_order(self.sizes.size());
-  std::erase_if(kept, drop);
-  return with_dims(self, kept);
-}
-
-TensorVal narrowed(TensorVal self, std::int64_t dim, std::int64_t start, std::int64_t count) {
-  require(start >= 0 && count >= 0 && count <= self.sizes[dim] - start, "{} elements from {} do not fit in a dim of {}",
-          count, start, self.sizes[dim]);
-  self.storage_offset += start * self.strides[dim];
-  self.sizes[dim] = count;
-  return self;
-}
-
-TensorVal selected(Self self, std::int64_t dim, std::int64_t index) {
-  const TensorVal slice = narrowed(self, dim, index < 0 ? index + self.sizes[dim] : index, 1);
-  return without_dims(slice, [&](std::int64_t other) { return other == dim; });
-}
-
-Views swapped(Self self, std::int64_t first, std::int64_t second) {
-  Dims dims = contiguous_order(self.sizes.size());
-  if (!dims.empty()) std::swap(dims[axis(self, first)], dims[axis(self, second)]);
-  return one(with_dims(self, dims));
 }
 
 Views reshaped(Self self, const Dims& asked) {
@@ -83,24 +41,6 @@ Views with_dims_replaced(Self self, std::int64_t first, std::int64_t last, const
   Dims result = self.sizes;
   result.insert(result.erase(result.begin() + first, result.begin() + last + 1), middle.begin(), middle.end());
   return reshaped(self, result);
-}
-
-Views expanded(Self self, const Dims& sizes) {
-  const std::int64_t added = std::ssize(sizes) - rank_of(self);
-  require(added >= 0, "cannot expand {} to {}", format_sizes(self.sizes), format_sizes(sizes));
-  TensorVal result{self.dtype, sizes, Dims(sizes.size(), 0), self.storage_offset};
-  for (std::int64_t dim = std::ssize(sizes) - 1; dim >= 0; --dim) {
-    const std::int64_t own = dim - added;
-    if (own >= 0 && (sizes[dim] == -1 || sizes[dim] == self.sizes[own])) {
-      result.sizes[dim] = self.sizes[own];
-      result.strides[dim] = self.strides[own];
-    } else if (own < 0 && sizes[dim] == 1 && dim + 1 < std::ssize(sizes)) {
-      result.strides[dim] = product(result.sizes[dim + 1], result.strides[dim + 1]);
-    } else {
-      require(own < 0 || self.sizes[own] == 1, "cannot expand {} to {}", format_sizes(self.sizes), format_sizes(sizes));
-    }
-  }
-  return one(std::move(result));
 }
 
 Views pieces(Self self, std::int64_t dim, const Dims& lengths) {
@@ -127,10 +67,8 @@ Views equal_pieces(Self self, std::int64_t dim, std::int64_t length) {
 Views alias(const Call&, Self self) { return one(self); }
 Views reshape(const Call& call, Self self) { return reshaped(self, call.ints(1)); }
 Views reshape_as(const Call& call, Self self) { return reshaped(self, call.tensor(1).sizes); }
-Views expand(const Call& call, Self self) { return expanded(self, call.ints(1)); }
-Views expand_as(const Call& call, Self self) { return expanded(self, call.tensor(1).sizes); }
-Views transpose(const Call& call, Self self) { return swapped(self, call.integer(1), call.integer(2)); }
-Views transpose_matrix(const Call&, Self self) { return rank_of(self) < 2 ? one(self) : swapped(self, -2, -1); }
+Views expand_as(const Call& call, Self self) { return one(expanded(self, call.tensor(1).sizes)); }
+Views transpose_matrix(const Call&, Self self) { return one(rank_of(self) < 2 ? self : swapped(self, -2, -1)); }
 
 Views view(const Call& call, Self self) {
   if (call.has("dtype")) cannot_tell("we do not follow a view as another dtype");
@@ -147,14 +85,6 @@ Views unflatten(const Call& call, Self self) {
   return with_dims_replaced(self, dim, dim, call.ints(2));
 }
 
-Views permute(const Call& call, Self self) {
-  Dims dims = call.ints(1);
-  for (std::int64_t& dim : dims) dim = axis(self, dim);
-  require(dims.size() == self.sizes.size() && is_permutation(dims), "{} is no permutation of {} dims",
-          format_order(call.ints(1)), self.sizes.size());
-  return one(with_dims(self, dims));
-}
-
 Views reverse_dims(const Call&, Self self) {
   Dims dims = contiguous_order(self.sizes.size());
   std::ranges::reverse(dims);
@@ -167,42 +97,6 @@ Views move_dim(const Call& call, Self self) {
   dims.erase(dims.begin() + source);
   dims.insert(dims.begin() + axis(self, call.integer(2)), source);
   return one(with_dims(self, dims));
-}
-
-Views squeeze(const Call& call, Self self) {
-  Dims dims = contiguous_order(self.sizes.size());
-  if (call.has("dim")) dims = std::holds_alternative<Dims>(call["dim"]) ? call.ints("dim") : Dims{call.integer("dim")};
-  for (std::int64_t& dim : dims) dim = wrap_dim(dim, rank_of(self));
-  return one(without_dims(self, [&](auto dim) { return self.sizes[dim] == 1 && std::ranges::contains(dims, dim); }));
-}
-
-Views unsqueeze(const Call& call, Self self) {
-  const std::int64_t dim = wrap_dim(call.integer(1), rank_of(self) + 1);
-  TensorVal result = self;
-  result.sizes.insert(result.sizes.begin() + dim, 1);
-  result.strides.insert(result.strides.begin() + dim, dim < rank_of(self) ? self.sizes[dim] * self.strides[dim] : 1);
-  return one(std::move(result));
-}
-
-Views select(const Call& call, Self self) { return one(selected(self, axis(self, call.integer(1)), call.integer(2))); }
-
-Views slice(const Call& call, Self self) {
-  const std::int64_t dim = axis(self, call.integer("dim"));
-  const std::int64_t size = self.sizes[dim];
-  const std::int64_t step = call.integer("step");
-  require(step > 0, "the step must be positive");
-  const auto bounded = [&](std::int64_t index) { return std::clamp(index < 0 ? index + size : index, {}, size); };
-  const std::int64_t start = bounded(call.integer_or("start", 0));
-  const std::int64_t span = bounded(call.integer_or("end", size)) - start;
-  TensorVal result = narrowed(self, dim, start, span <= 0 ? 0 : 1 + (span - 1) / step);
-  result.strides[dim] = product(result.strides[dim], step);
-  return one(std::move(result));
-}
-
-Views narrow(const Call& call, Self self) {
-  const std::int64_t dim = axis(self, call.integer(1));
-  const std::int64_t start = call.integer(2);
-  return one(narrowed(self, dim, start < 0 ? start + self.sizes[dim] : start, call.integer(3)));
 }
 
 Views split(const Call& call, Self self) {
@@ -223,37 +117,6 @@ Views unbind(const Call& call, Self self) {
   Views views;
   for (std::int64_t index = 0; index < self.sizes[dim]; ++index) views.vals.push_back(selected(self, dim, index));
   return views;
-}
-
-Views diagonal(const Call& call, Self self) {
-  const std::int64_t rows = axis(self, call.integer("dim1"));
-  const std::int64_t columns = axis(self, call.integer("dim2"));
-  require(rows != columns, "a diagonal needs two different dims");
-  const std::int64_t offset = std::clamp(call.integer("offset"), -self.sizes[rows], self.sizes[columns]);
-  const std::int64_t row = offset < 0 ? -offset : 0;
-  const std::int64_t column = offset > 0 ? offset : 0;
-  const std::int64_t length = std::min(self.sizes[rows] - row, self.sizes[columns] - column);
-  TensorVal result = without_dims(self, [&](std::int64_t dim) { return dim == rows || dim == columns; });
-  if (length > 0) result.storage_offset += row * self.strides[rows] + column * self.strides[columns];
-  result.sizes.push_back(length);
-  result.strides.push_back(self.strides[rows] + self.strides[columns]);
-  return one(std::move(result));
-}
-
-Views unfold(const Call& call, Self self) {
-  const TensorVal base = self.sizes.empty() ? reshaped(self, {1}).vals[0] : self;
-  const std::int64_t dim = axis(base, call.integer(1));
-  const std::int64_t window = call.integer(2);
-  const std::int64_t step = call.integer(3);
-  require(step > 0 && window >= 0 && window <= base.sizes[dim], "the window does not fit");
-  TensorVal result = self;
-  result.sizes.push_back(window);
-  result.strides.push_back(base.strides[dim]);
-  if (!self.sizes.empty()) {
-    result.sizes[dim] = (self.sizes[dim] - window) / step + 1;
-    result.strides[dim] = product(self.strides[dim], step);
-  }
-  return one(std::move(result));
 }
 
 Views as_strided(const Call& call, Self self) {
@@ -284,39 +147,39 @@ const std::map<std::string_view, ViewRule>& view_rules() {
       {"_unsafe_view", reshape},
       {"alias", alias},
       {"as_strided", as_strided},
-      {"broadcast_to", expand},
+      {"broadcast_to", just<geometry::expand>},
       {"chunk", chunk},
       {"contiguous", make_contiguous},
       {"detach", alias},
       {"detach_", alias},
-      {"diagonal", diagonal},
-      {"expand", expand},
+      {"diagonal", just<geometry::diagonal>},
+      {"expand", just<geometry::expand>},
       {"expand_as", expand_as},
       {"flatten", flatten},
       {"lift_fresh", alias},
       {"mT", transpose_matrix},
       {"moveaxis", move_dim},
       {"movedim", move_dim},
-      {"narrow", narrow},
+      {"narrow", just<geometry::narrow>},
       {"numpy_T", reverse_dims},
-      {"permute", permute},
+      {"permute", just<geometry::permute>},
       {"reshape", reshape},
       {"reshape_as", reshape_as},
-      {"select", select},
-      {"slice", slice},
+      {"select", just<geometry::select>},
+      {"slice", just<geometry::slice>},
       {"split", split},
       {"split_with_sizes", split},
-      {"squeeze", squeeze},
-      {"swapaxes", transpose},
-      {"swapdims", transpose},
+      {"squeeze", just<geometry::squeeze>},
+      {"swapaxes", just<geometry::transpose>},
+      {"swapdims", just<geometry::transpose>},
       {"t", transpose_matrix},
       {"to", convert},
-      {"transpose", transpose},
+      {"transpose", just<geometry::transpose>},
       {"type_as", convert},
       {"unbind", unbind},
       {"unflatten", unflatten},
-      {"unfold", unfold},
-      {"unsqueeze", unsqueeze},
+      {"unfold", just<geometry::unfold>},
+      {"unsqueeze", just<geometry::unsqueeze>},
       {"view", view},
       {"view_as", reshape_as},
   };
@@ -369,7 +232,8 @@ std::int64_t storage_extent(const TensorVal& val) {
   require(val.storage_offset >= 0 && val.storage_offset <= most, "the storage offset is out of range");
   std::int64_t last = val.storage_offset;
   for (std::size_t dim = 0; dim < val.sizes.size(); ++dim) {
-    require(val.strides[dim] >= 0 && val.strides[dim] <= most && product(val.sizes[dim], val.strides[dim]) <= most,
+    require(val.strides[dim] >= 0 && val.strides[dim] <= most &&
+                geometry::product(val.sizes[dim], val.strides[dim]) <= most,
             "a stride is out of range");
     last += std::max<std::int64_t>(val.sizes[dim] - 1, 0) * val.strides[dim];
   }

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/tensor_meta.hpp"
-#include "runtime/call.hpp"
+#include "model/tensor/tensor_meta.hpp"
+#include "runtime/contract/call.hpp"
 
 namespace dimscope {
 

@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <map>
 
-#include "model/array.hpp"
-#include "model/dataflow.hpp"
-#include "model/program.hpp"
+#include "model/program/dataflow.hpp"
+#include "model/program/program.hpp"
+#include "model/tensor/array.hpp"
 
 namespace dimscope {
 

@@ -1,16 +1,16 @@
 #include <algorithm>
 #include <expected>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "model/formats/bpte.hpp"
 #include "model/formats/pte.hpp"
 #include "passes/diagnose.hpp"
+#include "passes/diagnosis/value_check.hpp"
+#include "passes/diagnosis/verdict.hpp"
 #include "passes/repair/mending.hpp"
-#include "passes/values/agreement.hpp"
-#include "passes/values/graph_traits.hpp"
-#include "passes/values/value_check.hpp"
-#include "passes/verdict.hpp"
-#include "runtime/compare.hpp"
+#include "passes/snapshots/disagreement.hpp"
+#include "passes/snapshots/graph_traits.hpp"
+#include "runtime/tensor/agreement.hpp"
 #include "runtime/usable_inputs.hpp"
 
 namespace dimscope {
@@ -83,7 +83,8 @@ class Verification {
     Evaluation got;
     for (const ValuePair& output : run_.outputs()) got.outputs.push_back(output.faithful.transform(to_tensor));
     drop_appended_weights(got, last);
-    const Tolerance tolerance = before_.delegates.empty() ? tolerance_for(last) : tolerance_for(last).of_delegate();
+    const Tolerance tolerance =
+        before_.delegates.empty() ? tolerance_for(last) : tolerance_for(last).on_another_processor();
     diagnosis_.coverage.yardstick = model.yardstick;
     const std::optional<Disagreement> fault = first_disagreement(got, model.results, model.output_count, tolerance);
     if (!fault) return std::nullopt;

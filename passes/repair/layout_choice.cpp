@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "passes/repair/layout_options.hpp"
 #include "passes/repair/min_cut.hpp"
 

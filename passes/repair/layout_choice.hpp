@@ -3,9 +3,9 @@
 #include <utility>
 #include <vector>
 
-#include "model/dataflow.hpp"
-#include "model/program.hpp"
-#include "model/target.hpp"
+#include "model/base/target.hpp"
+#include "model/program/dataflow.hpp"
+#include "model/program/program.hpp"
 
 namespace dimscope {
 

@@ -8,7 +8,7 @@
 
 #include "passes/repair/excerpt.hpp"
 #include "runtime/check.hpp"
-#include "runtime/kernel.hpp"
+#include "runtime/contract/kernel.hpp"
 
 namespace dimscope {
 namespace {

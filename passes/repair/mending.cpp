@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/error.hpp"
-#include "passes/checks/dynamic_sizes.hpp"
+#include "model/base/error.hpp"
+#include "passes/diagnosis/detect/dynamic_sizes.hpp"
 #include "runtime/check.hpp"
-#include "runtime/releases.hpp"
+#include "runtime/contract/registration.hpp"
 
 namespace dimscope {
 

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "passes/checks/compile.hpp"
+#include "passes/diagnosis/detect/stored_constants.hpp"
+#include "passes/diagnosis/detect/traced_compile.hpp"
 #include "passes/repair/relayout.hpp"
 #include "passes/repair/repair.hpp"
-#include "passes/values/stored_constants.hpp"
 
 namespace dimscope {
 

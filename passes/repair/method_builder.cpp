@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/schema.hpp"
+#include "model/graph/schema.hpp"
 #include "passes/repair/replan.hpp"
 
 namespace dimscope {

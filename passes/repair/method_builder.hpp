@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/program.hpp"
+#include "model/program/program.hpp"
 
 namespace dimscope {
 

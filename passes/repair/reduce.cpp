@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
+#include "model/base/text.hpp"
 #include "model/formats/pte.hpp"
-#include "model/text.hpp"
 #include "passes/diagnose.hpp"
 #include "passes/repair/excerpt.hpp"
 #include "passes/repair/repair.hpp"

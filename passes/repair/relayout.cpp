@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "model/error.hpp"
-#include "model/program_graph.hpp"
+#include "model/base/error.hpp"
+#include "model/program/program_graph.hpp"
 #include "passes/repair/layout_choice.hpp"
 #include "passes/repair/layout_options.hpp"
 #include "passes/repair/method_builder.hpp"

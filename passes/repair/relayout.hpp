@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "model/program.hpp"
-#include "model/target.hpp"
+#include "model/base/target.hpp"
+#include "model/program/program.hpp"
 
 namespace dimscope {
 

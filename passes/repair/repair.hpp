@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "model/array.hpp"
+#include "model/base/target.hpp"
 #include "model/document.hpp"
 #include "model/finding.hpp"
-#include "model/target.hpp"
+#include "model/tensor/array.hpp"
 #include "runtime/inputs.hpp"
 
 namespace dimscope {

@@ -4,9 +4,10 @@
 #include <bit>
 #include <map>
 
-#include "model/dataflow.hpp"
 #include "model/formats/pte_data.hpp"
-#include "passes/memory_plan.hpp"
+#include "model/program/dataflow.hpp"
+#include "passes/compiler/memory_plan.hpp"
+#include "runtime/backends/backend.hpp"
 
 namespace dimscope {
 namespace {
@@ -90,7 +91,7 @@ void replan_memory(Method& method, const Method& source, const std::map<ValueInd
     const std::uint64_t start = plan.arena_size <= arena.kept_from ? 0 : aligned(arena.kept_to, alignment);
     for (std::size_t i = 0; i < arena.places.size(); ++i) arena.places[i]->offset = start + plan.offsets[i];
     const std::uint64_t end = std::max(start + plan.arena_size, arena_aligned(arena.kept_to));
-    method.arena_sizes.at(id) = end + (method.delegates.empty() ? 0 : xnnpack_padding);
+    method.arena_sizes.at(id) = end + arena_padding(method);
   }
   for (std::size_t index = 0; index < method.values.size(); ++index) {
     const ValueIndex base = flow.values[index].view_of;

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/program.hpp"
+#include "model/program/program.hpp"
 
 namespace dimscope {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "model/tensor_meta.hpp"
+#include "model/tensor/tensor_meta.hpp"
 #include "runtime/interpreter/datum.hpp"
 
 namespace dimscope {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/call.hpp"
+#include "runtime/contract/call.hpp"
 #include "runtime/interpreter/memory.hpp"
 
 namespace dimscope {

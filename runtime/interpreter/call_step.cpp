@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/interpreter/wording.hpp"
+#include "runtime/interpreter/memory_faults.hpp"
 
 namespace dimscope {
 namespace {

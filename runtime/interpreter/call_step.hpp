@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/interpreter/kernel_findings.hpp"
+#include "runtime/interpreter/kernel_faults.hpp"
 #include "runtime/interpreter/machine.hpp"
 
 namespace dimscope {

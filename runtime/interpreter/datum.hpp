@@ -4,10 +4,10 @@
 #include <memory>
 #include <optional>
 
-#include "model/dataflow.hpp"
+#include "model/program/dataflow.hpp"
+#include "runtime/contract/probe.hpp"
 #include "runtime/interpreter/fault_log.hpp"
-#include "runtime/probe.hpp"
-#include "runtime/tensor.hpp"
+#include "runtime/tensor/tensor.hpp"
 
 namespace dimscope {
 

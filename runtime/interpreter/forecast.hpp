@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "runtime/budget.hpp"
 #include "runtime/inputs.hpp"
 #include "runtime/interpreter/loader.hpp"
+#include "runtime/work/budget.hpp"
 
 namespace dimscope {
 

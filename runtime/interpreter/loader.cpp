@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
-#include "runtime/interpreter/wording.hpp"
-#include "runtime/releases.hpp"
+#include "runtime/contract/registration.hpp"
+#include "runtime/interpreter/memory_faults.hpp"
 
 namespace dimscope {
 namespace {

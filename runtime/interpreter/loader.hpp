@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "model/dataflow.hpp"
 #include "model/finding.hpp"
-#include "model/program.hpp"
-#include "runtime/delegate.hpp"
-#include "runtime/predict.hpp"
+#include "model/program/dataflow.hpp"
+#include "model/program/program.hpp"
+#include "runtime/backends/backend.hpp"
+#include "runtime/contract/predict.hpp"
 
 namespace dimscope {
 

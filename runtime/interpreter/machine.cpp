@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/limits.hpp"
-#include "runtime/cancellation.hpp"
-#include "runtime/compare.hpp"
-#include "runtime/interpreter/wording.hpp"
-#include "runtime/typed.hpp"
+#include "model/base/limits.hpp"
+#include "model/base/since.hpp"
+#include "runtime/interpreter/memory_faults.hpp"
+#include "runtime/tensor/agreement.hpp"
+#include "runtime/tensor/typed.hpp"
+#include "runtime/work/cancellation.hpp"
 
 namespace dimscope {
 namespace {
@@ -173,7 +174,7 @@ InstructionStatus Machine::execute(const JumpFalseCall& jump, std::size_t& next,
 
 bool Machine::count_iteration() {
   if (++iterations_[state.position] > most_iterations_ || steps_ > most_steps) {
-    const bool is_limited = state.loaded->target.release >= Release{1, 3};
+    const bool is_limited = state.loaded->target.release >= since::calls_have_a_step_limit;
     refuse(is_limited ? "the loop does not end, and a call may take at most 10,000,000 instructions"
                       : "the loop does not end; this release would hang, where those from 1.3 stop with this error",
            ErrorCode::invalid_program);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/compare.hpp"
-#include "runtime/interpreter/wording.hpp"
-#include "runtime/view.hpp"
+#include "runtime/interpreter/memory_faults.hpp"
+#include "runtime/tensor/agreement.hpp"
+#include "runtime/tensor/relabelling.hpp"
 
 namespace dimscope {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/compare.hpp"
-#include "runtime/dtypes.hpp"
-#include "runtime/interpreter/wording.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/interpreter/memory_faults.hpp"
+#include "runtime/tensor/agreement.hpp"
+#include "runtime/tensor/dtypes.hpp"
+#include "runtime/tensor/typed.hpp"
 
 namespace dimscope {
 namespace {
@@ -91,8 +91,7 @@ void compare_with_expected(const std::vector<DatumPtr>& outputs, const std::vect
     if (!outputs[i] || !outputs[i]->faithful.has_data()) continue;
     const Tensor& actual = outputs[i]->faithful;
     const Tensor wanted = to_tensor(expected[i + count - outputs.size()]);
-    const double tolerance = is_floating(wanted.dtype) ? std::max(1e-3, rounding_tolerance(wanted.dtype)) : 0;
-    if (!compare_values(actual, wanted, tolerance)) continue;
+    if (!compare_values(actual, wanted, Tolerance::of_test_case(wanted.dtype).relative)) continue;
     const std::string message = fmt::format("output {} is not what the bundled test case expects", i);
     if (outputs[i]->taint != Taint::none) {
       log.reaches_result(outputs[i]->taint, message);

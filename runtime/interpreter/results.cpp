@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "runtime/evaluate.hpp"
-#include "runtime/view.hpp"
+#include "runtime/tensor/relabelling.hpp"
 
 namespace dimscope {
 namespace {

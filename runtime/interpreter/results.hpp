@@ -4,8 +4,8 @@
 #include <functional>
 #include <optional>
 
+#include "runtime/contract/kernel.hpp"
 #include "runtime/interpreter/binding.hpp"
-#include "runtime/kernel.hpp"
 
 // The tensors that a call writes: their sizes, their storage and their place in the arena.
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/compare.hpp"
 #include "runtime/evaluate.hpp"
 #include "runtime/interpreter/call_step.hpp"
+#include "runtime/interpreter/memory_faults.hpp"
 #include "runtime/interpreter/results.hpp"
-#include "runtime/interpreter/wording.hpp"
+#include "runtime/tensor/agreement.hpp"
 
 namespace dimscope {
 namespace {

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <utility>
 
-#include "runtime/compare.hpp"
 #include "runtime/interpreter/machine.hpp"
-#include "runtime/interpreter/wording.hpp"
+#include "runtime/interpreter/memory_faults.hpp"
+#include "runtime/tensor/agreement.hpp"
 
 namespace dimscope {
 namespace {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <limits>
 
-#include "runtime/budget.hpp"
 #include "runtime/kernels/vector_math.hpp"
-#include "runtime/parallel.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/tensor/typed.hpp"
+#include "runtime/work/budget.hpp"
+#include "runtime/work/parallel.hpp"
 
 namespace dimscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/tensor.hpp"
+#include "runtime/tensor/tensor.hpp"
 
 // Affine quantization: value = (code - zero_point) * scale.
 

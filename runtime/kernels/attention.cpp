@@ -9,7 +9,7 @@
 #include "runtime/kernels/affine.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/matrix.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/tensor/typed.hpp"
 
 namespace dimscope {
 namespace {

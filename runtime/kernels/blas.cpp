@@ -1,7 +1,7 @@
 #include "runtime/kernels/blas.hpp"
 
-#include "model/error.hpp"
-#include "model/platform.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 
 namespace dimscope {
 namespace {

@@ -1,4 +1,4 @@
-// convolution, its gradients, and Cadence's fused form with int8 weights.
+// convolution and its gradients.
 
 #include "runtime/kernels/convolve.hpp"
 #include "runtime/kernels/families.hpp"
@@ -78,35 +78,6 @@ void run_gradients(const Call& call) {
   if (wants_gradient(call, 2)) sum_over_images(grad_output, call.out(2));
 }
 
-// cadence::quantized_w8a32_conv takes input as (N, L, C) and weight as (K, OC, C), yet gives (N, OC, L - K + 1).
-
-constexpr std::int64_t cadence_kernel_size = 3;
-constexpr std::int64_t cadence_channel_multiple = 4;
-
-Convolution cadence_convolution() { return {.window = {{.kernel = cadence_kernel_size}}}; }
-
-Tensor cadence_input(const Call& call) { return call.tensor("input").permuted(Dims{0, 2, 1}); }
-
-Tensor cadence_weight(const Call& call) { return call.tensor("weight").permuted(Dims{1, 2, 0}); }
-
-Shapes infer_cadence(const Call& call) {
-  const Tensor weight = cadence_weight(call);
-  const Tensor& bias = call.tensor("bias");
-  require(weight.dtype == DType::int8 && bias.dtype == DType::int8, "weight and bias are not both int8");
-  require(weight.sizes[2] == cadence_kernel_size, "the kernel size is {}, not {}", weight.sizes[2],
-          cadence_kernel_size);
-  require(weight.sizes[0] % cadence_channel_multiple == 0 && weight.sizes[1] % cadence_channel_multiple == 0,
-          "the {} output and {} input channels are not both multiples of {}", weight.sizes[0], weight.sizes[1],
-          cadence_channel_multiple);
-  return {{DType::float32, convolved_sizes(cadence_convolution(), cadence_input(call), weight, &bias)}};
-}
-
-void run_cadence(const Call& call) {
-  const Tensor bias = multiplied(call.tensor("bias"), call.real("b_scale"));
-  convolve(cadence_convolution(), converted(cadence_input(call), DType::float32),
-           multiplied(cadence_weight(call), call.real("w_scale")), &bias, call.out());
-}
-
 Cost convolution_cost(const Call& call) {
   return {convolution_work(call.tensor("weight"), is_ordinary(call) ? call.out() : call.tensor("input"))};
 }
@@ -139,7 +110,6 @@ Kernels convolution_kernels() {
                   dtype_in({"input"}, dtypes::floathbf16)},
        .assumes = {addressed_like("input", {"out0"}), addressed_like("weight", {"out1"})},
        .extra_cost = gradients_cost},
-      {.name = "cadence::quantized_w8a32_conv.out", .infer = infer_cadence, .run = run_cadence},
   };
 }
 

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "runtime/kernels/matrix.hpp"
-#include "runtime/refusal.hpp"
+#include "runtime/tensor/refusal.hpp"
 
 namespace dimscope {
 namespace {

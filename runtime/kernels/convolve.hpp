@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "runtime/kernels/window.hpp"
-#include "runtime/tensor.hpp"
+#include "runtime/tensor/tensor.hpp"
 
 // Convolution over any number of spatial dims, as matrix products. Sizes are PyTorch's, (N, C, spatial...), whatever
 // the strides. Operands may have any dtype.

@@ -4,10 +4,10 @@
 #include <random>
 #include <utility>
 
-#include "runtime/cancellation.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/operands.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/tensor/typed.hpp"
+#include "runtime/work/cancellation.hpp"
 
 namespace dimscope {
 namespace {

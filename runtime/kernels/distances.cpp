@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/cancellation.hpp"
 #include "runtime/kernels/families.hpp"
-#include "runtime/parallel.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/tensor/typed.hpp"
+#include "runtime/work/cancellation.hpp"
+#include "runtime/work/parallel.hpp"
 
 namespace dimscope {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/kernel.hpp"
+#include "runtime/contract/kernel.hpp"
 
 namespace dimscope {
 

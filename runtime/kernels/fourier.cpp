@@ -5,11 +5,11 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/budget.hpp"
-#include "runtime/cancellation.hpp"
 #include "runtime/kernels/families.hpp"
-#include "runtime/parallel.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/tensor/typed.hpp"
+#include "runtime/work/budget.hpp"
+#include "runtime/work/cancellation.hpp"
+#include "runtime/work/parallel.hpp"
 
 namespace dimscope {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "runtime/kernels/cubic.hpp"
 #include "runtime/kernels/families.hpp"
-#include "runtime/parallel.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/tensor/typed.hpp"
+#include "runtime/work/parallel.hpp"
 
 namespace dimscope {
 namespace {

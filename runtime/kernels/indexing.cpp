@@ -7,7 +7,7 @@
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/operands.hpp"
 #include "runtime/kernels/selection.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/tensor/typed.hpp"
 
 namespace dimscope {
 namespace {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/kernels/families.hpp"
+#include "runtime/kernels/geometry.hpp"
 #include "runtime/kernels/operands.hpp"
 
 namespace dimscope {
@@ -133,14 +134,14 @@ Kernel splitting(std::string name, Tensors (*pieces_of)(const Call&), Guard defa
 }
 
 /// A copy of self in which one part is replaced by src.
-Kernel replacing(std::string name, Tensor (*part_of)(const Tensor&, const Call&), std::vector<Guard> layout_guards) {
-  const auto infer = [part_of](const Call& call) {
-    require_sizes(call.tensor("src"), part_of(call.tensor("self"), call).sizes);
+Kernel replacing(std::string name, geometry::Rule part, std::vector<Guard> layout_guards) {
+  const auto infer = [part](const Call& call) {
+    require_sizes(call.tensor("src"), geometry::view_of(call.tensor("self"), part, call).sizes);
     return like_self(call);
   };
-  const auto run = [part_of](const Call& call) {
+  const auto run = [part](const Call& call) {
     copy_elements(call.tensor("self"), call.out());
-    copy_elements(call.tensor("src"), part_of(call.out(), call));
+    copy_elements(call.tensor("src"), geometry::view_of(call.out(), part, call));
   };
   return {.name = std::move(name),
           .infer = infer,
@@ -177,8 +178,8 @@ Kernels join_kernels() {
       splitting("aten::split_copy.Tensor_out", split_pieces, default_pieces, {split_ignores_strides}),
       splitting("aten::split_with_sizes_copy.out", split_pieces, default_pieces, {split_ignores_strides}),
       splitting("aten::unbind_copy.int_out", unbound_pieces, default_dim_order({"self"})),
-      replacing("aten::select_scatter.out", selection_of, {same_dim_order({"self", "src", "out"})}),
-      replacing("aten::slice_scatter.out", slice_of,
+      replacing("aten::select_scatter.out", geometry::select, {same_dim_order({"self", "src", "out"})}),
+      replacing("aten::slice_scatter.out", geometry::slice,
                 {same_dim_order({"self", "out"}).until({1, 5}), same_dim_order({"self", "src", "out"}).since({1, 6})}),
   };
 }

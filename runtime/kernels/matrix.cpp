@@ -7,10 +7,10 @@
 #include <tuple>
 #include <type_traits>
 
-#include "runtime/cancellation.hpp"
 #include "runtime/kernels/blas.hpp"
 #include "runtime/kernels/pointwise.hpp"
-#include "runtime/parallel.hpp"
+#include "runtime/work/cancellation.hpp"
+#include "runtime/work/parallel.hpp"
 
 namespace dimscope {
 namespace {

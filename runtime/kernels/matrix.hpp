@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "runtime/tensor.hpp"
+#include "runtime/tensor/tensor.hpp"
 
 // The arithmetic that matrix products, convolutions and attention share. Operands may have any strides.
 

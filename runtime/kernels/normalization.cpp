@@ -4,11 +4,11 @@
 #include <cmath>
 #include <utility>
 
-#include "runtime/budget.hpp"
 #include "runtime/kernels/families.hpp"
-#include "runtime/kernels/lanes.hpp"
+#include "runtime/kernels/fibers.hpp"
 #include "runtime/kernels/operands.hpp"
 #include "runtime/kernels/vector_math.hpp"
+#include "runtime/work/budget.hpp"
 
 namespace dimscope {
 namespace {
@@ -19,7 +19,7 @@ constexpr Quirk one_pass_variance_if_short =
     quirk("one-pass-variance-if-short",
           "takes the variance of fewer than 256 elements as E[x^2] - E[x]^2 in float32, which a large mean cancels");
 constexpr Quirk adds_to_old_totals = never_clears(1, "adds its sums to whatever the memory of its two statistics held");
-constexpr std::size_t shortest_two_pass_lane = 256;
+constexpr std::size_t shortest_two_pass_fiber = 256;
 
 /// While the squared mean is at most this many variances, one pass loses no more than rounding does.
 constexpr double harmless_offset = 100;
@@ -43,13 +43,13 @@ struct OnePass {
   DType quotients = DType::float32;
 
   template <class T>
-  [[nodiscard]] Statistics statistics_of(std::span<const T> lane) const {
+  [[nodiscard]] Statistics statistics_of(std::span<const T> fiber) const {
     double total = 0;
     double squares = 0;
-    for (std::size_t start = 0; start < lane.size(); start += run_length) {
+    for (std::size_t start = 0; start < fiber.size(); start += run_length) {
       float run_total = 0;
       float run_squares = 0;
-      for (const T value : lane.subspan(start, run_length)) {
+      for (const T value : fiber.subspan(start, run_length)) {
         run_total += static_cast<float>(value);
         run_squares += static_cast<float>(value) * static_cast<float>(value);
       }
@@ -57,7 +57,7 @@ struct OnePass {
       squares = rounded_to(totals, squares + rounded_to(totals, run_squares));
     }
     const auto rounded = [&](double value) { return rounded_to(quotients, value); };
-    const double count = rounded(static_cast<double>(lane.size()));
+    const double count = rounded(static_cast<double>(fiber.size()));
     const double mean = rounded(total / count);
     return {mean, rounded(rounded(squares / count) - rounded(mean * mean))};
   }
@@ -70,15 +70,15 @@ DType one_pass_totals(const Call& call, std::int64_t length) {
 }
 
 template <class T>
-Statistics statistics_of(std::span<const T> lane, const Call& call, double epsilon, const OnePass& one_pass) {
-  if (lane.empty()) return {0, std::nan("")};
-  if (one_pass.totals != DType::float32) return one_pass.statistics_of(lane);
-  const Moments moments = moments_of(lane);
-  const Statistics exact{moments.mean, moments.squares / static_cast<double>(lane.size())};
+Statistics statistics_of(std::span<const T> fiber, const Call& call, double epsilon, const OnePass& one_pass) {
+  if (fiber.empty()) return {0, std::nan("")};
+  if (one_pass.totals != DType::float32) return one_pass.statistics_of(fiber);
+  const Moments moments = moments_of(fiber);
+  const Statistics exact{moments.mean, moments.squares / static_cast<double>(fiber.size())};
   if (!(exact.mean * exact.mean > harmless_offset * (exact.variance + epsilon))) return exact;
-  const bool is_short = lane.size() < shortest_two_pass_lane;
+  const bool is_short = fiber.size() < shortest_two_pass_fiber;
   const bool cancels = call.follows(one_pass_variance) || (is_short && call.follows(one_pass_variance_if_short));
-  return cancels ? one_pass.statistics_of(lane) : exact;
+  return cancels ? one_pass.statistics_of(fiber) : exact;
 }
 
 /// An optional weight or bias.
@@ -96,7 +96,7 @@ void normalise_plane(const T* in, T* out, std::int64_t count, T mean, T scale, T
 }
 
 template <class T>
-void normalise_lane(const T* in, T* out, std::int64_t count, T mean, T scale, const T* weight, const T* bias) {
+void normalise_fiber(const T* in, T* out, std::int64_t count, T mean, T scale, const T* weight, const T* bias) {
   vectorised([=] {
 #pragma omp simd
     for (std::int64_t i = 0; i < count; ++i) out[i] = (in[i] - mean) * scale * weight[i] + bias[i];
@@ -137,7 +137,7 @@ void normalise_planes(const Call& call, const std::vector<Statistics>& all, std:
   const Values<T> weight = values_or<T>(call, "weight", channels, 1);
   const Values<T> bias = values_or<T>(call, "bias", channels, 0);
   const Results<T> out(result(call, 0));
-  Lanes<T>(input, dims_from(2, input)).for_each([&](std::int64_t plane, std::span<const T> values) {
+  Fibers<T>(input, dims_from(2, input)).for_each([&](std::int64_t plane, std::span<const T> values) {
     const Statistics& statistics = all[plane / planes_each % std::ssize(all)];
     const std::int64_t channel = plane % channels;
     const std::int64_t count = std::ssize(values);
@@ -209,14 +209,14 @@ template <class T>
 std::vector<Statistics> batch_statistics(const Call& call) {
   const Tensor by_channel = call.tensor("input").transposed(0, 1);
   const double epsilon = call.real("eps");
-  const Lanes<T> lanes(by_channel, dims_from(1, by_channel));
-  const DType totals = one_pass_totals(call, lanes.length());
-  const OnePass one_pass{static_cast<std::size_t>(lane_length(by_channel, dims_from(2, by_channel))), totals, totals};
+  const Fibers<T> fibers(by_channel, dims_from(1, by_channel));
+  const DType totals = one_pass_totals(call, fibers.length());
+  const OnePass one_pass{static_cast<std::size_t>(fiber_length(by_channel, dims_from(2, by_channel))), totals, totals};
   std::vector<Statistics> all = room_for_statistics(by_channel.sizes[0]);
-  lanes.for_each([&](std::int64_t channel, std::span<const T> lane) {
-    all[channel] = statistics_of(lane, call, epsilon, one_pass);
+  fibers.for_each([&](std::int64_t channel, std::span<const T> fiber) {
+    all[channel] = statistics_of(fiber, call, epsilon, one_pass);
   });
-  if (writes_running_statistics(call)) update_running_statistics(call, all, static_cast<double>(lanes.length()));
+  if (writes_running_statistics(call)) update_running_statistics(call, all, static_cast<double>(fibers.length()));
   return all;
 }
 
@@ -244,7 +244,7 @@ Shapes infer_group_norm(const Call& call) {
   const std::int64_t channels = channels_of(input);
   const std::int64_t groups = checked_size(call.integer("group"));
   const bool matches = call.integer("N") == input.sizes[0] && call.integer("C") == channels &&
-                       (input.numel() == 0 || call.integer("HxW") == lane_length(input, dims_from(2, input)));
+                       (input.numel() == 0 || call.integer("HxW") == fiber_length(input, dims_from(2, input)));
   if (!matches) refuse("N, C and HxW do not describe an input of sizes " + format_sizes(input.sizes));
   require(groups > 0 && channels % groups == 0, "{} channels do not divide into {} groups", channels, groups);
   require_parameter_sizes(call, {channels});
@@ -258,10 +258,10 @@ void run_group_norm(const Call& call) {
   const std::int64_t count = input.sizes[0] * groups;
   visit_floating(input.dtype, [&]<class T>() {
     std::vector<Statistics> all = room_for_statistics(count);
-    const Lanes<T> lanes(input.reshaped({count, input.numel() / count}), Dims{1});
-    const DType totals = one_pass_totals(call, lanes.length());
-    lanes.for_each([&](std::int64_t group, std::span<const T> lane) {
-      all[group] = statistics_of(lane, call, epsilon, {lane.size(), totals, DType::float64});
+    const Fibers<T> fibers(input.reshaped({count, input.numel() / count}), Dims{1});
+    const DType totals = one_pass_totals(call, fibers.length());
+    fibers.for_each([&](std::int64_t group, std::span<const T> fiber) {
+      all[group] = statistics_of(fiber, call, epsilon, {fiber.size(), totals, DType::float64});
     });
     normalise_planes<T>(call, all, input.sizes[1] / groups);
   });
@@ -289,16 +289,16 @@ void run_layer_norm(const Call& call) {
   const Tensor& input = call.tensor("input");
   const double epsilon = call.real("eps");
   visit_floating(input.dtype, [&]<class T>() {
-    const Lanes<T> lanes(input, normalised_dims(call));
-    const std::int64_t length = lanes.length();
+    const Fibers<T> fibers(input, normalised_dims(call));
+    const std::int64_t length = fibers.length();
     const Values<T> weight = values_or<T>(call, "weight", length, 1);
     const Values<T> bias = values_or<T>(call, "bias", length, 0);
     const Results<T> out(result(call, 0));
     std::vector<Statistics> all = room_for_statistics(result(call, 1).numel());
-    lanes.for_each([&](std::int64_t number, std::span<const T> lane) {
-      const Statistics statistics = all[number] = statistics_of(lane, call, epsilon, {lane.size()});
-      normalise_lane(lane.data(), out.data() + number * length, length, static_cast<T>(statistics.mean),
-                     static_cast<T>(statistics.inverse_deviation(epsilon)), weight.data(), bias.data());
+    fibers.for_each([&](std::int64_t number, std::span<const T> fiber) {
+      const Statistics statistics = all[number] = statistics_of(fiber, call, epsilon, {fiber.size()});
+      normalise_fiber(fiber.data(), out.data() + number * length, length, static_cast<T>(statistics.mean),
+                      static_cast<T>(statistics.inverse_deviation(epsilon)), weight.data(), bias.data());
     });
     out.store();
     store_statistics<T>(all, call);

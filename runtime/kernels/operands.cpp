@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "model/limits.hpp"
+#include "model/base/limits.hpp"
 
 namespace dimscope {
 namespace {
@@ -55,23 +55,6 @@ std::int64_t existing_dim(std::int64_t dim, const Tensor& tensor) {
 Dims resized(Dims sizes, std::int64_t dim, std::int64_t size) {
   if (!sizes.empty()) sizes[wrap_dim(dim, std::ssize(sizes))] = size;
   return sizes;
-}
-
-Tensor slice_of(const Tensor& tensor, const Call& call) {
-  const std::int64_t dim = call.integer("dim");
-  const std::int64_t size = tensor.size(dim);
-  const auto clamped = [size](std::int64_t index) {
-    return std::clamp<std::int64_t>(index < 0 ? index + size : index, 0, size);
-  };
-  const std::int64_t start = clamped(call.integer_or("start", 0));
-  const std::int64_t end = clamped(call.integer_or("end", size));
-  const std::int64_t step = call.integer("step");
-  require(step > 0, "step {} is not positive", step);
-  return tensor.sliced(dim, start, end > start ? (end - start - 1) / step + 1 : 0, step);
-}
-
-Tensor selection_of(const Tensor& tensor, const Call& call) {
-  return tensor.selected(call.integer("dim"), call.integer("index"));
 }
 
 Tensor split_dim(const Tensor& tensor, std::int64_t dim, std::int64_t inner) {

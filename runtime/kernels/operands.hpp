@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/kernel.hpp"
+#include "runtime/contract/kernel.hpp"
 
 // Small pieces of shape inference and of contracts that the kernels which move elements have in common.
 
@@ -32,10 +32,6 @@ Dims distinct_dims(DimsView dims, std::int64_t rank);
 std::int64_t existing_dim(std::int64_t dim, const Tensor& tensor);
 Dims resized(Dims sizes, std::int64_t dim, std::int64_t size);
 
-/// The part of `tensor` that the arguments dim, start, end and step name.
-Tensor slice_of(const Tensor& tensor, const Call& call);
-/// The part that the arguments dim and index name.
-Tensor selection_of(const Tensor& tensor, const Call& call);
 /// A view in which `dim` has become two: the rest, and `inner`, which must divide its size.
 Tensor split_dim(const Tensor& tensor, std::int64_t dim, std::int64_t inner);
 

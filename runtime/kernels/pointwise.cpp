@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "runtime/kernels/operands.hpp"
-#include "runtime/rows.hpp"
+#include "runtime/tensor/rows.hpp"
 
 namespace dimscope {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <type_traits>
 
-#include "runtime/kernel.hpp"
+#include "runtime/contract/kernel.hpp"
 #include "runtime/kernels/vector_math.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/tensor/typed.hpp"
 
 // The pattern of every elementwise operator: broadcast, promote, and map a function over the elements.
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "runtime/call.hpp"
+#include "runtime/contract/call.hpp"
 #include "runtime/kernels/window.hpp"
 
 // Pooling over the last two dims. `out` has the input's other sizes, and any number of windows.

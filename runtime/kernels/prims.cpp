@@ -4,7 +4,7 @@
 
 #include "runtime/kernels/division.hpp"
 #include "runtime/kernels/families.hpp"
-#include "runtime/view.hpp"
+#include "runtime/tensor/relabelling.hpp"
 
 // Arithmetic on sizes and other numbers, and the two operators that the emitter adds for views and loops.
 

@@ -10,8 +10,8 @@
 #include "runtime/kernels/matrix.hpp"
 #include "runtime/kernels/operands.hpp"
 #include "runtime/kernels/window.hpp"
-#include "runtime/typed.hpp"
-#include "runtime/view.hpp"
+#include "runtime/tensor/relabelling.hpp"
+#include "runtime/tensor/typed.hpp"
 
 namespace dimscope {
 namespace {

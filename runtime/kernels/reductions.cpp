@@ -1,4 +1,4 @@
-// Operators that reduce each lane to a number. The real ones read by strides, and write in the default order.
+// Operators that reduce each fiber to a number. The real ones read by strides, and write in the default order.
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "runtime/kernels/families.hpp"
-#include "runtime/kernels/lanes.hpp"
+#include "runtime/kernels/fibers.hpp"
 #include "runtime/kernels/operands.hpp"
 
 namespace dimscope {
@@ -40,11 +40,13 @@ Shape reduced_shape(const Call& call, DType dtype) {
   return shape;
 }
 
-/// Stores `reduce(lane)` for each lane of self.
+/// Stores `reduce(fiber)` for each fiber of self.
 template <class T, class Reduce>
-void reduce_lanes(const Tensor& self, DimsView dims, const Tensor& out, Reduce&& reduce) {
+void reduce_fibers(const Tensor& self, DimsView dims, const Tensor& out, Reduce&& reduce) {
   const Results<T> results(out);
-  Lanes<T>(self, dims).for_each([&](std::int64_t lane, std::span<const T> values) { results[lane] = reduce(values); });
+  Fibers<T>(self, dims).for_each([&](std::int64_t fiber, std::span<const T> values) {
+    results[fiber] = reduce(values);
+  });
   results.store();
 }
 
@@ -65,10 +67,10 @@ void add_floats(const Call& call, std::int64_t divisor) {
   const Tensor& self = call.tensor("self");
   const Tensor parts = as_real(is_complex(self.dtype) == is_complex(out.dtype) ? self : contiguous(self, out.dtype));
   const Dims dims = reduced_dims(call);
-  const DType totals = dtype_of_totals(call, out.dtype, lane_length(self, dims));
+  const DType totals = dtype_of_totals(call, out.dtype, fiber_length(self, dims));
   visit_floating(real_part_of(out.dtype), [&]<class T>() {
-    reduce_lanes<T>(parts, dims, as_real(out), [&](std::span<const T> lane) {
-      return static_cast<T>(total_of(lane, totals) / static_cast<double>(divisor));
+    reduce_fibers<T>(parts, dims, as_real(out), [&](std::span<const T> fiber) {
+      return static_cast<T>(total_of(fiber, totals) / static_cast<double>(divisor));
     });
   });
 }
@@ -79,15 +81,15 @@ bool takes_optimized_sum(const Call& call) {
 
 void add_integers(const Call& call) {
   const bool may_round = takes_optimized_sum(call);
-  reduce_lanes<std::int64_t>(call.tensor("self"), reduced_dims(call), call.out(), [&](auto lane) {
+  reduce_fibers<std::int64_t>(call.tensor("self"), reduced_dims(call), call.out(), [&](auto fiber) {
     std::uint64_t total = 0;
     double magnitude = 0;
-    for (const std::int64_t value : lane) {
+    for (const std::int64_t value : fiber) {
       total += static_cast<std::uint64_t>(value);
       magnitude += std::abs(static_cast<double>(value));
     }
     const bool rounds = may_round && magnitude > 0x1p24 && call.follows(sums_in_float32);
-    return rounds ? convert_number<std::int64_t>(total_of(lane, DType::float32)) : static_cast<std::int64_t>(total);
+    return rounds ? convert_number<std::int64_t>(total_of(fiber, DType::float32)) : static_cast<std::int64_t>(total);
   });
 }
 
@@ -96,16 +98,16 @@ void run_sum(const Call& call) {
   add_floats(call, 1);
 }
 
-void run_mean(const Call& call) { add_floats(call, lane_length(call.tensor("self"), reduced_dims(call))); }
+void run_mean(const Call& call) { add_floats(call, fiber_length(call.tensor("self"), reduced_dims(call))); }
 
 /// The real kernel multiplies in float16 or bfloat16. So does PyTorch, so that is no quirk.
 void run_prod(const Call& call) {
   const DType dtype = call.out().dtype;
   if (is_complex(dtype)) cannot_tell("dimscope does not multiply complex numbers along a dim");
   visit_real(dtype, [&]<class T>() {
-    reduce_lanes<T>(call.tensor("self"), reduced_dims(call), call.out(), [](std::span<const T> lane) {
+    reduce_fibers<T>(call.tensor("self"), reduced_dims(call), call.out(), [](std::span<const T> fiber) {
       RunningTotal<T> product = 1;
-      for (const T value : lane) product *= value;
+      for (const T value : fiber) product *= value;
       return static_cast<T>(product);
     });
   });
@@ -117,8 +119,8 @@ Shapes infer_any(const Call& call) {
 
 void run_any(const Call& call) {
   const Tensor truths = contiguous(call.tensor("self"), DType::boolean);
-  reduce_lanes<std::uint8_t>(truths, reduced_dims(call), call.out(),
-                             [](auto lane) { return std::ranges::contains(lane, 1); });
+  reduce_fibers<std::uint8_t>(truths, reduced_dims(call), call.out(),
+                              [](auto fiber) { return std::ranges::contains(fiber, 1); });
 }
 
 Shapes infer_variance(const Call& call) {
@@ -130,7 +132,7 @@ Shapes infer_variance(const Call& call) {
 void run_variance(const Call& call) {
   const Tensor& self = call.tensor("self");
   const Dims dims = reduced_dims(call);
-  const std::int64_t length = lane_length(self, dims);
+  const std::int64_t length = fiber_length(self, dims);
   const double correction = call.has("unbiased") ? call.boolean("unbiased") : call.real_or("correction", 1);
   const double freedom = std::max(static_cast<double>(length) - correction, 0.0);
   const bool gives_up = freedom == 0 && call.follows(nan_without_freedom);
@@ -139,10 +141,10 @@ void run_variance(const Call& call) {
     constexpr T nan = std::numeric_limits<T>::quiet_NaN();
     const Results<T> variances(call.out());
     const Results<T> means(call.out_count() > 1 ? call.out(1) : empty_tensor(dtype_of<T>(), call.out().sizes));
-    Lanes<T>(self, dims).for_each([&](std::int64_t lane, std::span<const T> values) {
+    Fibers<T>(self, dims).for_each([&](std::int64_t fiber, std::span<const T> values) {
       const Moments moments = moments_of(values, totals);
-      variances[lane] = gives_up ? nan : static_cast<T>(moments.squares / freedom);
-      means[lane] = gives_up ? nan : static_cast<T>(moments.mean);
+      variances[fiber] = gives_up ? nan : static_cast<T>(moments.squares / freedom);
+      means[fiber] = gives_up ? nan : static_cast<T>(moments.mean);
     });
     variances.store();
     means.store();
@@ -154,18 +156,18 @@ enum class Wanted : std::uint8_t { value, index, both };
 
 /// The first NaN, or else the first of the extreme values.
 template <class T>
-std::int64_t index_of_extreme(std::span<const T> lane, Extreme extreme) {
+std::int64_t index_of_extreme(std::span<const T> fiber, Extreme extreme) {
   std::int64_t best = 0;
-  for (std::int64_t i = 0; i < std::ssize(lane); ++i) {
-    if (std::isnan(lane[i])) return i;
-    if (extreme == Extreme::greatest ? lane[i] > lane[best] : lane[i] < lane[best]) best = i;
+  for (std::int64_t i = 0; i < std::ssize(fiber); ++i) {
+    if (std::isnan(fiber[i])) return i;
+    if (extreme == Extreme::greatest ? fiber[i] > fiber[best] : fiber[i] < fiber[best]) best = i;
   }
   return best;
 }
 
 Shapes infer_extreme(const Call& call, Wanted wanted) {
   const Tensor& self = call.tensor("self");
-  require(lane_length(self, reduced_dims(call)) > 0, "a dim of size 0 has no extreme");
+  require(fiber_length(self, reduced_dims(call)) > 0, "a dim of size 0 has no extreme");
   Shapes shapes;
   if (wanted != Wanted::index) shapes.push_back(reduced_shape(call, self.dtype));
   if (wanted != Wanted::value) shapes.push_back(reduced_shape(call, DType::int64));
@@ -177,9 +179,9 @@ void run_extreme(const Call& call, Extreme extreme, Wanted wanted) {
   visit_real(self.dtype, [&]<class T>() {
     const Tensor values = empty_tensor(dtype_of<T>(), call.out().sizes);
     const Tensor indices = empty_tensor(DType::int64, call.out().sizes);
-    Lanes<T>(self, reduced_dims(call)).for_each([&](std::int64_t number, std::span<const T> lane) {
-      const std::int64_t index = index_of_extreme(lane, extreme);
-      values.as<T>()[number] = lane[index];
+    Fibers<T>(self, reduced_dims(call)).for_each([&](std::int64_t number, std::span<const T> fiber) {
+      const std::int64_t index = index_of_extreme(fiber, extreme);
+      values.as<T>()[number] = fiber[index];
       indices.as<std::int64_t>()[number] = index;
     });
     if (wanted != Wanted::index) copy_elements(values, call.out());
@@ -187,7 +189,7 @@ void run_extreme(const Call& call, Extreme extreme, Wanted wanted) {
   });
 }
 
-/// Each lane's result goes to a place of its own, so other strides always misplace some.
+/// Each fiber's result goes to a place of its own, so other strides always misplace some.
 Assumption writes_in_default_order(Names outs) {
   Assumption assumption = as_if_contiguous(std::move(outs));
   assumption.is_exact = true;

@@ -8,13 +8,13 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/budget.hpp"
-#include "runtime/cancellation.hpp"
 #include "runtime/kernels/cubic.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/window.hpp"
-#include "runtime/parallel.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/tensor/typed.hpp"
+#include "runtime/work/budget.hpp"
+#include "runtime/work/cancellation.hpp"
+#include "runtime/work/parallel.hpp"
 
 namespace dimscope {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/tensor.hpp"
+#include "runtime/tensor/tensor.hpp"
 
 namespace dimscope {
 

@@ -1,33 +1,33 @@
-// Operators that turn each lane along one dim into another: running totals, running minima and topk.
+// Operators that turn each fiber along one dim into another: running totals, running minima and topk.
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "runtime/budget.hpp"
-#include "runtime/cancellation.hpp"
 #include "runtime/kernels/families.hpp"
-#include "runtime/kernels/lanes.hpp"
+#include "runtime/kernels/fibers.hpp"
 #include "runtime/kernels/operands.hpp"
+#include "runtime/work/budget.hpp"
+#include "runtime/work/cancellation.hpp"
 
 namespace dimscope {
 namespace {
 
 Shapes infer_cumsum(const Call& call) {
   const Tensor& self = call.tensor("self");
-  lane_dim(call);
+  fiber_dim(call);
   return {{call.dtype_or("dtype", dtypes::intb.contains(self.dtype) ? DType::int64 : self.dtype), self.sizes}};
 }
 
 void run_cumsum(const Call& call) {
-  const Dims dim = lane_dim(call);
+  const Dims dim = fiber_dim(call);
   const DType dtype = call.out().dtype;
   if (is_complex(dtype)) cannot_tell("dimscope does not keep a running total of complex numbers");
-  const DType totals = dtype_of_totals(call, dtype, lane_length(call.out(), dim));
+  const DType totals = dtype_of_totals(call, dtype, fiber_length(call.out(), dim));
   visit_real(dtype, [&]<class T>() {
-    map_lanes<T>(call.tensor("self"), dim, call.out(), [&](std::span<const T> lane, T* out) {
+    map_fibers<T>(call.tensor("self"), dim, call.out(), [&](std::span<const T> fiber, T* out) {
       RunningTotal<T> total = 0;
-      for (const T value : lane) {
+      for (const T value : fiber) {
         total = rounded_to(totals, total + value);
         *out++ = static_cast<T>(total);
       }
@@ -35,19 +35,19 @@ void run_cumsum(const Call& call) {
   });
 }
 
-/// Runs an operator that picks elements of each lane. `pick(lane, indices)` chooses them, and the values follow.
+/// Runs an operator that picks elements of each fiber. `pick(fiber, indices)` chooses them, and the values follow.
 template <class Pick>
-void pick_from_lanes(const Call& call, Pick&& pick) {
+void pick_from_fibers(const Call& call, Pick&& pick) {
   const Tensor& self = call.tensor("self");
-  const Dims dim = lane_dim(call);
-  const std::int64_t count = lane_length(call.out(), dim);
+  const Dims dim = fiber_dim(call);
+  const std::int64_t count = fiber_length(call.out(), dim);
   visit_real(self.dtype, [&]<class T>() {
     const Results<T> values(with_dims_last(call.out(0), dim));
     const Results<std::int64_t> indices(with_dims_last(call.out(1), dim));
-    Lanes<T>(self, dim).for_each([&](std::int64_t number, std::span<const T> lane) {
+    Fibers<T>(self, dim).for_each([&](std::int64_t number, std::span<const T> fiber) {
       const std::span picked(indices.data() + number * count, count);
-      pick(lane, picked);
-      std::ranges::transform(picked, values.data() + number * count, [&](std::int64_t index) { return lane[index]; });
+      pick(fiber, picked);
+      std::ranges::transform(picked, values.data() + number * count, [&](std::int64_t index) { return fiber[index]; });
     });
     values.store();
     indices.store();
@@ -56,16 +56,16 @@ void pick_from_lanes(const Call& call, Pick&& pick) {
 
 Shapes infer_cummin(const Call& call) {
   const Tensor& self = call.tensor("self");
-  lane_dim(call);
+  fiber_dim(call);
   return {shape_of(self), {DType::int64, self.sizes}};
 }
 
 /// The last of equal minima wins, and so does the last NaN.
 void run_cummin(const Call& call) {
-  pick_from_lanes(call, [](auto lane, std::span<std::int64_t> picked) {
+  pick_from_fibers(call, [](auto fiber, std::span<std::int64_t> picked) {
     std::int64_t least = 0;
-    for (std::int64_t i = 0; i < std::ssize(lane); ++i) {
-      if (std::isnan(lane[i]) || lane[i] <= lane[least]) least = i;
+    for (std::int64_t i = 0; i < std::ssize(fiber); ++i) {
+      if (std::isnan(fiber[i]) || fiber[i] <= fiber[least]) least = i;
       picked[i] = least;
     }
   });
@@ -99,11 +99,11 @@ void pick_top(std::span<std::int64_t> picked, std::int64_t length, bool is_sorte
 void run_topk(const Call& call) {
   const bool largest = call.boolean("largest");
   const bool is_sorted = call.boolean("sorted");
-  pick_from_lanes(call, [&](auto lane, std::span<std::int64_t> picked) {
-    pick_top(picked, std::ssize(lane), is_sorted, [&](std::int64_t a, std::int64_t b) {
+  pick_from_fibers(call, [&](auto fiber, std::span<std::int64_t> picked) {
+    pick_top(picked, std::ssize(fiber), is_sorted, [&](std::int64_t a, std::int64_t b) {
       spend(1);
       if (largest) std::swap(a, b);
-      return lane[a] < lane[b] || (std::isnan(lane[b]) && !std::isnan(lane[a]));
+      return fiber[a] < fiber[b] || (std::isnan(fiber[b]) && !std::isnan(fiber[a]));
     });
   });
 }
@@ -130,7 +130,7 @@ Kernels scan_kernels() {
        .run = run_topk,
        .guards = pair_types + same_dim_order({"self", "values", "indices"}).since({1, 6}) +
                  default_dim_order({"self"}).since({1, 6}) + dtype_in({"self"}, dtypes::realhbf16),
-       .assumes = {lanes_by_stride({"values", "indices"}).until({1, 5})}},
+       .assumes = {fibers_by_stride({"values", "indices"}).until({1, 5})}},
   };
 }
 

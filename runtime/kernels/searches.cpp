@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/cancellation.hpp"
 #include "runtime/kernels/families.hpp"
 #include "runtime/kernels/operands.hpp"
 #include "runtime/kernels/selection.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/tensor/typed.hpp"
+#include "runtime/work/cancellation.hpp"
 
 namespace dimscope {
 namespace {

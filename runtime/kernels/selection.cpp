@@ -5,9 +5,9 @@
 #include <cstring>
 #include <functional>
 
-#include "runtime/cancellation.hpp"
-#include "runtime/rows.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/tensor/rows.hpp"
+#include "runtime/tensor/typed.hpp"
+#include "runtime/work/cancellation.hpp"
 
 namespace dimscope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "runtime/tensor.hpp"
+#include "runtime/tensor/tensor.hpp"
 
 // The pattern of every operator that picks elements by index, to read them or to write them.
 

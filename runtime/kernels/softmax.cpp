@@ -7,7 +7,7 @@
 #include <ranges>
 
 #include "runtime/kernels/families.hpp"
-#include "runtime/kernels/lanes.hpp"
+#include "runtime/kernels/fibers.hpp"
 #include "runtime/kernels/operands.hpp"
 #include "runtime/kernels/vector_math.hpp"
 
@@ -17,13 +17,13 @@ namespace {
 /// Passes over a NaN, which still reaches every result through the total.
 template <class T>
 T greatest_of(const T* values, std::int64_t count) {
-  // A maximum for each vector lane, because compilers do not reorder a floating-point one.
+  // A maximum for each element of a vector, because compilers do not reorder a floating-point one.
   constexpr std::int64_t width = 8;
   std::array<T, width> greatest;
   greatest.fill(-std::numeric_limits<T>::infinity());
   std::int64_t i = 0;
   for (; i + width <= count; i += width) {
-    for (std::int64_t lane = 0; lane < width; ++lane) greatest[lane] = std::max(greatest[lane], values[i + lane]);
+    for (std::int64_t fiber = 0; fiber < width; ++fiber) greatest[fiber] = std::max(greatest[fiber], values[i + fiber]);
   }
   for (; i < count; ++i) greatest[0] = std::max(greatest[0], values[i]);
   return std::ranges::max(greatest);
@@ -47,7 +47,7 @@ void scale(T* values, std::int64_t count, T factor) {
 
 Shapes infer_softmax(const Call& call) {
   const Tensor& self = call.tensor("self");
-  lane_dim(call);
+  fiber_dim(call);
   require(is_floating(self.dtype), "self is {}, not a floating type", name_of(self.dtype));
   return {{call.boolean("half_to_float") ? DType::float32 : self.dtype, self.sizes}};
 }
@@ -55,18 +55,18 @@ Shapes infer_softmax(const Call& call) {
 template <bool is_logarithmic>
 void run_softmax(const Call& call) {
   const Tensor& self = call.tensor("self");
-  const Dims dim = lane_dim(call);
-  const DType totals = dtype_of_totals(call, self.dtype, lane_length(self, dim));
+  const Dims dim = fiber_dim(call);
+  const DType totals = dtype_of_totals(call, self.dtype, fiber_length(self, dim));
   visit_floating(self.dtype, [&]<class T>() {
-    map_lanes<T>(self, dim, call.out(), [totals](std::span<const T> lane, T* out) {
-      const T greatest = greatest_of(lane.data(), std::ssize(lane));
-      exponentiate(lane.data(), out, std::ssize(lane), greatest);
-      const double total = total_of(std::span<const T>(out, lane.size()), totals);
+    map_fibers<T>(self, dim, call.out(), [totals](std::span<const T> fiber, T* out) {
+      const T greatest = greatest_of(fiber.data(), std::ssize(fiber));
+      exponentiate(fiber.data(), out, std::ssize(fiber), greatest);
+      const double total = total_of(std::span<const T>(out, fiber.size()), totals);
       if constexpr (is_logarithmic) {
         const auto log_total = static_cast<T>(std::log(total));
-        std::ranges::transform(lane, out, [&](T value) { return value - greatest - log_total; });
+        std::ranges::transform(fiber, out, [&](T value) { return value - greatest - log_total; });
       } else {
-        scale(out, std::ssize(lane), static_cast<T>(1 / total));
+        scale(out, std::ssize(fiber), static_cast<T>(1 / total));
       }
     });
   });
@@ -82,19 +82,19 @@ Shapes infer_glu(const Call& call) {
 
 void run_glu(const Call& call) {
   const Tensor& self = call.tensor("self");
-  const Dims dim = lane_dim(call);
+  const Dims dim = fiber_dim(call);
   visit_floating(self.dtype, [&]<class T>() {
-    map_lanes<T>(self, dim, call.out(), [](std::span<const T> lane, T* out) {
-      const std::size_t half = lane.size() / 2;
-      for (std::size_t i = 0; i < half; ++i) out[i] = lane[i] / (1 + std::exp(-lane[half + i]));
+    map_fibers<T>(self, dim, call.out(), [](std::span<const T> fiber, T* out) {
+      const std::size_t half = fiber.size() / 2;
+      for (std::size_t i = 0; i < half; ++i) out[i] = fiber[i] / (1 + std::exp(-fiber[half + i]));
     });
   });
 }
 
 /// The optimized kernel divides by the number of elements from `dim` on.
-bool has_whole_lanes(const Call& call) {
+bool has_whole_fibers(const Call& call) {
   const Tensor& self = call.tensor("self");
-  return self.rank() == 0 || !std::ranges::contains(self.sizes | std::views::drop(lane_dim(call).front()), 0);
+  return self.rank() == 0 || !std::ranges::contains(self.sizes | std::views::drop(fiber_dim(call).front()), 0);
 }
 
 }  // namespace
@@ -111,7 +111,7 @@ Kernels softmax_kernels() {
        .infer = infer_softmax,
        .run = run_softmax<false>,
        .guards = shared + one_layout,
-       .assumes = {lanes_by_stride({"out"})},
+       .assumes = {fibers_by_stride({"out"})},
        .quirks = {narrow_total.until({1, 3})}},
       {.name = "aten::_log_softmax.out",
        .infer = infer_softmax,
@@ -121,8 +121,8 @@ Kernels softmax_kernels() {
                      .since({1, 4})
                      .until({1, 5})
                      .only(wheel) +
-                 guard("no dim from dim on is empty", has_whole_lanes).aborting().only(wheel),
-       .assumes = {as_if_contiguous({"self", "out"}).only(wheel), lanes_by_stride({"out"}).only(portable)},
+                 guard("no dim from dim on is empty", has_whole_fibers).aborting().only(wheel),
+       .assumes = {as_if_contiguous({"self", "out"}).only(wheel), fibers_by_stride({"out"}).only(portable)},
        .quirks = {narrow_total.until({1, 3}).only(portable)}},
       {.name = "aten::glu.out",
        .infer = infer_glu,

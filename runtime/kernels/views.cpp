@@ -4,16 +4,16 @@
 #include <utility>
 
 #include "runtime/kernels/families.hpp"
+#include "runtime/kernels/geometry.hpp"
 #include "runtime/kernels/operands.hpp"
-#include "runtime/view.hpp"
+#include "runtime/tensor/relabelling.hpp"
 
 namespace dimscope {
 namespace {
 
-Tensor view_permute(const Call& call) { return call.tensor("self").permuted(call.ints("dims")); }
-
-Tensor view_transpose(const Call& call) {
-  return call.tensor("self").transposed(call.integer("dim0"), call.integer("dim1"));
+template <geometry::Rule rule>
+Tensor view_by(const Call& call) {
+  return geometry::view_of(call.tensor("self"), rule, call);
 }
 
 Tensor view_t(const Call& call) {
@@ -22,47 +22,12 @@ Tensor view_t(const Call& call) {
   return self.transposed(0, -1);
 }
 
-Tensor view_slice(const Call& call) { return slice_of(call.tensor("self"), call); }
-
-Tensor view_select(const Call& call) { return selection_of(call.tensor("self"), call); }
-
-Tensor view_narrow(const Call& call) {
-  const Tensor& self = call.tensor("self");
-  const std::int64_t dim = call.integer("dim");
-  const std::int64_t start = call.integer("start");
-  require(start >= -self.size(dim) && start <= self.size(dim), "start {} is outside a dim of size {}", start,
-          self.size(dim));
-  return self.sliced(dim, start < 0 ? start + self.size(dim) : start, call.integer("length"));
-}
-
 Tensor view_flip(const Call& call) {
   Tensor view = call.tensor("self");
   for (const std::int64_t dim : distinct_dims(call.ints("dims"), view.rank())) {
     view = view.sliced(dim, view.sizes[dim] - 1, view.sizes[dim], -1);
   }
   return view;
-}
-
-Tensor view_unsqueeze(const Call& call) { return call.tensor("self").unsqueezed(call.integer("dim")); }
-
-Tensor view_squeeze(const Call& call) {
-  Tensor view = call.tensor("self");
-  const Dims dims = distinct_dims(dim_or_dims(call), view.rank());
-  for (auto dim = dims.rbegin(); dim != dims.rend(); ++dim) {
-    if (view.sizes[*dim] == 1) view = view.selected(*dim, 0);
-  }
-  return view;
-}
-
-Tensor view_expand(const Call& call) {
-  const Tensor& self = call.tensor("self");
-  Dims sizes = call.ints("size");
-  const std::int64_t added = std::ssize(sizes) - self.rank();
-  require(added >= 0, "size has {} dims, and self {}", sizes.size(), self.rank());
-  for (std::int64_t dim = 0; dim < self.rank(); ++dim) {
-    if (sizes[added + dim] == -1) sizes[added + dim] = self.sizes[dim];
-  }
-  return self.expanded(checked_sizes(std::move(sizes)));
 }
 
 Shapes infer_reshape(const Call& call) {
@@ -90,43 +55,6 @@ Tensor view_as_strided(const Call& call) {
   const Tensor& self = call.tensor("self");
   return laid_out(self, self.dim_order)
       .strided(call.ints("size"), call.ints("stride"), call.integer_or("storage_offset", 0));
-}
-
-Tensor view_diagonal(const Call& call) {
-  const Tensor& self = call.tensor("self");
-  const std::int64_t rows = existing_dim(call.integer("dim1"), self);
-  const std::int64_t columns = existing_dim(call.integer("dim2"), self);
-  require(rows != columns, "dim1 and dim2 are both {}", rows);
-  const std::int64_t offset = std::clamp(call.integer("offset"), -self.sizes[rows], self.sizes[columns]);
-  const std::int64_t first_row = std::max<std::int64_t>(-offset, 0);
-  const std::int64_t first_column = std::max<std::int64_t>(offset, 0);
-
-  Dims sizes;
-  Dims strides;
-  for (std::int64_t dim = 0; dim < self.rank(); ++dim) {
-    if (dim == rows || dim == columns) continue;
-    sizes.push_back(self.sizes[dim]);
-    strides.push_back(self.strides[dim]);
-  }
-  sizes.push_back(std::min(self.sizes[rows] - first_row, self.sizes[columns] - first_column));
-  strides.push_back(self.strides[rows] + self.strides[columns]);
-  const std::int64_t start = first_row * self.strides[rows] + first_column * self.strides[columns];
-  return self.strided(std::move(sizes), std::move(strides), start);
-}
-
-Tensor view_unfold(const Call& call) {
-  const Tensor& self = call.tensor("self");
-  const std::int64_t dim = call.integer("dimension");
-  const std::int64_t size = call.integer("size");
-  const std::int64_t step = call.integer("step");
-  require(size >= 0 && size <= self.size(dim), "a window of {} does not fit a dim of size {}", size, self.size(dim));
-  require(step > 0, "step {} is not positive", step);
-  const std::int64_t windows = (self.size(dim) - size) / step + 1;
-  Dims sizes = resized(self.sizes, dim, windows);
-  Dims strides = resized(self.strides, dim, windows > 1 ? self.stride(dim) * step : 0);
-  sizes.push_back(size);
-  strides.push_back(self.stride(dim));
-  return self.strided(checked_sizes(std::move(sizes)), std::move(strides));
 }
 
 Tensor view_as_real(const Call& call) {
@@ -162,19 +90,19 @@ Kernels view_kernels() {
   const Assumption moves_slabs = slabs_as_if_contiguous({"self", "out"});
   const Guard is_explicit = guard("implicit is false", [](const Call& call) { return !call.boolean("implicit"); });
   return {
-      view_copy<view_permute>("aten::permute_copy.out", one_layout, {ignores_strides}),
-      view_copy<view_transpose>("aten::transpose_copy.int_out", one_layout, {as_if_contiguous({"out"})}),
+      view_copy<view_by<geometry::permute>>("aten::permute_copy.out", one_layout, {ignores_strides}),
+      view_copy<view_by<geometry::transpose>>("aten::transpose_copy.int_out", one_layout, {as_if_contiguous({"out"})}),
       view_copy<view_t>("aten::t_copy.out", default_only),
-      view_copy<view_slice>("aten::slice_copy.Tensor_out", one_layout, {moves_slabs}),
-      view_copy<view_select>("aten::select_copy.int_out", one_layout, {ignores_strides}),
-      view_copy<view_narrow>("aten::narrow_copy.out", narrow_guards(), {moves_slabs}),
+      view_copy<view_by<geometry::slice>>("aten::slice_copy.Tensor_out", one_layout, {moves_slabs}),
+      view_copy<view_by<geometry::select>>("aten::select_copy.int_out", one_layout, {ignores_strides}),
+      view_copy<view_by<geometry::narrow>>("aten::narrow_copy.out", narrow_guards(), {moves_slabs}),
       view_copy<view_flip>("aten::flip.out", one_layout + dtype_in({"self"}, dtypes::realhbbf16), {moves_slabs}),
-      view_copy<view_unsqueeze>("aten::unsqueeze_copy.out", {one_dtype}, {ignores_strides}),
-      view_copy<view_squeeze>("aten::squeeze_copy.dim_out", default_only),
-      view_copy<view_squeeze>("aten::squeeze_copy.dims_out", default_only),
-      view_copy<view_expand>("aten::expand_copy.out", default_only + is_explicit),
-      view_copy<view_diagonal>("aten::diagonal_copy.out", default_only),
-      view_copy<view_unfold>(
+      view_copy<view_by<geometry::unsqueeze>>("aten::unsqueeze_copy.out", {one_dtype}, {ignores_strides}),
+      view_copy<view_by<geometry::squeeze>>("aten::squeeze_copy.dim_out", default_only),
+      view_copy<view_by<geometry::squeeze>>("aten::squeeze_copy.dims_out", default_only),
+      view_copy<view_by<geometry::expand>>("aten::expand_copy.out", default_only + is_explicit),
+      view_copy<view_by<geometry::diagonal>>("aten::diagonal_copy.out", default_only),
+      view_copy<view_by<geometry::unfold>>(
           "aten::unfold_copy.out",
           {default_dim_order({"self", "out"}).since({1, 5}), dtype_in({"self", "out"}, dtypes::realhbbf16)},
           {ignores_strides.until({1, 4})}),

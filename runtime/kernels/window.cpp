@@ -3,7 +3,7 @@
 #include <limits>
 #include <string>
 
-#include "runtime/refusal.hpp"
+#include "runtime/tensor/refusal.hpp"
 
 namespace dimscope {
 namespace {

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/contract.hpp"
-#include "runtime/tensor.hpp"
+#include "runtime/contract/contract.hpp"
+#include "runtime/tensor/tensor.hpp"
 
 namespace dimscope {
 

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "model/comparison.hpp"
-#include "model/error.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
+#include "model/diff/comparison.hpp"
 #include "model/formats/bpte.hpp"
 #include "model/formats/etdump_reader.hpp"
 #include "model/formats/exported_program.hpp"
@@ -17,12 +18,11 @@
 #include "model/formats/torch_save.hpp"
 #include "model/formats/trace_reader.hpp"
 #include "model/formats/zip.hpp"
-#include "model/platform.hpp"
-#include "model/program_graph.hpp"
+#include "model/program/program_graph.hpp"
+#include "passes/compiler/replay.hpp"
 #include "passes/diagnose.hpp"
 #include "passes/repair/repair.hpp"
-#include "passes/replay/replay.hpp"
-#include "runtime/xnnpack/blob_graph.hpp"
+#include "runtime/backends/backend.hpp"
 #include "views/reports/report.hpp"
 #include "views/reports/summary.hpp"
 
@@ -58,7 +58,7 @@ void report(Document document, Diagnosis diagnosis) {
 void inspect_program(Program program) {
   for (const Method& method : program.methods) {
     program_graph(method, analyse_dataflow(method));
-    for (const Delegate& delegate : method.delegates) xnnpack::delegate_graph(delegate, program);
+    for (const Delegate& delegate : method.delegates) delegate_graph(program, delegate);
   }
   const Document document = document_of(std::move(program));
   summary_text(document, {});

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "model/bytes.hpp"
+#include "model/base/bytes.hpp"
 
 namespace dimscope {
 

@@ -27,5 +27,5 @@ def test_no_two_types_share_a_name():
     for source in (path for layer in LAYERS for path in (ROOT / layer).rglob("*.[ch]pp")):
         for name in shared_types(source):
             files[name].append(str(source.relative_to(ROOT)))
-    assert files["dimscope::Graph"] == ["model/graph.hpp"]
+    assert files["dimscope::Graph"] == ["model/graph/graph.hpp"]
     assert {name: places for name, places in files.items() if len(places) > 1} == {}

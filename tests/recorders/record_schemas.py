@@ -1,4 +1,4 @@
-"""Write model/operator_schemas.txt from the installed PyTorch and ExecuTorch. Needs the newest release.
+"""Write model/graph/operator_schemas.txt from the installed PyTorch and ExecuTorch. Needs the newest release.
 
 The table holds every operator that the runtime registers, in all its overloads and in-place forms, and the ones that
 torch.nn exports before they are decomposed.
@@ -21,7 +21,7 @@ import executorch.kernels.quantized  # noqa: E402, F401
 from executorch.exir.operator.convert import to_out_variant  # noqa: E402
 from executorch.extension.pybindings import portable_lib  # noqa: E402
 
-TABLE = Path(__file__).resolve().parents[2] / "model/operator_schemas.txt"
+ROOT = Path(__file__).resolve().parents[2]
 WHOLE_NAMESPACES = ("dim_order_ops", "et_copy", "executorch_prim", "llama", "quantized_decomposed")
 BEFORE_DECOMPOSITION = """
     _assert_async _assert_scalar _assert_tensor_metadata _native_batch_norm_legit_functional _reshape_alias
@@ -100,6 +100,12 @@ def out_variant(overload):
         return ""
 
 
+def table_of(name):
+    """A backend's operators go into its own folder."""
+    backend = ROOT / "runtime/backends" / name.split("::")[0]
+    return (backend if backend.is_dir() else ROOT / "model/graph") / "operator_schemas.txt"
+
+
 def main():
     overloads = {full_name(overload._schema): overload for overload in wanted_overloads()}
     outs = {name: out_variant(overload) for name, overload in sorted(overloads.items())}
@@ -113,7 +119,8 @@ def main():
         fields = (name, parameters, returns, outs[name], functional.get(name, ""))
         lines.setdefault(name, " | ".join(fields).rstrip())
     header = "# name | parameters | returns | out variant | functional form. See tests/recorders/record_schemas.py.\n"
-    TABLE.write_text(header + "".join(lines[name] + "\n" for name in sorted(lines)))
+    for table in set(map(table_of, lines)):
+        table.write_text(header + "".join(lines[name] + "\n" for name in sorted(lines) if table_of(name) == table))
     for name in portable_lib._get_operator_names():
         if name not in lines:
             print("no schema for", name, file=sys.stderr)

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 
 namespace dimscope {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 
 namespace dimscope {
 

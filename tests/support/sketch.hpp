@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/graph.hpp"
+#include "model/graph/graph.hpp"
 
 namespace dimscope {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <string>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/canvas/draw_list_painter.hpp"
 #include "views/layout/paint.hpp"
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/adjacency.hpp"
+#include "model/graph/adjacency.hpp"
 #include "views/layout/diagram.hpp"
 
 namespace dimscope {

@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 
 namespace dimscope {
 namespace {

@@ -6,9 +6,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/diff.hpp"
+#include "model/diff/diff.hpp"
 #include "model/finding.hpp"
-#include "model/graph.hpp"
+#include "model/graph/graph.hpp"
 
 namespace dimscope {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/adjacency.hpp"
+#include "model/graph/adjacency.hpp"
 #include "views/layout/cards.hpp"
 
 namespace dimscope {

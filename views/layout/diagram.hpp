@@ -11,8 +11,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/graph.hpp"
-#include "model/matching.hpp"
+#include "model/diff/matching.hpp"
+#include "model/graph/graph.hpp"
 #include "views/layout/geometry.hpp"
 #include "views/layout/layered.hpp"
 #include "views/layout/node_result.hpp"

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "model/graph.hpp"
+#include "model/graph/graph.hpp"
 
 namespace dimscope {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/adjacency.hpp"
-#include "model/text.hpp"
+#include "model/base/text.hpp"
+#include "model/graph/adjacency.hpp"
 #include "views/layout/cards.hpp"
 #include "views/layout/node_result.hpp"
 

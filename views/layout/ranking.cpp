@@ -15,7 +15,7 @@ constexpr Index minor_span = 6;
 constexpr Index near_span = 48;
 constexpr Index far_span = 400;
 /// How many edges longer than `near_span` may pass one rank.
-constexpr std::size_t long_lanes = 4;
+constexpr std::size_t long_tracks = 4;
 
 constexpr std::int64_t unranked = std::numeric_limits<std::int64_t>::max();
 
@@ -70,13 +70,13 @@ void rank_leftovers(const std::vector<Edge>& edges, std::vector<std::int64_t>& r
 }
 
 /// Disjoint spans of ranks, by their start.
-using Lane = std::map<Index, Index>;
+using Track = std::map<Index, Index>;
 
-bool reserve(Lane& lane, Index first, Index last) {
-  const auto next = lane.lower_bound(first);
-  if (next != lane.end() && next->first < last) return false;
-  if (next != lane.begin() && std::prev(next)->second > first) return false;
-  lane.emplace_hint(next, first, last);
+bool reserve(Track& track, Index first, Index last) {
+  const auto next = track.lower_bound(first);
+  if (next != track.end() && next->first < last) return false;
+  if (next != track.begin() && std::prev(next)->second > first) return false;
+  track.emplace_hint(next, first, last);
   return true;
 }
 
@@ -94,11 +94,11 @@ std::vector<bool> find_stubs(const Topology& topology, const std::vector<Index>&
     if (!edge.minor && span_of(i) <= far_span) long_edges.push_back(i);
   }
   std::ranges::stable_sort(long_edges, {}, span_of);
-  std::array<Lane, long_lanes> lanes;
+  std::array<Track, long_tracks> tracks;
   for (const Index i : long_edges) {
     const Edge& edge = topology.edges[i];
-    const auto has_room = [&](Lane& lane) { return reserve(lane, rank[edge.from], rank[edge.to]); };
-    is_stub[i] = distant_users[edge.from] > 1 || std::ranges::none_of(lanes, has_room);
+    const auto has_room = [&](Track& track) { return reserve(track, rank[edge.from], rank[edge.to]); };
+    is_stub[i] = distant_users[edge.from] > 1 || std::ranges::none_of(tracks, has_room);
   }
   return is_stub;
 }

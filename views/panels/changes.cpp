@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/panels/controls.hpp"
 #include "views/state/node_text.hpp"
 

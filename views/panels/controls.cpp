@@ -3,7 +3,7 @@
 #include <set>
 #include <utility>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 
 namespace dimscope {
 

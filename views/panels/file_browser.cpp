@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/panels/widgets.hpp"
 
 namespace dimscope {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/panels/controls.hpp"
 #include "views/state/marks.hpp"
 #include "views/state/navigation.hpp"

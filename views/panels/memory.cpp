@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/panels/arena_plot.hpp"
 #include "views/panels/controls.hpp"
 

@@ -1,4 +1,4 @@
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/panels/controls.hpp"
 #include "views/state/node_text.hpp"
 

@@ -2,7 +2,7 @@
 #include <functional>
 #include <utility>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/panels/controls.hpp"
 #include "views/state/marks.hpp"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/panels/controls.hpp"
 #include "views/panels/tensor_plots.hpp"
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/panels/widgets.hpp"
 
 namespace dimscope {

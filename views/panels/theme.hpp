@@ -2,8 +2,8 @@
 
 #include <imgui.h>
 
-#include "model/dim_order.hpp"
 #include "model/finding.hpp"
+#include "model/tensor/dim_order.hpp"
 
 namespace dimscope {
 

@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "model/base/text.hpp"
 #include "model/formats/json.hpp"
-#include "model/text.hpp"
 #include "views/reports/page_parts.hpp"
 #include "views/reports/sarif.hpp"
 

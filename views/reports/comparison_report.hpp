@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/comparison.hpp"
+#include "model/diff/comparison.hpp"
 #include "views/reports/report.hpp"
 
 namespace dimscope {

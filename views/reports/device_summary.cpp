@@ -4,8 +4,8 @@
 #include <map>
 #include <ranges>
 
+#include "model/base/text.hpp"
 #include "model/formats/json.hpp"
-#include "model/text.hpp"
 
 namespace dimscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
-#include "model/etdump.hpp"
+#include "model/trace/etdump.hpp"
 
 // What `info` says of an ETDump: where the time went on the device.
 

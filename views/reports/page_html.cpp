@@ -1,7 +1,7 @@
 #include <string_view>
 #include <utility>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/reports/escape.hpp"
 #include "views/reports/page.hpp"
 #include "views/reports/svg.hpp"

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/layout/node_result.hpp"
 #include "views/reports/escape.hpp"
 #include "views/reports/page.hpp"

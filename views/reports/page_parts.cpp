@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/layout/node_result.hpp"
 
 namespace dimscope {

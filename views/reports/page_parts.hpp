@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/diff.hpp"
+#include "model/diff/diff.hpp"
 #include "views/reports/page.hpp"
 
 // What the reports of a diagnosis and of a comparison have in common.

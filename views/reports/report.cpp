@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "views/reports/report_json.hpp"
 #include "views/reports/report_page.hpp"
 #include "views/reports/report_text.hpp"

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "model/base/target.hpp"
 #include "model/document.hpp"
 #include "model/finding.hpp"
-#include "model/target.hpp"
 
 namespace dimscope {
 

@@ -4,10 +4,10 @@
 #include <map>
 #include <utility>
 
-#include "model/comparison.hpp"
-#include "model/error.hpp"
+#include "model/base/error.hpp"
+#include "model/diff/comparison.hpp"
 #include "model/methods.hpp"
-#include "model/program_graph.hpp"
+#include "model/program/program_graph.hpp"
 #include "views/layout/node_result.hpp"
 #include "views/reports/page_parts.hpp"
 

@@ -3,8 +3,8 @@
 #include <cctype>
 #include <set>
 
+#include "model/base/text.hpp"
 #include "model/formats/json.hpp"
-#include "model/text.hpp"
 #include "views/reports/page_parts.hpp"
 #include "views/reports/report_text.hpp"
 

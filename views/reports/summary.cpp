@@ -7,12 +7,12 @@
 #include <numeric>
 #include <set>
 
+#include "model/base/text.hpp"
 #include "model/formats/json.hpp"
-#include "model/text.hpp"
-#include "runtime/delegate.hpp"
-#include "runtime/refusal.hpp"
-#include "runtime/releases.hpp"
+#include "runtime/backends/backend.hpp"
+#include "runtime/contract/registration.hpp"
 #include "runtime/run.hpp"
+#include "runtime/tensor/refusal.hpp"
 #include "views/reports/device_summary.hpp"
 
 // The summary is built once, as JSON, and the text is a rendering of that.

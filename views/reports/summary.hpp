@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "model/base/target.hpp"
 #include "model/document.hpp"
-#include "model/target.hpp"
 
 // What `info` prints: methods, inputs, operators, delegates, memory and passes.
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/layout/paint.hpp"
 #include "views/reports/escape.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 
 namespace dimscope {
 namespace {

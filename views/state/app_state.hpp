@@ -9,8 +9,8 @@
 
 #include "views/state/activity.hpp"
 #include "views/state/examples.hpp"
-#include "views/state/history.hpp"
 #include "views/state/memory_map.hpp"
+#include "views/state/node_history.hpp"
 #include "views/state/pass_list.hpp"
 #include "views/state/scene.hpp"
 #include "views/state/settings.hpp"

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "views/reports/report_text.hpp"
 #include "views/state/marks.hpp"
 #include "views/state/navigation.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
-#include "passes/device.hpp"
+#include "model/base/error.hpp"
+#include "passes/accuracy/device.hpp"
 
 namespace dimscope {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "model/etdump.hpp"
-#include "model/program.hpp"
+#include "model/program/program.hpp"
+#include "model/trace/etdump.hpp"
 
 namespace dimscope {
 

@@ -1,9 +1,9 @@
 #include "views/state/examples.hpp"
 
-#include "model/bytes.hpp"
-#include "model/error.hpp"
+#include "model/base/bytes.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 #include "model/formats/json.hpp"
-#include "model/platform.hpp"
 
 namespace dimscope {
 namespace {

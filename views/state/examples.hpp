@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "model/target.hpp"
-#include "passes/replay/variants.hpp"
+#include "model/base/target.hpp"
+#include "passes/compiler/variants.hpp"
 
 namespace dimscope {
 

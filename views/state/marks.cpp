@@ -6,7 +6,7 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/state/device_times.hpp"
 
 namespace dimscope {

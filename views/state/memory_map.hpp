@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "model/dataflow.hpp"
-#include "model/program.hpp"
+#include "model/program/dataflow.hpp"
+#include "model/program/program.hpp"
 
 namespace dimscope {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/matching.hpp"
+#include "model/diff/matching.hpp"
 #include "views/state/marks.hpp"
 
 namespace dimscope {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "views/state/node_text.hpp"
 #include "views/state/search.hpp"
 

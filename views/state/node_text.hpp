@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "model/diff.hpp"
-#include "model/graph.hpp"
+#include "model/diff/diff.hpp"
+#include "model/graph/graph.hpp"
 
 namespace dimscope {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <ranges>
 
-#include "model/diff.hpp"
+#include "model/diff/diff.hpp"
 #include "views/state/search.hpp"
 
 namespace dimscope {

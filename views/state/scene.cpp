@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
-#include "runtime/xnnpack/blob_graph.hpp"
+#include "model/base/error.hpp"
+#include "runtime/backends/backend.hpp"
 #include "views/state/marks.hpp"
 #include "views/state/node_rows.hpp"
 #include "views/state/tensor_view.hpp"
@@ -36,14 +36,14 @@ void compare(StageScene& scene, const StageScene* previous) {
   scene.diff = std::make_shared<GraphDiff>(diff_graphs(*scene.before.graph, *scene.graph, options));
 }
 
-/// The graph in an XNNPACK delegate's blob.
+/// The graph in a delegate's blob.
 Subgraphs delegate_body(const Subject& subject, const Node& node) {
   const auto instruction = subject.instruction_of({subject.program_stage(), node.id});
   const auto* call = instruction ? std::get_if<DelegateCall>(&subject.method->instructions[*instruction]) : nullptr;
   if (call == nullptr) return {};
   const Delegate& delegate = subject.method->delegates[call->delegate];
   try {
-    if (GraphPtr body = xnnpack::delegate_graph(delegate, *subject.document->program)) {
+    if (GraphPtr body = delegate_graph(*subject.document->program, delegate)) {
       return {{delegate.backend, body}};
     }
   } catch (const std::exception&) {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "model/diff.hpp"
+#include "model/diff/diff.hpp"
 #include "model/finding.hpp"
 #include "views/layout/decorations.hpp"
 #include "views/layout/diagram.hpp"

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "model/graph.hpp"
+#include "model/graph/graph.hpp"
 
 namespace dimscope {
 

@@ -4,8 +4,8 @@
 #include <ranges>
 #include <unordered_set>
 
-#include "model/error.hpp"
-#include "model/matching.hpp"
+#include "model/base/error.hpp"
+#include "model/diff/matching.hpp"
 #include "model/methods.hpp"
 
 namespace dimscope {

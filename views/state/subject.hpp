@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/dataflow.hpp"
 #include "model/document.hpp"
-#include "model/program_graph.hpp"
+#include "model/program/dataflow.hpp"
+#include "model/program/program_graph.hpp"
 
 namespace dimscope {
 

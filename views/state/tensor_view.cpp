@@ -6,8 +6,8 @@
 #include <numeric>
 #include <ranges>
 
-#include "model/error.hpp"
-#include "runtime/compare.hpp"
+#include "model/base/error.hpp"
+#include "runtime/tensor/agreement.hpp"
 
 namespace dimscope {
 namespace {

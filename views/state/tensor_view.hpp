@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "runtime/run.hpp"
-#include "runtime/tensor.hpp"
+#include "runtime/tensor/tensor.hpp"
 #include "views/state/subject.hpp"
 
 namespace dimscope {

@@ -157,7 +157,7 @@ def _list_passes(function: Function, args: Args, kwargs: Kwargs) -> Any:
 
 
 def _apply_passes(function: Function, args: Args, kwargs: Kwargs) -> Any:
-    """Vulkan's apply_passes(program, passes)."""
+    """A backend's own apply_passes(program, passes)."""
     return function(*args[:1], *map(_as_passes, args[1:]), **kwargs)
 
 

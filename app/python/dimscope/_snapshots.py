@@ -19,6 +19,7 @@ from dimscope._values import (
     Callee,
     arguments_json,
     callee_of,
+    meta_extras,
     short_text,
     spec_extras,
     spec_json,
@@ -95,9 +96,10 @@ def _module_path(node: Node) -> str | None:
 def _extras(node: Node) -> list[tuple[str, str]]:
     meta = node.meta
     extras = [
-        (str(key), short_text(meta[key]))
+        extra
         for key in meta.keys() - _NOT_EXTRAS
         if meta[key] is not None and not (isinstance(meta[key], dict) and not meta[key])
+        for extra in meta_extras(str(key), meta[key])
     ]
     if "spec" in meta and node.op != "output":
         extras += spec_extras(meta["spec"])

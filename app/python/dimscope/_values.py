@@ -175,6 +175,15 @@ def spec_extras(spec: Any, prefix: str = "spec") -> Iterator[tuple[str, str]]:
             yield from spec_extras(item, f"{prefix}[{position}]")
 
 
+def meta_extras(key: str, value: Any) -> list[tuple[str, str]]:
+    """A record of plain values is kept field by field, since a backend may have put a node's meaning there."""
+    is_record = dataclasses.is_dataclass(value) and not isinstance(value, type)
+    fields = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)} if is_record else {}
+    if not fields or not all(isinstance(item, (str, int, float)) for item in fields.values()):
+        return [(key, short_text(value))]
+    return [(f"{key}.{name}", short_text(item)) for name, item in fields.items()]
+
+
 def short_text(value: Any, depth: int = 0) -> str:
     """Any object, briefly, with neither addresses nor tensor data."""
     text = str(value) if type(value) is int else _text(value, depth)

@@ -5,7 +5,7 @@
 
 #include "app/window/control/editor.hpp"
 #include "app/window/control/exports.hpp"
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "views/state/navigation.hpp"
 
 namespace dimscope {

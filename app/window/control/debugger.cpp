@@ -5,10 +5,10 @@
 #include <span>
 #include <utility>
 
-#include "model/error.hpp"
-#include "model/platform.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 #include "passes/diagnose.hpp"
-#include "runtime/tensor.hpp"
+#include "runtime/tensor/tensor.hpp"
 #include "views/state/marks.hpp"
 
 namespace dimscope {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "app/window/control/controller.hpp"
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "passes/diagnose.hpp"
 #include "views/state/marks.hpp"
 #include "views/state/navigation.hpp"

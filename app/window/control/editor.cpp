@@ -6,8 +6,8 @@
 #include <ranges>
 #include <system_error>
 
-#include "model/error.hpp"
-#include "model/platform.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 
 namespace dimscope {
 

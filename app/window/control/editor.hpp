@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/source.hpp"
+#include "model/graph/source.hpp"
 
 namespace dimscope {
 

@@ -4,10 +4,10 @@
 
 #include <ranges>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 #include "model/formats/npy.hpp"
-#include "model/platform.hpp"
-#include "model/side_files.hpp"
+#include "model/formats/side_files.hpp"
 #include "passes/repair/repair.hpp"
 #include "views/reports/comparison_report.hpp"
 #include "views/reports/report.hpp"

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "model/platform.hpp"
+#include "model/base/platform.hpp"
 
 namespace dimscope {
 

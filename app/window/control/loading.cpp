@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
-#include "passes/replay/replay.hpp"
+#include "model/base/error.hpp"
+#include "passes/compiler/replay.hpp"
 #include "views/state/device_times.hpp"
 
 namespace dimscope {

@@ -4,7 +4,7 @@
 #include <new>
 #include <utility>
 
-#include "runtime/cancellation.hpp"
+#include "runtime/work/cancellation.hpp"
 
 namespace dimscope {
 namespace {

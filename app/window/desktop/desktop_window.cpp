@@ -14,7 +14,7 @@
 #include <utility>
 
 #include "app/window/desktop/icon.hpp"
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 
 namespace dimscope {
 namespace {

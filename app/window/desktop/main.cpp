@@ -9,8 +9,8 @@
 #include "app/window/control/editor.hpp"
 #include "app/window/desktop/desktop_window.hpp"
 #include "app/window/shell/shell.hpp"
-#include "model/error.hpp"
-#include "model/platform.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 
 namespace dimscope {
 namespace {

@@ -1,6 +1,6 @@
 #include "app/window/shell/bars.hpp"
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/panels/controls.hpp"
 #include "views/reports/report.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "app/window/shell/bars.hpp"
 #include "app/window/shell/shortcuts.hpp"
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "views/panels/controls.hpp"
 
 namespace dimscope {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "views/state/commands.hpp"
 
 namespace dimscope {

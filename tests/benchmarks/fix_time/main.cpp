@@ -6,10 +6,10 @@
 #include <cstdio>
 #include <map>
 
-#include "model/dataflow.hpp"
+#include "model/base/error.hpp"
 #include "model/document.hpp"
-#include "model/error.hpp"
 #include "model/formats/pte.hpp"
+#include "model/program/dataflow.hpp"
 #include "passes/repair/method_builder.hpp"
 #include "passes/repair/relayout.hpp"
 #include "runtime/check.hpp"

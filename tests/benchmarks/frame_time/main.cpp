@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "model/comparison.hpp"
+#include "model/base/text.hpp"
+#include "model/diff/comparison.hpp"
 #include "model/methods.hpp"
-#include "model/program_graph.hpp"
-#include "model/text.hpp"
+#include "model/program/program_graph.hpp"
 #include "tests/cpp/canvas/headless_canvas.hpp"
 #include "tests/support/sketch.hpp"
 

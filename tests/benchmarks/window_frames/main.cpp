@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "app/window/shell/shell.hpp"
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "views/state/commands.hpp"
 
 namespace dimscope {

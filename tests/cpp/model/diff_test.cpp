@@ -1,4 +1,4 @@
-#include "model/diff.hpp"
+#include "model/diff/diff.hpp"
 
 #include <doctest/doctest.h>
 
@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "model/comparison.hpp"
+#include "model/diff/comparison.hpp"
 #include "tests/support/sketch.hpp"
 
 namespace dimscope {

@@ -1,11 +1,11 @@
-#include "model/dim_order.hpp"
+#include "model/tensor/dim_order.hpp"
 
 #include <doctest/doctest.h>
 #include <rapidcheck.h>
 
 #include <algorithm>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 
 namespace dimscope {
 namespace {

@@ -1,10 +1,10 @@
-#include "model/platform.hpp"
+#include "model/base/platform.hpp"
 
 #include <doctest/doctest.h>
 
 #include <algorithm>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "tests/support/paths.hpp"
 
 namespace dimscope {

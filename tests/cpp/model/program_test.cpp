@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 #include "model/document.hpp"
-#include "model/error.hpp"
 #include "model/formats/json.hpp"
 #include "model/formats/program_json.hpp"
 #include "model/formats/pte.hpp"
-#include "model/platform.hpp"
-#include "model/program_graph.hpp"
+#include "model/program/program_graph.hpp"
 #include "tests/support/paths.hpp"
 
 namespace dimscope {

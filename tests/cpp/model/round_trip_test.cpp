@@ -6,10 +6,10 @@
 #include <ranges>
 #include <set>
 
+#include "model/base/platform.hpp"
 #include "model/document.hpp"
 #include "model/formats/json.hpp"
 #include "model/formats/pte.hpp"
-#include "model/platform.hpp"
 #include "tests/support/paths.hpp"
 
 namespace dimscope {

@@ -1,4 +1,4 @@
-#include "model/trace.hpp"
+#include "model/trace/trace.hpp"
 
 #include <doctest/doctest.h>
 
@@ -6,14 +6,14 @@
 #include <functional>
 #include <ranges>
 
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 #include "model/document.hpp"
-#include "model/error.hpp"
 #include "model/formats/json.hpp"
 #include "model/formats/program_json.hpp"
 #include "model/formats/pte.hpp"
 #include "model/formats/trace_writer.hpp"
-#include "model/platform.hpp"
-#include "model/program_graph.hpp"
+#include "model/program/program_graph.hpp"
 #include "tests/support/paths.hpp"
 
 namespace dimscope {

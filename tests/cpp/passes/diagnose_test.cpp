@@ -7,9 +7,9 @@
 #include <set>
 #include <string>
 
-#include "model/error.hpp"
-#include "passes/checks/flaws.hpp"
-#include "passes/meta/binding.hpp"
+#include "model/base/error.hpp"
+#include "passes/diagnosis/detect/flaws.hpp"
+#include "passes/meta/node_call.hpp"
 #include "tests/support/paths.hpp"
 
 namespace dimscope {

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "model/platform.hpp"
+#include "model/base/platform.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/paths.hpp"
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "model/base/platform.hpp"
 #include "model/formats/json.hpp"
 #include "model/formats/zip.hpp"
-#include "model/platform.hpp"
 #include "passes/meta/infer.hpp"
 #include "passes/meta/strides.hpp"
 #include "tests/support/paths.hpp"

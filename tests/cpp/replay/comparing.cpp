@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "model/base/platform.hpp"
 #include "model/formats/zip.hpp"
-#include "model/platform.hpp"
 
 namespace dimscope {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
-#include "model/platform.hpp"
-#include "passes/replay/replay.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
+#include "passes/compiler/replay.hpp"
 #include "tests/cpp/replay/comparing.hpp"
 #include "tests/support/paths.hpp"
 

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 #include "model/formats/saved_inputs.hpp"
 #include "model/formats/torch_save.hpp"
 #include "model/formats/zip.hpp"
-#include "model/platform.hpp"
-#include "passes/replay/replay.hpp"
+#include "passes/compiler/replay.hpp"
 #include "tests/cpp/replay/comparing.hpp"
 
 namespace dimscope {

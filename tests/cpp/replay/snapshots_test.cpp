@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <set>
 
-#include "model/schema.hpp"
-#include "passes/replay/pipeline.hpp"
-#include "passes/replay/replay.hpp"
+#include "model/graph/schema.hpp"
+#include "passes/compiler/pipeline.hpp"
+#include "passes/compiler/replay.hpp"
 #include "tests/cpp/replay/comparing.hpp"
 
 namespace dimscope {

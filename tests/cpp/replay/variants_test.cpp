@@ -1,12 +1,12 @@
-#include "passes/replay/variants.hpp"
+#include "passes/compiler/variants.hpp"
 
 #include <doctest/doctest.h>
 
 #include <algorithm>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
+#include "passes/compiler/replay.hpp"
 #include "passes/diagnose.hpp"
-#include "passes/replay/replay.hpp"
 #include "tests/cpp/replay/comparing.hpp"
 
 namespace dimscope {

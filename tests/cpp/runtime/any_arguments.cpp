@@ -8,11 +8,11 @@
 #include <optional>
 #include <random>
 
-#include "model/error.hpp"
-#include "runtime/compare.hpp"
+#include "model/base/error.hpp"
 #include "runtime/evaluate.hpp"
 #include "runtime/kernels/vector_math.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/tensor/agreement.hpp"
+#include "runtime/tensor/typed.hpp"
 
 namespace dimscope {
 namespace {

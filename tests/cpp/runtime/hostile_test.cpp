@@ -5,10 +5,10 @@
 #include <cstdlib>
 #include <thread>
 
-#include "runtime/budget.hpp"
 #include "runtime/evaluate.hpp"
-#include "runtime/parallel.hpp"
 #include "runtime/usable_inputs.hpp"
+#include "runtime/work/budget.hpp"
+#include "runtime/work/parallel.hpp"
 #include "tests/cpp/runtime/method_sketch.hpp"
 
 namespace dimscope {

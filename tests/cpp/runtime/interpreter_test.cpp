@@ -5,9 +5,9 @@
 #include <functional>
 
 #include "model/document.hpp"
-#include "runtime/releases.hpp"
+#include "runtime/contract/registration.hpp"
+#include "runtime/tensor/relabelling.hpp"
 #include "runtime/usable_inputs.hpp"
-#include "runtime/view.hpp"
 #include "tests/cpp/runtime/method_sketch.hpp"
 #include "tests/support/paths.hpp"
 

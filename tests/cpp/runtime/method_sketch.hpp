@@ -4,10 +4,10 @@
 #include <utility>
 #include <vector>
 
-#include "model/program.hpp"
+#include "model/program/program.hpp"
 #include "runtime/check.hpp"
 #include "runtime/run.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/tensor/typed.hpp"
 
 namespace dimscope {
 

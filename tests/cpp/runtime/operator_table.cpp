@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#include "model/bytes.hpp"
-#include "model/platform.hpp"
-#include "runtime/kernel.hpp"
-#include "runtime/releases.hpp"
+#include "model/base/bytes.hpp"
+#include "model/base/platform.hpp"
+#include "runtime/contract/kernel.hpp"
+#include "runtime/contract/registration.hpp"
 #include "tests/support/paths.hpp"
 
 namespace dimscope {

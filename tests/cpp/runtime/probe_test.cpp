@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "runtime/miniature.hpp"
+#include "runtime/contract/miniature.hpp"
 #include "tests/cpp/runtime/method_sketch.hpp"
 
 namespace dimscope {

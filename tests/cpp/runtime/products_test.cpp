@@ -8,7 +8,7 @@
 
 #include "runtime/kernels/convolve.hpp"
 #include "runtime/kernels/matrix.hpp"
-#include "runtime/typed.hpp"
+#include "runtime/tensor/typed.hpp"
 
 namespace dimscope {
 namespace {

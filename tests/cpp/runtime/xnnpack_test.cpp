@@ -3,12 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 #include "model/formats/pte.hpp"
-#include "model/platform.hpp"
-#include "runtime/delegate.hpp"
+#include "runtime/backends/backend.hpp"
 #include "runtime/evaluate.hpp"
-#include "runtime/xnnpack/blob_graph.hpp"
 #include "tests/support/paths.hpp"
 
 namespace dimscope {
@@ -40,7 +39,7 @@ void run_first_delegate(const Program& program, const Delegate& delegate) {
 
 TEST_CASE("an XNNPACK blob opens as a graph, with its dims in the order of memory") {
   const Program program = read_pte(map_file(recorded("patch_embedding_channels_last_xnnpack.et1.6.0")));
-  const GraphPtr graph = xnnpack::delegate_graph(program.method().delegates.at(0), program);
+  const GraphPtr graph = delegate_graph(program, program.method().delegates.at(0));
   REQUIRE(graph != nullptr);
   CHECK(calls_in(*graph) == std::vector<std::string>{"xnnpack::convolution", "xnnpack::transpose", "xnnpack::reshape",
                                                      "xnnpack::transpose"});
@@ -54,7 +53,7 @@ TEST_CASE("an XNNPACK blob opens as a graph, with its dims in the order of memor
 }
 
 TEST_CASE("another backend's blob has no graph") {
-  CHECK(xnnpack::delegate_graph({.backend = "VulkanBackend", .blob = Bytes::copy_of("VH00")}, {}) == nullptr);
+  CHECK(delegate_graph({}, {.backend = "VulkanBackend", .blob = Bytes::copy_of("VH00")}) == nullptr);
 }
 
 TEST_CASE("a blob with any one number changed runs or is turned down") {

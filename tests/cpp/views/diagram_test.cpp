@@ -6,7 +6,7 @@
 #include <map>
 
 #include "model/document.hpp"
-#include "model/program_graph.hpp"
+#include "model/program/program_graph.hpp"
 #include "tests/support/paths.hpp"
 #include "tests/support/sketch.hpp"
 #include "views/layout/camera.hpp"

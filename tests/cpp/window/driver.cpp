@@ -4,9 +4,9 @@
 #include <imgui_internal.h>
 
 #include "app/window/shell/shortcuts.hpp"
+#include "model/base/platform.hpp"
+#include "model/base/text.hpp"
 #include "model/formats/pte.hpp"
-#include "model/platform.hpp"
-#include "model/text.hpp"
 #include "views/state/commands.hpp"
 #include "views/state/navigation.hpp"
 

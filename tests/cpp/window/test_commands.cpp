@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "model/base/platform.hpp"
 #include "model/formats/npy.hpp"
 #include "model/formats/pte.hpp"
-#include "model/platform.hpp"
 #include "tests/cpp/window/driver.hpp"
 #include "views/state/commands.hpp"
 

@@ -4,9 +4,9 @@
 #include <fstream>
 
 #include "app/window/control/editor.hpp"
-#include "model/error.hpp"
-#include "model/etdump.hpp"
-#include "model/platform.hpp"
+#include "model/base/error.hpp"
+#include "model/base/platform.hpp"
+#include "model/trace/etdump.hpp"
 #include "tests/cpp/window/driver.hpp"
 #include "views/state/marks.hpp"
 

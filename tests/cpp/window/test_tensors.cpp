@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "model/text.hpp"
+#include "model/base/text.hpp"
 #include "tests/cpp/window/driver.hpp"
 
 namespace dimscope {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/platform.hpp"
+#include "model/base/platform.hpp"
 #include "tests/cpp/window/driver.hpp"
 #include "views/state/commands.hpp"
 

@@ -3,9 +3,9 @@
 #include <latch>
 #include <thread>
 
-#include "model/error.hpp"
+#include "model/base/error.hpp"
 #include "passes/diagnose.hpp"
-#include "runtime/cancellation.hpp"
+#include "runtime/work/cancellation.hpp"
 #include "tests/cpp/window/driver.hpp"
 #include "views/state/commands.hpp"
 

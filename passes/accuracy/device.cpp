@@ -1,0 +1,169 @@
+#include "passes/accuracy/device.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "model/base/error.hpp"
+#include "model/program/program_graph.hpp"
+#include "passes/diagnosis/verdict.hpp"
+#include "runtime/backends/backend.hpp"
+#include "runtime/run.hpp"
+#include "runtime/tensor/agreement.hpp"
+
+namespace dimscope {
+namespace {
+
+/// The values that the runtime logs for an instruction, in its order: a kernel's return value, a delegate's arguments.
+std::vector<ValueIndex> logged_values(const Method& method, const Instruction& instruction) {
+  if (const auto* call = std::get_if<DelegateCall>(&instruction)) return call->args;
+  const auto* call = std::get_if<KernelCall>(&instruction);
+  if (call == nullptr || call->args.empty()) return {};
+  if (const auto* list = std::get_if<TensorList>(&method.values[call->args.back()])) return list->items;
+  return {call->args.back()};
+}
+
+bool is_quantized(const Program& program, const Method& method, Release release) {
+  const auto quantizes = [&](const Delegate& delegate) {
+    try {
+      return load_delegate(program, delegate, release).is_quantized;
+    } catch (const Refusal&) {
+      return false;  // We have no values of it to compare.
+    }
+  };
+  return std::ranges::any_of(method.operators, [](const std::string& name) { return name.contains("quantize"); }) ||
+         std::ranges::any_of(method.delegates, quantizes);
+}
+
+class DeviceComparison {
+ public:
+  DeviceComparison(const Program& program, const Method& method, const Target& target)
+      : method_(method),
+        target_(target),
+        is_quantized_(is_quantized(program, method, target.release)),
+        run_(program, method, {.target = target}) {}
+
+  void compare(const Inputs& inputs, const DeviceRun& device) {
+    run_.start(inputs);
+    for (const DeviceCall& call : device.calls) {
+      expect_same_program(method_, call);
+      if (finding_ || call.values.empty()) continue;
+      run_.run_to(call.instruction);
+      run_.step();
+      if (run_.state() == Run::State::refused) break;
+      compare_call(call);
+    }
+    run_.finish();
+    if (run_.state() == Run::State::refused && !device.outputs.empty() && !finding_) {
+      finding_ =
+          mispredicted(fmt::format("the device finished a run that ExecuTorch {} refuses", to_string(target_.release)));
+    }
+    compare_outputs(device.outputs, run_.outputs());
+  }
+
+  [[nodiscard]] std::size_t agreed() const { return agreed_; }
+
+  std::optional<Finding> finish() {
+    if (!finding_ && agreed_ == 0) {
+      finding_ = unchecked_finding(unchecked::etdump, "the ETDump has no values to compare with ours");
+      finding_->next = "run with a debug buffer, and name its file with --debug-buffer";
+    }
+    if (finding_) finding_->method = method_.name;
+    return std::move(finding_);
+  }
+
+ private:
+  /// Where a value rounds to another level on the device, all that follows is a little off.
+  [[nodiscard]] std::optional<Difference> difference(const std::optional<Array>& device,
+                                                     const std::optional<Array>& ours) const {
+    if (!device || !ours) return std::nullopt;
+    const Tolerance tolerance = Tolerance{rounding_tolerance(device->dtype), is_quantized_}.on_another_processor();
+    const Difference found = compare_values(to_tensor(*device), to_tensor(*ours), tolerance.relative);
+    const bool is_rounding = found && is_quantized_ && tolerance.accepts(to_tensor(*device), to_tensor(*ours));
+    return is_rounding ? Difference{} : found;
+  }
+
+  void compare_call(const DeviceCall& call) {
+    const std::vector<ValueIndex> indices = logged_values(method_, method_.instructions[call.instruction]);
+    for (std::size_t i = 0; i < std::min(indices.size(), call.values.size()) && !finding_; ++i) {
+      if (indices[i] == no_value || !call.values[i].array) continue;
+      const std::string what = fmt::format("instruction {}, {},", call.instruction, method_.label_of(call.instruction));
+      compare_value(what, call.values[i].array, run_.value(indices[i]));
+      if (!finding_) continue;
+      finding_->instruction = call.instruction;
+      finding_->op = method_.label_of(call.instruction);
+      finding_->node = instruction_node_name(method_, call.instruction);
+    }
+  }
+
+  void compare_outputs(const std::vector<DeviceValue>& device, const std::vector<ValuePair>& ours) {
+    for (std::size_t i = 0; i < std::min(device.size(), ours.size()); ++i) {
+      if (!finding_) compare_value(fmt::format("output {}", i), device[i].array, ours[i]);
+      const auto error = difference(device[i].array, ours[i].reference);
+      if (!finding_ || finding_->kind != FindingKind::silently_wrong || !error || !*error) continue;
+      finding_->severity = Severity::error;
+      finding_->consequences.push_back(fmt::format("the device's output {} is wrong: {}", i, error->describe()));
+    }
+  }
+
+  void compare_value(const std::string& what, const std::optional<Array>& device, const ValuePair& ours) {
+    const auto from_faithful = difference(device, ours.faithful);
+    if (!from_faithful) return;
+    if (!*from_faithful) {
+      ++agreed_;
+    } else if (const auto error = difference(device, ours.reference); error && !*error) {
+      finding_ = mispredicted(fmt::format("on the device {} is right, where ExecuTorch {} gets it wrong", what,
+                                          to_string(target_.release)));
+    } else {
+      finding_ = parted(what, *device, *ours.faithful, *from_faithful);
+    }
+  }
+
+  static Finding mispredicted(std::string message) {
+    Finding finding = unchecked_finding(unchecked::etdump, std::move(message));
+    finding.next = "name the device's release and kernels with --executorch and --kernels";
+    return finding;
+  }
+
+  [[nodiscard]] Finding parted(const std::string& what, const Array& device, const Array& ours,
+                               const Difference& error) const {
+    Finding finding{.kind = FindingKind::silently_wrong,
+                    .message = fmt::format("on the device {} differs from our run: {}", what, error.describe())};
+    if (const auto order = error.sizes_differ ? std::nullopt : true_dim_order(to_tensor(device), to_tensor(ours))) {
+      finding.cause = fmt::format("the values are right, but lie in the order {}", describe_order(*order));
+    }
+    finding.next = agreed_ == 0 ? "no value agrees yet, so check that the device had these inputs, in this dim order"
+                                : "every earlier value agrees, so look at the device's kernel or delegate";
+    return finding;
+  }
+
+  const Method& method_;
+  Target target_;
+  bool is_quantized_;
+  Run run_;
+  std::size_t agreed_ = 0;
+  std::optional<Finding> finding_;
+};
+
+}  // namespace
+
+void expect_same_program(const Method& method, const DeviceCall& call) {
+  if (std::cmp_greater_equal(call.instruction, method.instructions.size())) {
+    fail("it is of another program: it ran instruction {}, and {} has {}", call.instruction, method.name,
+         method.instructions.size());
+  }
+  const std::string_view label = method.label_of(call.instruction);
+  if (!call.name.ends_with("_CALL") && !call.name.empty() && !label.ends_with(call.name)) {
+    fail("it is of another program: its instruction {} is {}, not {}", call.instruction, call.name, label);
+  }
+}
+
+std::size_t compare_with_device(const Program& program, const Method& method, const Target& target,
+                                const std::vector<Inputs>& calls, const EtDump& dump, Diagnosis& diagnosis) {
+  DeviceComparison comparison(program, method, target);
+  for (std::size_t i = 0; i < std::min(calls.size(), dump.runs.size()); ++i) comparison.compare(calls[i], dump.runs[i]);
+  if (std::optional<Finding> finding = comparison.finish()) add_finding(diagnosis, *std::move(finding));
+  return comparison.agreed();
+}
+
+}  // namespace dimscope

@@ -1,0 +1,211 @@
+#include "passes/diagnosis/detect/audit.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <unordered_set>
+#include <utility>
+
+#include "passes/meta/strides.hpp"
+
+namespace dimscope {
+namespace {
+
+constexpr std::size_t flaw_count = 5;
+/// By Flaw: the detail of each one that a node has.
+using Flaws = std::array<std::optional<std::string>, flaw_count>;
+
+bool is_about_val(Flaw flaw) { return flaw == Flaw::missing_val || flaw == Flaw::stale_val; }
+
+/// SpecPropPass gives the placeholders their specs too. A delegate call may bring one along long before.
+bool has_specs(const Graph& graph) {
+  return std::ranges::any_of(
+      graph.nodes(), [](const NodePtr& node) { return node->kind == NodeKind::placeholder && node->spec.present; });
+}
+
+/// Follows each node's flaws from link to link, looking only at what a link touched.
+class DefectTracker {
+ public:
+  explicit DefectTracker(const History& history) : history_(history) {}
+
+  std::vector<Defect> run() && {
+    for (std::size_t link = 0; link < history_.link_count(); ++link) {
+      if (!history_.is_idle(link)) follow(link);
+      if (history_.step(link).name == spec_prop_pass && !history_.step(link).failure) dismiss_survivors(link);
+    }
+    std::vector<Defect> kept;
+    for (std::size_t i = 0; i < defects_.size(); ++i) {
+      if (!dismissed_.contains(i)) kept.push_back(std::move(defects_[i]));
+    }
+    return kept;
+  }
+
+ private:
+  void follow(std::size_t link) {
+    const Graph& before = history_.state(link);
+    const Graph& after = history_.state(link + 1);
+    const bool expects_specs = has_specs(after);
+    const bool looks_at_all = expects_specs != has_specs(before);
+    std::unordered_set<NodeId> new_vals;
+    for (const NodePtr& node : after.nodes()) {
+      const Node* old = before.find(node->id);
+      const bool has_new_val = old == nullptr || (old != node.get() && old->val != node->val);
+      if (has_new_val) new_vals.insert(node->id);
+      const auto misplaced = misplaced_input(*node, after);
+      const auto has_new = [&](NodeId input) { return new_vals.contains(input); };
+      const bool is_touched = has_new_val || misplaced || is_open(node->id) || is_edited(*old, *node) ||
+                              (!new_vals.empty() && std::ranges::any_of(node->inputs(), has_new));
+      if (!is_touched && !looks_at_all && old->spec == node->spec) continue;
+      Flaws flaws;
+      at(flaws, Flaw::invalid_call) = misplaced;
+      if (is_touched && !misplaced) check_val(*node, link, flaws);
+      check_spec(*node, expects_specs, flaws);
+      update(node->id, std::move(flaws), link);
+    }
+    std::erase_if(open_, [&](const auto& entry) {
+      const bool is_gone = after.find(entry.first.first) == nullptr;
+      if (is_gone) defects_[entry.second].closed = link;
+      return is_gone;
+    });
+  }
+
+  static bool is_edited(const Node& old, const Node& node) {
+    return &old != &node && (old.target != node.target || old.args != node.args || old.constant != node.constant);
+  }
+
+  static std::optional<std::string>& at(Flaws& flaws, Flaw flaw) { return flaws[std::to_underlying(flaw)]; }
+
+  [[nodiscard]] bool is_open(NodeId id) const {
+    const auto found = open_.lower_bound({id, Flaw{}});
+    return found != open_.end() && found->first.first == id;
+  }
+
+  void check_val(const Node& node, std::size_t link, Flaws& flaws) const {
+    const Trace& trace = history_.trace();
+    if (!node.val.present && needs_val(node)) at(flaws, Flaw::missing_val) = "";
+    if (const auto data = trace.constants.find(node.constant); data != trace.constants.end()) {
+      at(flaws, Flaw::stale_val) = val_against_data(node.val, data->second);
+    }
+    if (node.kind != NodeKind::call) return;
+    const NodeLookup find = [&](NodeId id) { return history_.state(link + 1).find(id); };
+    const bool is_suspect = history_.is_users(link) || is_open(node.id);
+    const Inference inference =
+        is_suspect ? infer_through_decomposition(node, find, trace.release) : infer_val(node, find, trace.release);
+    if (inference.status == Inference::Status::invalid) at(flaws, Flaw::invalid_call) = inference.reason;
+    if (inference.ok()) at(flaws, Flaw::stale_val) = val_against_inference(node.val, inference);
+  }
+
+  static void check_spec(const Node& node, bool expects_specs, Flaws& flaws) {
+    // An alloc node gets its operator's own spec, and only in memory planning.
+    if (node.kind == NodeKind::output || node.kind == NodeKind::get_attr || node.target == targets::alloc) return;
+    at(flaws, Flaw::spec_differs) = spec_against_val(node.spec, node.val);
+    if (expects_specs && node.val.at(0) != nullptr && node.spec.at(0) == nullptr) at(flaws, Flaw::missing_spec) = "";
+  }
+
+  void update(NodeId id, Flaws flaws, std::size_t link) {
+    for (std::size_t i = 0; i < flaw_count; ++i) {
+      const auto flaw = static_cast<Flaw>(i);
+      const auto found = open_.find({id, flaw});
+      if (found != open_.end() && !flaws[i]) {
+        defects_[found->second].closed = link;
+        open_.erase(found);
+      } else if (found == open_.end() && flaws[i]) {
+        // What a graph is born with is no pass's doing. An export's vals are right by definition.
+        if (history_.is_start(link) || history_.step(link).kind == StepKind::exporter) {
+          dismissed_.insert(defects_.size());
+        }
+        open_[{id, flaw}] = defects_.size();
+        defects_.push_back({.flaw = flaw, .node = id, .detail = std::move(*flaws[i]), .opened = link});
+      }
+    }
+  }
+
+  /// SpecPropPass retraces every call. Where its result still differs from our inference, the mistake is ours.
+  void dismiss_survivors(std::size_t link) {
+    for (const auto& [key, index] : open_) {
+      const bool is_call = history_.state(link + 1).find(key.first)->kind == NodeKind::call;
+      if (is_call && (is_about_val(key.second) || key.second == Flaw::invalid_call)) dismissed_.insert(index);
+    }
+  }
+
+  const History& history_;
+  std::vector<Defect> defects_;
+  std::map<std::pair<NodeId, Flaw>, std::size_t> open_;
+  std::unordered_set<std::size_t> dismissed_;
+};
+
+/// Where we only guess the strides, a val keeps its own unless an input has a new layout.
+bool should_replace(const Node& node, Inference inference, bool has_changed_input) {
+  inference.strides_known = inference.strides_known || (has_changed_input && !is_contiguous(*inference.val.at(0)));
+  return !node.val.present || val_against_inference(node.val, inference).has_value();
+}
+
+}  // namespace
+
+Audit::Audit(const Trace& trace, std::size_t lane) : History(trace, lane), defects_(DefectTracker(*this).run()) {
+  for (std::size_t i = 0; i < defects_.size(); ++i) defects_of_node_.emplace(defects_[i].node, i);
+  open_counts_.resize(last_state() + 1);
+  for (const Defect& defect : defects_) {
+    ++open_counts_[defect.opened + 1];
+    if (defect.closed) --open_counts_[*defect.closed + 1];
+  }
+  std::partial_sum(open_counts_.begin(), open_counts_.end(), open_counts_.begin());
+}
+
+const Defect* Audit::open_defect(NodeId node, std::size_t state) const {
+  const Defect* first = nullptr;
+  for (auto [entry, end] = defects_of_node_.equal_range(node); entry != end; ++entry) {
+    const Defect& defect = defects_[entry->second];
+    if (defect.is_open_in(state) && (first == nullptr || &defect < first)) first = &defect;
+  }
+  return first;
+}
+
+const Defect* Audit::delegated_defect(const Node& delegate) const {
+  if (delegate.target != targets::delegate) return nullptr;
+  const Defect* first = nullptr;
+  for (const NodeId origin : delegate.origins) {
+    for (auto [entry, end] = defects_of_node_.equal_range(origin); entry != end; ++entry) {
+      const Defect& defect = defects_[entry->second];
+      const bool was_removed = defect.closed && state(*defect.closed + 1).find(origin) == nullptr;
+      if (was_removed && is_users(defect.opened) && (first == nullptr || &defect < first)) first = &defect;
+    }
+  }
+  return first;
+}
+
+const Retrace& Audit::retrace(std::size_t index) const {
+  static const Retrace no_change;
+  if (open_counts_[index] == 0) return no_change;
+  const auto [entry, is_new] = retraces_.try_emplace(index);
+  Retrace& result = entry->second;
+  if (!is_new) return result;
+
+  const NodeLookup find = [&](NodeId id) {
+    const auto found = result.changed.find(id);
+    return found == result.changed.end() ? state(index).find(id) : &found->second;
+  };
+  for (const NodePtr& node : state(index).nodes()) {
+    const bool has_changed_input =
+        std::ranges::any_of(node->inputs(), [&](NodeId id) { return result.changed.contains(id); });
+    if (!has_changed_input && open_defect(node->id, index) == nullptr) continue;
+    const Inference inference = infer_through_decomposition(*node, find, trace().release);
+    const auto misplaced = misplaced_input(*node, state(index));
+    if ((misplaced || inference.status == Inference::Status::invalid) && !result.rejected) {
+      result.rejected = node->id;
+      result.reason = misplaced.value_or(inference.reason);
+    }
+    if (inference.val.at(0) != nullptr && should_replace(*node, inference, has_changed_input)) {
+      result.changed.emplace(node->id, *node).first->second.val = inference.val;
+    }
+  }
+  return result;
+}
+
+const Node* Audit::implied(NodeId id, std::size_t index) const {
+  const auto& changed = retrace(index).changed;
+  const auto found = changed.find(id);
+  return found == changed.end() ? state(index).find(id) : &found->second;
+}
+
+}  // namespace dimscope

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "passes/diagnose.hpp"
+#include "passes/diagnosis/detect/program_source.hpp"
+#include "passes/diagnosis/value_check.hpp"
+#include "passes/snapshots/exported_sizes.hpp"
+
+namespace dimscope {
+
+/// One diagnosis of one method of a document: `check` or `run`, and then `conclude`.
+class Inquiry {
+ public:
+  Inquiry(const Document& document, std::string method, const Target& target, ProgressCallback progress = {});
+
+  [[nodiscard]] Diagnosis check() const;
+  RunOutcome run(const std::vector<Inputs>& given, bool past_refusals);
+  /// Says which inputs a run had that the caller made itself.
+  void note_inputs(const Inputs& inputs, InputKind kind);
+
+  /// Adds the causes of the program's findings, and all that the trace shows.
+  Diagnosis conclude(Diagnosis diagnosis, bool compares_values);
+
+  /// What the last graph computed, for a compile with no program.
+  [[nodiscard]] const std::vector<Array>& graph_results() const { return values_.results; }
+
+ private:
+  using Findings = std::vector<Finding>;
+
+  /// The compile that made the method, if the trace has it.
+  [[nodiscard]] const TracedCompile* traced() const;
+  [[nodiscard]] Scene scene() const;
+  bool may_go_on(double done, std::string_view activity);
+
+  void explain_program(Diagnosis& diagnosis, bool compares_values);
+  Findings faults_at_least_sizes(bool compares_values);
+  void blame_inputs(Findings& findings) const;
+  [[nodiscard]] std::optional<Finding> training_mode() const;
+
+  void add_trace_findings(Findings& findings, bool compares_values);
+  [[nodiscard]] Finding failure_at(std::size_t step) const;
+  Findings findings_of(const TracedCompile& compile, bool compares_values);
+  Findings findings_of_another(const TracedCompile& compile, bool compares_values);
+  [[nodiscard]] Coverage coverage(bool compares_values) const;
+
+  const Document& document_;
+  std::string name_;
+  const Target& target_;
+  ProgressCallback progress_;
+  const Method* method_ = nullptr;  ///< Null if the document has no program with the method.
+  std::vector<TracedCompile> compiles_;
+  KnownRun known_;
+  InputKind input_kind_ = InputKind::stored;
+  InputSizes input_sizes_;
+  std::optional<SizeBreach> breach_;
+  ValueReport values_;  ///< Of the first compile.
+  bool is_cancelled_ = false;
+};
+
+}  // namespace dimscope

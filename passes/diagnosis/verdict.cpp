@@ -1,0 +1,104 @@
+#include "passes/diagnosis/verdict.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "model/base/text.hpp"
+
+namespace dimscope {
+namespace {
+
+Verdict verdict_for(FindingKind kind) {
+  switch (kind) {
+    case FindingKind::value_changed:
+    case FindingKind::silently_wrong:
+    case FindingKind::memory_overlap:
+    case FindingKind::input_layout:
+    case FindingKind::input_not_exported:
+    case FindingKind::unwritten_read:
+    case FindingKind::non_finite:
+      return Verdict::wrong;
+    default:
+      return Verdict::error;
+  }
+}
+
+/// A refusal outranks a wrong value.
+int badness(Verdict verdict) {
+  if (verdict == Verdict::error || verdict == Verdict::abort) return 3;
+  return verdict == Verdict::wrong ? 2 : verdict == Verdict::unknown ? 1 : 0;
+}
+
+Verdict verdict_for(const Finding& finding) {
+  if (finding.severity == Severity::error) return verdict_for(finding.kind);
+  return finding.kind == FindingKind::unchecked ? Verdict::unknown : Verdict::ok;
+}
+
+void add_coverage(Coverage& whole, const Coverage& part) {
+  whole.yardstick = std::min(whole.yardstick, part.yardstick);
+  whole.passes += part.passes;
+  for (const std::string& pass : part.unchecked_passes) {
+    if (!std::ranges::contains(whole.unchecked_passes, pass)) whole.unchecked_passes.push_back(pass);
+  }
+}
+
+}  // namespace
+
+bool stops_the_work(const Finding& finding) { return verdict_for(finding) == Verdict::error; }
+
+void settle_verdict(Diagnosis& diagnosis) {
+  sort_findings(diagnosis.findings);
+  for (const Finding& finding : diagnosis.findings) {
+    if (badness(verdict_for(finding)) <= badness(diagnosis.verdict)) continue;
+    diagnosis.verdict = verdict_for(finding);
+    const bool is_runtimes = finding.error_code.has_value() || finding.kind == FindingKind::kernel_refuses;
+    if (diagnosis.verdict != Verdict::error) continue;
+    diagnosis.error_code = finding.error_code;
+    diagnosis.instruction = is_runtimes ? finding.instruction : std::nullopt;
+    if (finding.kind == FindingKind::kernel_refuses && !finding.error_code) diagnosis.verdict = Verdict::abort;
+  }
+}
+
+Diagnosis combine(std::vector<Diagnosis> methods) {
+  const auto worst = std::ranges::max_element(methods, {}, [](const Diagnosis& one) { return badness(one.verdict); });
+  Diagnosis whole{worst->verdict, worst->error_code, worst->instruction};
+  whole.coverage = {.yardstick = Yardstick::pytorch, .inputs = methods.front().coverage.inputs};
+  for (const Diagnosis& method : methods) {
+    whole.methods.append_range(method.methods);
+    add_coverage(whole.coverage, method.coverage);
+  }
+  // What is amiss with the whole file or script comes up in each method.
+  std::rotate(methods.begin(), worst, worst + 1);
+  std::set<std::tuple<FindingKind, std::optional<std::size_t>, std::string>> seen;
+  for (Diagnosis& method : methods) {
+    const bool is_first = &method == methods.data();
+    for (Finding& finding : method.findings) {
+      const bool is_general = !finding.instruction && finding.operands.empty();
+      const bool is_new = !is_general || seen.emplace(finding.kind, finding.step, finding.message).second;
+      if (is_new || is_first) whole.findings.push_back(std::move(finding));
+    }
+  }
+  sort_findings(whole.findings);
+  return whole;
+}
+
+void add_finding(Diagnosis& diagnosis, Finding finding) {
+  const Verdict verdict = verdict_for(finding);
+  Verdict& of_method = diagnosis.methods.at(0).verdict;
+  if (badness(verdict) > badness(of_method)) of_method = verdict;
+  if (verdict == Verdict::wrong && !diagnosis.has_error()) diagnosis.instruction = finding.instruction;
+  diagnosis.findings.push_back(std::move(finding));
+  settle_verdict(diagnosis);
+}
+
+std::optional<Finding> doubt_release(Release release) {
+  if (is_modelled(release)) return std::nullopt;
+  const Release nearest = nearest_modelled(release);
+  return unchecked_finding(to_string(release), fmt::format("we do not model ExecuTorch {}; what we say of its runtime "
+                                                           "follows the rules of {}.{}, the nearest that we do",
+                                                           to_string(release), nearest.major, nearest.minor));
+}
+
+}  // namespace dimscope

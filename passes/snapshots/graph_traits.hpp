@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "model/trace/trace.hpp"
+
+// What one needs to know of a graph to run it.
+
+namespace dimscope {
+
+/// For each node that the results or a side effect depend on, the position of its last reader.
+std::unordered_map<NodeId, std::size_t> last_reads(const Graph& graph);
+
+/// Whether the node stands for one of the caller's arguments, and not for a weight.
+bool takes_argument(const Node& node);
+
+/// Whether the node is a dropout in training mode, with a share to drop.
+bool is_active_dropout(const Node& node);
+
+/// How many of the last results are the weights that ExecuTorch returns beside a training graph's gradients.
+std::size_t count_appended_weights(const Graph& graph);
+
+/// The operator that the node calls or wraps, without its overload.
+std::string operator_of(const Node& node);
+
+/// The graph for arguments of these sizes. A val that depended on the old ones is gone.
+GraphPtr with_input_sizes(const Graph& graph, const std::vector<std::optional<Dims>>& sizes, Release release);
+
+/// Whether the graph draws random numbers, so that no two runs can be compared.
+bool is_random(const Graph& graph);
+
+/// Whether the node is one of a quantizer's observers, which hand their input on.
+bool is_observer(const Node& node);
+
+/// The graph with the vals that a decomposition needs and a quantizer does not set: its weights' and its observers'.
+GraphPtr with_vals_from_data(const Graph& graph, const Trace& trace);
+
+/// The call inside an auto_functionalized node, which is how an Edge graph holds a custom operator that mutates.
+struct Functionalized {
+  Node call;
+  std::vector<NodeId> written;
+};
+
+/// Fails for an operator that we have no schema for.
+Functionalized unwrap_functionalized(const Node& wrapper);
+
+}  // namespace dimscope

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/finding.hpp"
+#include "model/program/program.hpp"
+#include "runtime/interpreter/arenas.hpp"
+
+// The findings that concern memory and not a kernel, and the pieces that all findings share.
+
+namespace dimscope {
+
+/// "ExecuTorch 1.6.0".
+std::string runtime_name(const Target& target);
+/// "instruction 2, aten::add.out", or "the caller" for the instruction count.
+std::string instruction_name(const Method& method, std::size_t instruction);
+/// "input 0", a weight's name, or "value 7".
+std::string value_name(const Method& method, ValueIndex value);
+
+/// Sets the instruction, operator, node and source line. Does nothing for the instruction count.
+void place(Finding& finding, const Method& method, std::size_t instruction);
+
+Operand operand_for(std::string name, const Tensor& tensor, ValueIndex value);
+Operand operand_for(const Method& method, ValueIndex value);
+Operand at_fault(Operand operand, std::string remark = {});
+
+/// How the two runs differ, and the order that misplaced values are really in. Empty unless both have values.
+std::vector<std::string> describe_difference(std::string_view name, const Tensor& faithful, const Tensor& reference);
+
+/// The same fault as a warning, where these inputs give the right values all the same.
+Finding hidden_by_inputs(Finding finding);
+
+Finding not_checked(std::string_view name, std::string_view what, std::string_view reason);
+Finding view_finding(const Method& method, const Datum& base, ValueIndex view, const Datum& seen, std::size_t reader);
+Finding moved_base_finding(const Method& method, const Datum& base, const Datum& view, std::size_t reader);
+Finding overlap_finding(const Method& method, const Datum& victim, const Arenas::Piece& intruder, std::uint32_t arena,
+                        std::size_t reader);
+/// `leftover` is the write whose bytes the reader sees, if any.
+Finding unwritten_finding(const Method& method, ValueIndex value, const Datum* leftover, std::size_t reader);
+
+}  // namespace dimscope

@@ -45,7 +45,7 @@ std::string_view error_name(int code) {
 
 bool Diagnosis::has_error() const { return std::ranges::contains(findings, Severity::error, &Finding::severity); }
 
-Finding unchecked_finding(std::string_view name, std::string message) {
+Observation left_unchecked(std::string_view name, std::string message) {
   return {.kind = FindingKind::unchecked, .message = std::move(message), .unchecked = std::string(name)};
 }
 
@@ -58,18 +58,18 @@ std::vector<const Finding*> Diagnosis::unchecked() const {
   return firsts;
 }
 
-bool names_unchecked(std::string_view name, const Finding& finding) {
+bool names_unchecked(std::string_view name, const Observation& finding) {
   const auto starts = [](std::string_view whole, std::string_view part) {
     return whole == part || whole.starts_with(fmt::format("{}.", part));
   };
   return starts(finding.unchecked, name) || starts(name, finding.unchecked);
 }
 
-void sort_findings(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
-    return std::pair(finding.severity, !stops_everything(finding.kind));
-  });
+bool is_worse(const Observation& a, const Observation& b) {
+  return std::pair(a.severity, !stops_everything(a.kind)) < std::pair(b.severity, !stops_everything(b.kind));
 }
+
+void sort_findings(std::vector<Finding>& findings) { std::ranges::stable_sort(findings, is_worse); }
 
 std::string_view name_of(FindingKind kind) {
   constexpr std::string_view names[] = {
@@ -77,6 +77,32 @@ std::string_view name_of(FindingKind kind) {
       "pass-failed",           "stale-val",    "kernel-refuses",     "missing-kernel",   "silently-wrong",
       "memory-overlap",        "input-layout", "unwritten-read",     "non-finite",       "unchecked",
       "input-refused",         "load-refused", "input-not-exported", "state-not-shared", "training-mode"};
+  return names[std::to_underlying(kind)];
+}
+
+std::string_view name_of(CauseKind kind) {
+  constexpr std::string_view names[] = {"inputs-outside-export",
+                                        "size-frozen",
+                                        "input-values",
+                                        "input-sizes",
+                                        "broke-the-graph",
+                                        "left-bad-meta",
+                                        "believed-bad-meta",
+                                        "memory-plan",
+                                        "layout-from-pass",
+                                        "layout-from-model",
+                                        "made-the-call",
+                                        "changed-operand",
+                                        "changed-signature",
+                                        "raised",
+                                        "changed-values",
+                                        "exporter",
+                                        "relabelled-weight",
+                                        "ran-on-specs",
+                                        "misled-backend",
+                                        "backend",
+                                        "emitter",
+                                        "as-written"};
   return names[std::to_underlying(kind)];
 }
 

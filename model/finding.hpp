@@ -9,6 +9,7 @@
 
 #include "model/graph/graph.hpp"
 #include "model/graph/source.hpp"
+#include "model/trace/ids.hpp"
 
 namespace dimscope {
 
@@ -40,9 +41,6 @@ enum class Severity : std::uint8_t { error, warning, note };
 
 enum class Verdict : std::uint8_t { ok, error, abort, wrong, unknown };
 
-/// What a fault of a call needs in order to show.
-enum class Trigger : std::uint8_t { program, input_sizes, input_values };
-
 /// What goes unchecked where that is no backend, operator or release. The user allows each by its name.
 namespace unchecked {
 inline constexpr std::string_view weights = "weights";
@@ -65,36 +63,65 @@ struct Operand {
   std::optional<NodeId> node;         ///< The node that produces it, in the finding's graph.
 };
 
-/// One root cause in the user's graph or program. Every text is plain; any may be empty but the message.
-struct Finding {
+/// What was seen, with no word on why. Every text is plain, and for people alone; any may be empty but the message.
+struct Observation {
   FindingKind kind = FindingKind::unchecked;
   Severity severity = Severity::warning;
   std::string message;  ///< One line: what happens.
   std::vector<Operand> operands;
   std::string rule;                       ///< The rule or assumption that is broken.
-  std::string cause;                      ///< Where it began.
-  std::string next;                       ///< What to do about it.
   std::vector<std::string> consequences;  ///< What follows from the same cause.
-
   std::string unchecked;  ///< For that kind: the backend, the operator, the release or one of `unchecked::`.
-  Trigger trigger = Trigger::program;
-  bool is_for_fix = false;  ///< It is of a kind that `fix` mends: a layout, the memory plan or how a weight is stored.
 
   std::string method;
   std::optional<std::int32_t> instruction;
   std::string op;
   std::optional<int> error_code;
-
-  std::string pass;                 ///< The innermost call to blame.
-  std::optional<std::size_t> step;  ///< Into Trace::steps: the snapshot to show, which is the blamed pass's if any.
   std::string node;
-  std::optional<NodeId> node_id;  ///< In that snapshot; without a step, in the method's ProgramGraph.
-  std::vector<NodeId> path;       ///< From the cause to the symptom.
   SourceLine source;
-  SourceLine pass_source;
 };
 
-Finding unchecked_finding(std::string_view name, std::string message);
+Observation left_unchecked(std::string_view name, std::string message);
+
+/// Why a fault came about. docs/findings.md describes each.
+enum class CauseKind : std::uint8_t {
+  inputs_outside_export,
+  size_frozen,
+  input_values,
+  input_sizes,
+  broke_the_graph,
+  left_bad_meta,
+  believed_bad_meta,
+  memory_plan,
+  layout_from_pass,
+  layout_from_model,
+  made_the_call,
+  changed_operand,
+  changed_signature,
+  raised,
+  changed_values,
+  exporter,
+  relabelled_weight,
+  ran_on_specs,
+  misled_backend,
+  backend,
+  emitter,
+  as_written,
+};
+
+/// One root cause in the user's graph or program.
+struct Finding : Observation {
+  std::optional<CauseKind> cause_kind;  ///< Absent where there is no culprit to look for, as in a note.
+  std::string cause;                    ///< Where it began.
+  std::string next;                     ///< What to do about it.
+  bool is_for_fix = false;  ///< It is of a kind that `fix` mends: a layout, the memory plan or how a weight is stored.
+
+  std::string pass;  ///< The innermost call to blame.
+  SourceLine pass_source;
+  std::optional<StepId> step;     ///< The snapshot to show, which is the blamed pass's if any.
+  std::optional<NodeId> node_id;  ///< In that snapshot; without a step, in the method's ProgramGraph.
+  std::vector<NodeId> path;       ///< From the cause to the symptom.
+};
 
 /// What a run's values were held against, from the least telling to the most.
 enum class Yardstick : std::uint8_t { none, reference_run, exported_graph, pytorch };
@@ -129,13 +156,17 @@ struct Diagnosis {
 };
 
 /// Whether `name`, as a user gave it, stands for what is unchecked. It may leave out an overload or a patch number.
-bool names_unchecked(std::string_view name, const Finding& finding);
+bool names_unchecked(std::string_view name, const Observation& finding);
 
-/// Worst first: by severity, and a failure before a wrong value. Otherwise keeps their order.
+/// By severity, and a failure before a wrong value.
+bool is_worse(const Observation& a, const Observation& b);
+
+/// Worst first. Otherwise keeps their order.
 void sort_findings(std::vector<Finding>& findings);
 
 /// As the command line spells them: "kernel-refuses", "error", "wrong".
 std::string_view name_of(FindingKind kind);
+std::string_view name_of(CauseKind kind);
 std::string_view name_of(Severity severity);
 std::string_view name_of(Verdict verdict);
 

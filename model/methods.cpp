@@ -32,13 +32,13 @@ std::vector<std::string> method_names(const Trace& trace) {
 
 std::string method_of(const Lane& lane) { return lane.method.empty() ? std::string(default_method) : lane.method; }
 
-std::size_t method_lane(const Trace& trace, std::string_view asked) {
+LaneId method_lane(const Trace& trace, std::string_view asked) {
   const std::string method = pick_method(method_names(trace), asked);
   if (!trace.emissions.empty()) {
     if (const EmittedMethod* emitted = trace.emitted(*trace.emissions.back().program, method)) return emitted->lane;
   }
   const auto is_its_lane = [&](const Lane& lane) { return lane.kind == LaneKind::method && method_of(lane) == method; };
-  return static_cast<std::size_t>(std::ranges::find_last_if(trace.lanes, is_its_lane).begin() - trace.lanes.begin());
+  return LaneId(std::ranges::find_last_if(trace.lanes, is_its_lane).begin() - trace.lanes.begin());
 }
 
 }  // namespace dimscope

@@ -25,6 +25,6 @@ std::vector<std::string> method_names(const Trace& trace);
 std::string method_of(const Lane& lane);
 
 /// The lane of the method's last compile.
-std::size_t method_lane(const Trace& trace, std::string_view asked);
+LaneId method_lane(const Trace& trace, std::string_view asked);
 
 }  // namespace dimscope

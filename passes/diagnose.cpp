@@ -9,6 +9,7 @@
 #include "passes/diagnosis/detect/shared_state.hpp"
 #include "passes/diagnosis/inquiry.hpp"
 #include "passes/diagnosis/verdict.hpp"
+#include "passes/diagnosis/wording/remarks.hpp"
 #include "passes/repair/repair.hpp"
 #include "runtime/usable_inputs.hpp"
 
@@ -42,7 +43,7 @@ std::vector<std::string> chosen_methods(const Document& document, const MethodCh
 }
 
 /// Only where it would leave no error.
-void advise_fix(Diagnosis& diagnosis, const Document& document, const MethodChoice& choice, const Target& target) {
+void offer_fix(Diagnosis& diagnosis, const Document& document, const MethodChoice& choice, const Target& target) {
   const auto is_beyond_fix = [](const Finding& finding) {
     return finding.severity == Severity::error && !finding.is_for_fix;
   };
@@ -50,7 +51,7 @@ void advise_fix(Diagnosis& diagnosis, const Document& document, const MethodChoi
                           can_fix(document, choice.has_others ? "" : choice.first, target);
   for (Finding& finding : diagnosis.findings) {
     finding.is_for_fix = finding.is_for_fix && finding.severity == Severity::error && would_work;
-    if (finding.is_for_fix) finding.next += finding.next.empty() ? "run `dimscope fix`" : "; or run `dimscope fix`";
+    if (finding.is_for_fix) advise_fix(finding);
   }
 }
 
@@ -68,17 +69,17 @@ Diagnosis diagnose_each(const Document& document, const MethodChoice& choice, co
     methods.push_back(diagnose(inquiry, methods.empty()));
   }
   Diagnosis whole = combine(std::move(methods));
-  for (Finding& finding : check_shared_state(document)) {
-    if (std::ranges::contains(names, finding.method)) whole.findings.push_back(std::move(finding));
+  for (const StateGap& gap : find_state_gaps(document)) {
+    if (std::ranges::contains(names, gap.other)) whole.findings.push_back(word(gap));
   }
   sort_findings(whole.findings);
-  advise_fix(whole, document, choice, target);
+  offer_fix(whole, document, choice, target);
   return whole;
 }
 
 Diagnosis conclude_stepped(Inquiry& inquiry, const SteppedRun& run, bool compares_values) {
   inquiry.note_inputs(run.inputs, run.input_kind);
-  return inquiry.conclude(run.diagnosis, compares_values);
+  return inquiry.conclude(run.prediction, compares_values);
 }
 
 }  // namespace
@@ -98,8 +99,10 @@ RunOutcome run_document(const Document& document, const MethodChoice& methods, c
                         const RunRequest& request) {
   RunOutcome first;
   Diagnosis whole = diagnose_each(document, methods, target, request.progress, [&](Inquiry& inquiry, bool is_first) {
-    RunOutcome outcome = inquiry.run(is_first ? request.calls : std::vector<Inputs>(), request.past_refusals);
-    Diagnosis diagnosis = inquiry.conclude(std::exchange(outcome.diagnosis, {}), true);
+    RunOutcome outcome;
+    Prediction prediction =
+        inquiry.run(is_first ? request.calls : std::vector<Inputs>(), request.past_refusals, outcome);
+    Diagnosis diagnosis = inquiry.conclude(std::move(prediction), true);
     if (outcome.references.empty()) outcome.references = inquiry.graph_results();
     if (is_first) first = std::move(outcome);
     return diagnosis;
@@ -125,7 +128,7 @@ WantedInputs wanted_inputs(const Document& document, std::string_view asked) {
   std::vector<const Node*> inputs;
   if (document.trace && std::ranges::contains(method_names(*document.trace), name)) {
     const History history(*document.trace, method_lane(*document.trace, name));
-    inputs = user_inputs(history.snapshot(exported_state(history)));
+    inputs = user_inputs(history.snapshot(exported_snapshot(history)));
   }
   WantedInputs wanted{.count = inputs.size()};
   if (document.program && std::ranges::contains(method_names(*document.program), name)) {
@@ -150,11 +153,11 @@ Diagnosis explain_run(const Document& document, const Target& target, const Step
 
 Diagnosis explain_finished_run(const Document& document, const Target& target, const SteppedRun& run,
                                const ProgressCallback& progress) {
-  return diagnose_each(document, MethodChoice::all_from(run.method), target, progress,
-                       [&](Inquiry& inquiry, bool is_first) {
-                         return is_first ? conclude_stepped(inquiry, run, true)
-                                         : inquiry.conclude(inquiry.run({}, false).diagnosis, true);
-                       });
+  RunOutcome unused;
+  return diagnose_each(
+      document, MethodChoice::all_from(run.method), target, progress, [&](Inquiry& inquiry, bool is_first) {
+        return is_first ? conclude_stepped(inquiry, run, true) : inquiry.conclude(inquiry.run({}, false, unused), true);
+      });
 }
 
 }  // namespace dimscope

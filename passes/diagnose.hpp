@@ -12,6 +12,7 @@
 #include "model/formats/saved_inputs.hpp"
 #include "model/tensor/array.hpp"
 #include "runtime/inputs.hpp"
+#include "runtime/interpreter/fault.hpp"
 
 // The one entry to analysis, for a bare program, a trace or a file of graphs alike. Findings come sorted, each with its
 // cause. A method that the document lacks is an Error.
@@ -66,7 +67,7 @@ struct SteppedRun {
   std::string method;
   Inputs inputs;
   InputKind input_kind = InputKind::stored;
-  Diagnosis diagnosis;
+  Prediction prediction;
 };
 
 /// Gives the findings so far their causes, and adds the passes' own findings. Evaluates no snapshot, so it is as quick

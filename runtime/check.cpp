@@ -49,11 +49,11 @@ class Paths {
   void report_unvisited() {
     for (std::size_t i = 0; i < is_visited_.size(); ++i) {
       if (is_visited_[i] || loaded_.callee_at(i) == nullptr) continue;
-      log_.report("unvisited", static_cast<std::int32_t>(i), FaultLog::Effect::none, [&] {
-        Finding finding = not_checked(without_overload(loaded_.callee_at(i)->name),
-                                      instruction_name(loaded_.method, i) + ",", "its branch is nested too deeply");
-        place(finding, loaded_.method, i);
-        return finding;
+      log_.report({FaultKey::Site::unvisited}, static_cast<std::int32_t>(i), FaultLog::Effect::none, [&] {
+        Fault fault = not_checked(without_overload(loaded_.callee_at(i)->name),
+                                  instruction_name(loaded_.method, i) + ",", "its branch is nested too deeply");
+        place(fault, loaded_.method, i);
+        return fault;
       });
     }
   }
@@ -68,9 +68,9 @@ class Paths {
 
 }  // namespace
 
-Diagnosis check_method(const Program& program, const Method& method, const Target& target, const InputSizes& sizes) {
+Prediction check_method(const Program& program, const Method& method, const Target& target, const InputSizes& sizes) {
   const LoadedMethod loaded(program, method, target, false);
-  return Paths(loaded, sizes).explore().diagnosis(method.name);
+  return Paths(loaded, sizes).explore().prediction(method.name);
 }
 
 std::optional<InputSizes> first_fitting(const Program& program, const Method& method, const Target& target,
@@ -88,10 +88,10 @@ void require_affordable(const Program& program, const Method& method, const Targ
 
 std::vector<Overlap> find_overlaps(const Program& program, const Method& method) {
   std::vector<Overlap> overlaps;
-  for (Finding& finding : check_method(program, method, {}).findings) {
-    if (finding.kind != FindingKind::memory_overlap) continue;
-    std::erase_if(finding.operands, [](const Operand& operand) { return !operand.at_fault; });
-    overlaps.push_back({finding.operands.front().value.value(), finding.operands.back().value.value()});
+  for (Fault& fault : check_method(program, method, {}).faults) {
+    if (fault.kind != FindingKind::memory_overlap) continue;
+    std::erase_if(fault.operands, [](const Operand& operand) { return !operand.at_fault; });
+    overlaps.push_back({fault.operands.front().value.value(), fault.operands.back().value.value()});
   }
   return overlaps;
 }

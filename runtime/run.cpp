@@ -247,7 +247,7 @@ double Run::share_done() const {
 
 const std::vector<InstructionRecord>& Run::records() const { return session_->records; }
 
-Diagnosis Run::diagnosis() const { return session_->machine.state.log.diagnosis(session_->loaded.method.name); }
+Prediction Run::prediction() const { return session_->machine.state.log.prediction(session_->loaded.method.name); }
 
 std::vector<ValuePair> Run::outputs() const {
   std::vector<ValuePair> pairs;

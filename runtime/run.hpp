@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "model/base/target.hpp"
-#include "model/finding.hpp"
 #include "model/program/program.hpp"
 #include "model/tensor/array.hpp"
 #include "runtime/inputs.hpp"
+#include "runtime/interpreter/fault.hpp"
 
 namespace dimscope {
 
@@ -53,7 +53,7 @@ struct RunOptions {
 using RunProgress = std::function<bool(std::size_t instruction, std::size_t count)>;
 
 /// A loaded method, run twice in step: as the target's runtime would, and as PyTorch would. Use it from one thread at a
-/// time. The program must outlive it. A fault in the program or the inputs is a finding; only our own limits throw.
+/// time. The program must outlive it. A fault in the program or the inputs is a fault; only our own limits throw.
 ///
 ///   Run run(program, method, {.target = target});
 ///   run.start(inputs);
@@ -73,7 +73,7 @@ class Run {
   Run& operator=(Run&&) noexcept;
   ~Run();
 
-  /// Begins a call. Mutable buffers keep what earlier calls left in them, and earlier calls' findings stay.
+  /// Begins a call. Mutable buffers keep what earlier calls left in them, and earlier calls' faults stay.
   void start(const Inputs& inputs);
 
   // Each does nothing unless the state is `paused`.
@@ -96,7 +96,7 @@ class Run {
 
   /// What has been found so far, sorted, with the fields that `check_method` fills. Once the run has finished, a wrong
   /// value that reached no output is only a warning.
-  [[nodiscard]] Diagnosis diagnosis() const;
+  [[nodiscard]] Prediction prediction() const;
 
   /// One for each of the method's outputs, mutated inputs first. Empty until the run has finished. After going past a
   /// refusal there are only reference values.

@@ -10,7 +10,7 @@ namespace {
 
 constexpr Recipe recipes[] = {{}, {.vectors = 1}, {.floats = Recipe::Floats::positive}, {.matrices = 0}};
 
-/// Making up this much takes longer than finding out first whether the run can be afforded.
+/// Making up this much takes longer than fault out first whether the run can be afforded.
 constexpr std::uint64_t large_inputs = 16 << 20;
 
 std::uint64_t input_bytes(const Method& method) {
@@ -22,7 +22,7 @@ std::uint64_t input_bytes(const Method& method) {
 }
 
 bool is_usable(const Run& run) {
-  return !std::ranges::contains(run.diagnosis().findings, unchecked::inputs, &Finding::unchecked);
+  return !std::ranges::contains(run.prediction().faults, unchecked::inputs, &Fault::unchecked);
 }
 
 bool same_values(const Inputs& a, const Inputs& b) {

@@ -18,15 +18,15 @@ const Trace& trace_of(const Document& document) {
 }
 
 /// With --method, a plain name means the pass's first run on that method.
-std::size_t find_step(const Document& document, const std::string& name, const std::string& method) {
+StepId find_step(const Document& document, const std::string& name, const std::string& method) {
   return within(document.path.string(), [&] {
     const Trace& trace = trace_of(document);
-    const std::size_t named = trace.step_named(name);
+    const StepId named = trace.step_named(name);
     if (method.empty() || trace.steps[named].name != name) return named;
     const auto found = std::ranges::find_if(
         trace.steps, [&](const Step& step) { return step.name == name && trace.lanes[step.lane].method == method; });
     if (found == trace.steps.end()) fail("{} did not run on a method called {}", name, method);
-    return static_cast<std::size_t>(found - trace.steps.begin());
+    return StepId(found - trace.steps.begin());
   });
 }
 
@@ -44,9 +44,9 @@ Comparison compare_range(const Document& first, const Document& second, const Op
   const std::string& from = options.pass.empty() ? options.from : options.pass;
   const std::string& to = options.pass.empty() ? options.to : options.pass;
   const std::string& method = options.method;
-  const std::size_t start = from.empty() ? history_of(first, method).front().step : find_step(first, from, method);
-  const std::size_t end = to.empty() ? history_of(second, method).back().step : find_step(second, to, method);
-  return compare_stages(first, start, second, end);
+  const StepId start = from.empty() ? history_of(first, method).front().step : find_step(first, from, method);
+  const StepId end = to.empty() ? history_of(second, method).back().step : find_step(second, to, method);
+  return compare_steps(first, start, second, end);
 }
 
 Comparison compare(const Options& options) {
@@ -58,8 +58,8 @@ Comparison compare(const Options& options) {
   }
   const DocumentPtr first = open_document(options.files.at(0), options.open_options());
   const DocumentPtr second = open_document(options.files[1], options.open_options());
-  const bool names_a_stage = !options.pass.empty() || !options.from.empty() || !options.to.empty();
-  return names_a_stage ? compare_range(*first, *second, options) : compare_documents(*first, *second, options.method);
+  const bool names_a_step = !options.pass.empty() || !options.from.empty() || !options.to.empty();
+  return names_a_step ? compare_range(*first, *second, options) : compare_documents(*first, *second, options.method);
 }
 
 }  // namespace

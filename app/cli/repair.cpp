@@ -17,7 +17,7 @@ ExitStatus repair_command(const Options& options) {
                               .target = report.target,
                               .calls = given_inputs(options, *document),
                               .keeps_bundle = options.emit.extension() != ".pte",
-                              .trusts_weights = options.allows(unchecked_finding(unchecked::weights, ""))};
+                              .trusts_weights = options.allows(left_unchecked(unchecked::weights, ""))};
   Repair repair = within(document->path.string(), [&] {
     const auto make = options.command == Subcommand::fix ? fix_program : reduce_program;
     return make(*document, request);

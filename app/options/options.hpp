@@ -49,7 +49,7 @@ struct Options {
   /// The release is the one given, else the document's own.
   [[nodiscard]] Target target_for(const Document& document) const;
   /// Whether the user accepts that this goes unchecked.
-  [[nodiscard]] bool allows(const Finding& unchecked) const;
+  [[nodiscard]] bool allows(const Observation& unchecked) const;
   [[nodiscard]] OpenOptions open_options() const { return {.data = data, .release = release}; }
 };
 

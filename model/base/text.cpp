@@ -21,6 +21,15 @@ std::string listed(const std::vector<std::string>& items, std::string_view conju
   return text;
 }
 
+std::string some_of(std::vector<std::string> names) {
+  constexpr std::size_t shown = 4;
+  if (const std::size_t count = names.size(); count > shown + 1) {
+    names.resize(shown);
+    names.push_back(fmt::format("{} more", count - shown));
+  }
+  return listed(names);
+}
+
 std::string format_bytes(std::uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB"};

@@ -16,6 +16,9 @@ std::string counted(std::size_t count, std::string_view noun, std::string_view p
 /// "a", "a and b", "a, b and c".
 std::string listed(const std::vector<std::string>& items, std::string_view conjunction = "and");
 
+/// "a, b, c, d and 4 more".
+std::string some_of(std::vector<std::string> names);
+
 /// "512 B", "1.5 MiB".
 std::string format_bytes(std::uint64_t bytes);
 

@@ -15,12 +15,12 @@ namespace dimscope {
 namespace {
 
 /// A graph and the way to its weights, which refers to the document.
-struct Stage {
+struct Side {
   GraphPtr graph;
   DataSource data;
 };
 
-Stage snapshot_stage(const Trace& trace, GraphPtr graph) {
+Side snapshot_side(const Trace& trace, GraphPtr graph) {
   if (trace.constants.empty()) return {std::move(graph)};
   return {std::move(graph), [&trace](const Node& node) {
             const auto found = trace.constants.find(node.constant);
@@ -46,7 +46,7 @@ std::optional<Array> data_in(const Program& program, const Method& method, const
   return make_array(tensor->dtype, tensor->sizes, tensor->dim_order, bytes->slice(0, tensor->bytes()));
 }
 
-Stage program_stage(const Document& document, std::string_view name) {
+Side program_side(const Document& document, std::string_view name) {
   const Program& program = *document.program;
   const Method* method = within(document.path.string(), [&] { return &program.method(name); });
   const auto graph = std::make_shared<const ProgramGraph>(program_graph(*method, analyse_dataflow(*method)));
@@ -54,17 +54,17 @@ Stage program_stage(const Document& document, std::string_view name) {
           [&program, method, graph](const Node& node) { return data_in(program, *method, *graph, node); }};
 }
 
-std::size_t lane_in(const Document& document, std::string_view method) {
+LaneId lane_in(const Document& document, std::string_view method) {
   return within(document.path.string(), [&] { return method_lane(*document.trace, method); });
 }
 
-Stage last_snapshot(const Document& document, std::string_view method) {
+Side last_snapshot(const Document& document, std::string_view method) {
   const std::vector<Link> links = document.trace->history(lane_in(document, method));
   if (links.empty()) fail("{}: it holds no graph", document.path.string());
-  return snapshot_stage(*document.trace, links.back().after);
+  return snapshot_side(*document.trace, links.back().after);
 }
 
-StageDiff diff_stages(std::string title, const Stage& before, const Stage& after, Lineage lineage) {
+StepDiff diff_sides(std::string title, const Side& before, const Side& after, Lineage lineage) {
   return {.title = std::move(title),
           .before = before.graph,
           .after = after.graph,
@@ -72,19 +72,19 @@ StageDiff diff_stages(std::string title, const Stage& before, const Stage& after
 }
 
 /// The programs if both have one, else the nearest that each has.
-StageDiff diff_ends(const Document& first, const Document& second, std::string_view method) {
+StepDiff diff_ends(const Document& first, const Document& second, std::string_view method) {
   const bool programs = first.program && second.program;
   const auto end_of = [&](const Document& document) {
     if (!document.trace && !document.program) fail("{}: it holds no graph or program", document.path.string());
-    return programs || !document.trace ? program_stage(document, method) : last_snapshot(document, method);
+    return programs || !document.trace ? program_side(document, method) : last_snapshot(document, method);
   };
   const char* title = programs ? "The programs" : first.trace && second.trace ? "The last graphs" : "Graph and program";
-  return diff_stages(title, end_of(first), end_of(second), Lineage::separate);
+  return diff_sides(title, end_of(first), end_of(second), Lineage::separate);
 }
 
-std::vector<std::size_t> partitions_of(const Trace& trace, std::size_t lane) {
-  std::vector<std::size_t> lanes;
-  for (std::size_t i = 0; i < trace.lanes.size(); ++i) {
+std::vector<LaneId> partitions_of(const Trace& trace, LaneId lane) {
+  std::vector<LaneId> lanes;
+  for (const LaneId i : trace.lane_ids()) {
     if (trace.lanes[i].kind == LaneKind::partition && trace.lanes[i].parent == lane) lanes.push_back(i);
   }
   return lanes;
@@ -103,24 +103,25 @@ class PartingSearch {
  public:
   PartingSearch(const Trace& first, const Trace& second) : first_(first), second_(second) {}
 
-  void search(std::size_t lane_first, std::size_t lane_second) {
-    const std::vector<Moment> moments = align_lanes(first_, lane_first, second_, lane_second);
-    if (moments.empty()) return;
+  void search(LaneId lane_first, LaneId lane_second) {
+    const std::vector<StepPair> step_pairs = align_lanes(first_, lane_first, second_, lane_second);
+    if (step_pairs.empty()) return;
     if (first_.lanes[lane_first].kind == LaneKind::method) {
       const auto has_other_data = [](const NodeChange& change) { return change.field("data") != nullptr; };
-      other_weights_ = std::ranges::any_of(diff_at(moments.front()).diff.changes, has_other_data);
+      other_weights_ = std::ranges::any_of(diff_at(step_pairs.front()).diff.changes, has_other_data);
     }
-    const auto parting = find_parting(moments, [this](const Moment& moment) { return matters(diff_at(moment).diff); });
+    const auto parting =
+        find_parting(step_pairs, [this](const StepPair& step_pair) { return matters(diff_at(step_pair).diff); });
     if (!parting) return;
-    const Moment& moment = moments[parting->moment];
-    if (!found_ || (parting->lasts && !lasts_) || (parting->lasts == lasts_ && is_earlier(moment, *found_))) {
-      found_ = moment;
+    const StepPair& step_pair = step_pairs[parting->step_pair];
+    if (!found_ || (parting->lasts && !lasts_) || (parting->lasts == lasts_ && is_earlier(step_pair, *found_))) {
+      found_ = step_pair;
       lasts_ = parting->lasts;
     }
   }
 
   /// `end` is how the two compiles end.
-  void report(StageDiff end, Comparison& comparison) const {
+  void report(StepDiff end, Comparison& comparison) const {
     if (other_weights_) {
       comparison.remarks.emplace_back("The two models have other weights from the start.");
       play_down_data(end.diff);
@@ -130,7 +131,7 @@ class PartingSearch {
       comparison.parts_at = end.pass = emitter->name;
     } else if (found_) {
       comparison.parts_at = found_->pass;
-      comparison.stages.push_back(diff_at(*found_));
+      comparison.step_diffs.push_back(diff_at(*found_));
       if (!found_->step_first || !found_->step_second) {
         comparison.remarks.push_back(fmt::format(
             "Only {} runs {} at this point.", found_->step_first ? comparison.before : comparison.after, found_->pass));
@@ -138,23 +139,23 @@ class PartingSearch {
       if (!lasts_) comparison.remarks.emplace_back("Later passes bring them together again.");
       if (found_->first == end.before && found_->second == end.after) return;
     }
-    comparison.stages.push_back(std::move(end));
+    comparison.step_diffs.push_back(std::move(end));
   }
 
  private:
-  static bool is_earlier(const Moment& a, const Moment& b) {
+  static bool is_earlier(const StepPair& a, const StepPair& b) {
     if (a.step_first && b.step_first) return a.step_first < b.step_first;
     return a.step_second && b.step_second && a.step_second < b.step_second;
   }
 
-  [[nodiscard]] StageDiff diff_at(const Moment& moment) const {
-    StageDiff stage = diff_stages("After " + moment.pass, snapshot_stage(first_, moment.first),
-                                  snapshot_stage(second_, moment.second), Lineage::separate);
-    if (other_weights_) play_down_data(stage.diff);
-    stage.pass = moment.pass;
-    stage.step_before = moment.step_first;
-    stage.step_after = moment.step_second;
-    return stage;
+  [[nodiscard]] StepDiff diff_at(const StepPair& step_pair) const {
+    StepDiff step_diff = diff_sides("After " + step_pair.pass, snapshot_side(first_, step_pair.first),
+                                    snapshot_side(second_, step_pair.second), Lineage::separate);
+    if (other_weights_) play_down_data(step_diff.diff);
+    step_diff.pass = step_pair.pass;
+    step_diff.step_before = step_pair.step_first;
+    step_diff.step_after = step_pair.step_second;
+    return step_diff;
   }
 
   /// Each release has meta keys of its own, which are no sign of a parting.
@@ -171,7 +172,7 @@ class PartingSearch {
   const Trace& first_;
   const Trace& second_;
   bool other_weights_ = false;
-  std::optional<Moment> found_;
+  std::optional<StepPair> found_;
   bool lasts_ = false;
 };
 
@@ -188,25 +189,25 @@ void note_other_methods(const Document& first, const Document& second, Compariso
       fmt::format("Not compared: {}. Choose a method with --method.", listed({names.begin(), names.end()})));
 }
 
-std::string stage_label(const Document& document, std::string_view when, std::size_t step) {
+std::string step_label(const Document& document, std::string_view when, StepId step) {
   return fmt::format("{} {} {}", document.path.filename().string(), when, document.trace->label_of(step));
 }
 
 }  // namespace
 
 bool Comparison::differs() const {
-  return std::ranges::any_of(stages, [](const StageDiff& stage) { return !stage.diff.empty(); });
+  return std::ranges::any_of(step_diffs, [](const StepDiff& step_diff) { return !step_diff.diff.empty(); });
 }
 
-Comparison compare_pass(const Document& document, std::size_t step) {
+Comparison compare_pass(const Document& document, StepId step) {
   const Trace& trace = *document.trace;
   const Step& call = trace.steps.at(step);
-  StageDiff stage = diff_stages("What " + trace.label_of(step) + " changed", snapshot_stage(trace, call.before),
-                                snapshot_stage(trace, call.after), Lineage::shared);
-  stage.pass = call.name;
-  stage.step_before = stage.step_after = step;
+  StepDiff step_diff = diff_sides("What " + trace.label_of(step) + " changed", snapshot_side(trace, call.before),
+                                  snapshot_side(trace, call.after), Lineage::shared);
+  step_diff.pass = call.name;
+  step_diff.step_before = step_diff.step_after = step;
   Comparison comparison{
-      stage_label(document, "before", step), stage_label(document, "after", step), {std::move(stage)}};
+      step_label(document, "before", step), step_label(document, "after", step), {std::move(step_diff)}};
   if (call.failure) comparison.remarks.push_back("The pass raised " + *call.failure);
   if (const auto runs = std::ranges::count(trace.steps, call.name, &Step::name); runs > 1) {
     comparison.remarks.push_back(fmt::format("{0} ran {1} times; {0}#{1} names its last run.", call.name, runs));
@@ -214,33 +215,33 @@ Comparison compare_pass(const Document& document, std::size_t step) {
   return comparison;
 }
 
-Comparison compare_stages(const Document& first, std::size_t from, const Document& second, std::size_t to) {
+Comparison compare_steps(const Document& first, StepId from, const Document& second, StepId to) {
   const Trace& earlier = *first.trace;
   const Trace& later = *second.trace;
-  StageDiff stage =
-      diff_stages(fmt::format("From {} to {}", earlier.label_of(from), later.label_of(to)),
-                  snapshot_stage(earlier, earlier.steps[from].after), snapshot_stage(later, later.steps[to].after),
-                  &earlier == &later ? Lineage::shared : Lineage::separate);
-  stage.pass = later.steps[to].name;
-  stage.step_before = from;
-  stage.step_after = to;
-  return {stage_label(first, "after", from), stage_label(second, "after", to), {std::move(stage)}};
+  StepDiff step_diff =
+      diff_sides(fmt::format("From {} to {}", earlier.label_of(from), later.label_of(to)),
+                 snapshot_side(earlier, earlier.steps[from].after), snapshot_side(later, later.steps[to].after),
+                 &earlier == &later ? Lineage::shared : Lineage::separate);
+  step_diff.pass = later.steps[to].name;
+  step_diff.step_before = from;
+  step_diff.step_after = to;
+  return {step_label(first, "after", from), step_label(second, "after", to), {std::move(step_diff)}};
 }
 
 Comparison compare_documents(const Document& first, const Document& second, std::string_view method) {
   Comparison comparison{first.path.string(), second.path.string()};
-  StageDiff end = diff_ends(first, second, method);
+  StepDiff end = diff_ends(first, second, method);
   if (first.trace && second.trace) {
-    const std::size_t lane_first = lane_in(first, method);
-    const std::size_t lane_second = lane_in(second, method);
+    const LaneId lane_first = lane_in(first, method);
+    const LaneId lane_second = lane_in(second, method);
     PartingSearch search(*first.trace, *second.trace);
     search.search(lane_first, lane_second);
-    const std::vector<std::size_t> ours = partitions_of(*first.trace, lane_first);
-    const std::vector<std::size_t> theirs = partitions_of(*second.trace, lane_second);
+    const std::vector<LaneId> ours = partitions_of(*first.trace, lane_first);
+    const std::vector<LaneId> theirs = partitions_of(*second.trace, lane_second);
     for (std::size_t i = 0; i < ours.size() && ours.size() == theirs.size(); ++i) search.search(ours[i], theirs[i]);
     search.report(std::move(end), comparison);
   } else {
-    comparison.stages.push_back(std::move(end));
+    comparison.step_diffs.push_back(std::move(end));
   }
   if (method.empty()) note_other_methods(first, second, comparison);
   return comparison;

@@ -10,7 +10,7 @@ namespace {
 /// One compile's history, read from its start.
 class Cursor {
  public:
-  Cursor(const Trace& trace, std::size_t lane) : trace_(trace), links_(trace.history(lane)) {
+  Cursor(const Trace& trace, LaneId lane) : trace_(trace), links_(trace.history(lane)) {
     graph_ = links_.empty() ? std::make_shared<const Graph>() : links_.front().before;
   }
 
@@ -21,7 +21,7 @@ class Cursor {
   [[nodiscard]] const GraphPtr& graph() const { return graph_; }
 
   /// Returns the step taken.
-  std::size_t advance() {
+  StepId advance() {
     graph_ = links_[next_].after;
     return links_[next_++].step;
   }
@@ -46,19 +46,19 @@ std::pair<std::size_t, std::size_t> way_to_next_meeting(const Cursor& first, con
 
 }  // namespace
 
-std::vector<Moment> align_lanes(const Trace& first, std::size_t lane_first, const Trace& second,
-                                std::size_t lane_second) {
+std::vector<StepPair> align_lanes(const Trace& first, LaneId lane_first, const Trace& second, LaneId lane_second) {
   Cursor ours(first, lane_first);
   Cursor theirs(second, lane_second);
-  std::vector<Moment> moments;
+  std::vector<StepPair> step_pairs;
   const auto take = [&](bool in_first, bool in_second) {
-    Moment moment{.pass = in_second ? theirs.name(0) : ours.name(0)};
-    if (in_first) moment.step_first = ours.advance();
-    if (in_second) moment.step_second = theirs.advance();
-    moment.first = ours.graph();
-    moment.second = theirs.graph();
-    if (moments.empty() || moments.back().first != moment.first || moments.back().second != moment.second) {
-      moments.push_back(std::move(moment));
+    StepPair step_pair{.pass = in_second ? theirs.name(0) : ours.name(0)};
+    if (in_first) step_pair.step_first = ours.advance();
+    if (in_second) step_pair.step_second = theirs.advance();
+    step_pair.first = ours.graph();
+    step_pair.second = theirs.graph();
+    if (step_pairs.empty() || step_pairs.back().first != step_pair.first ||
+        step_pairs.back().second != step_pair.second) {
+      step_pairs.push_back(std::move(step_pair));
     }
   };
   // Both start with a graph, whatever the step that made it is called.
@@ -69,17 +69,17 @@ std::vector<Moment> align_lanes(const Trace& first, std::size_t lane_first, cons
     for (std::size_t i = 0; i < only_second; ++i) take(false, true);
     if (only_first + only_second == 0) take(true, true);
   }
-  return moments;
+  return step_pairs;
 }
 
-std::optional<Parting> find_parting(const std::vector<Moment>& moments,
-                                    const std::function<bool(const Moment&)>& differ) {
-  std::size_t start = moments.size();
-  while (start > 0 && differ(moments[start - 1])) --start;
-  if (start < moments.size()) return Parting{start, true};
-  const auto first = std::ranges::find_if(moments, differ);
-  if (first == moments.end()) return std::nullopt;
-  return Parting{static_cast<std::size_t>(first - moments.begin()), false};
+std::optional<Parting> find_parting(const std::vector<StepPair>& step_pairs,
+                                    const std::function<bool(const StepPair&)>& differ) {
+  std::size_t start = step_pairs.size();
+  while (start > 0 && differ(step_pairs[start - 1])) --start;
+  if (start < step_pairs.size()) return Parting{start, true};
+  const auto first = std::ranges::find_if(step_pairs, differ);
+  if (first == step_pairs.end()) return std::nullopt;
+  return Parting{static_cast<std::size_t>(first - step_pairs.begin()), false};
 }
 
 }  // namespace dimscope

@@ -24,7 +24,7 @@ class TraceBuilder {
   void add_graph(const Json& json, const std::string& method, const std::string& constant_prefix = {}) {
     const auto lane = std::ranges::find(trace_.lanes, method, &Lane::name);
     const bool is_first = lane == trace_.lanes.end();
-    Step step{.lane = static_cast<std::size_t>(lane - trace_.lanes.begin()), .changed = true};
+    Step step{.lane = LaneId(lane - trace_.lanes.begin()), .changed = true};
     if (is_first) trace_.lanes.push_back({.name = method, .method = method});
     step.before = std::make_shared<const Graph>();
     for (const Step& earlier : trace_.steps) {

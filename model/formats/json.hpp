@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <string_view>
 
+#include "model/base/index.hpp"
 #include "model/tensor/dim_order.hpp"
 
 namespace dimscope {
@@ -31,5 +32,10 @@ std::int64_t as_integer(const Json& json);
 Dims as_integers(const Json& json);
 /// A number, or one of the strings that writers use for infinities and NaN.
 double as_double(const Json& json);
+
+template <class Kind>
+void to_json(Json& json, TypedIndex<Kind> index) {
+  json = std::size_t{index};
+}
 
 }  // namespace dimscope

@@ -11,9 +11,6 @@ namespace dimscope::trace_format {
 inline constexpr std::string_view version_key = "dimscope_trace";
 inline constexpr int version = 1;
 
-/// Starts the failure that the reader gives an emitter's step whose program it cannot read.
-inline constexpr std::string_view invalid_program = "the program is invalid: ";
-
 /// The side file starts with this, and then with the id that the JSON names.
 inline constexpr std::string_view data_magic = "dimscope data 1\n";
 inline constexpr std::size_t data_id_size = 32;

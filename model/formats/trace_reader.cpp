@@ -24,9 +24,10 @@ void read_table(const Json& json, std::string_view key, std::string_view noun, s
   for (const Json& row : items_of(json, key)) rows.push_back(within(noun, rows.size(), [&] { return read(row); }));
 }
 
-std::optional<std::size_t> parent_of(const Json& row, std::size_t earlier_rows) {
+template <class Id>
+std::optional<Id> parent_of(const Json& row, std::size_t earlier_rows) {
   const Json* parent = find_member(row, "parent");
-  return parent == nullptr ? std::nullopt : std::optional(as_index(*parent, earlier_rows, "parent"));
+  return parent == nullptr ? std::nullopt : std::optional(Id(as_index(*parent, earlier_rows, "parent")));
 }
 
 SourceLine read_source(const Json& row) {
@@ -168,7 +169,7 @@ class TraceReader {
   [[nodiscard]] Lane read_lane(const Json& row) const {
     return {.name = text_of(row, "name"),
             .method = text_of(row, "method"),
-            .parent = parent_of(row, trace_.lanes.size()),
+            .parent = parent_of<LaneId>(row, trace_.lanes.size()),
             .kind = as_enum<LaneKind>(member(row, "kind"), lane_kinds)};
   }
 
@@ -176,8 +177,8 @@ class TraceReader {
     const std::size_t before = as_index(member(row, "before"), graphs_.size(), "graph");
     const std::size_t after = as_index(member(row, "after"), graphs_.size(), "graph");
     Step step{.name = text_of(row, "name"),
-              .parent = parent_of(row, trace_.steps.size()),
-              .lane = as_index(member(row, "lane"), trace_.lanes.size(), "lane"),
+              .parent = parent_of<StepId>(row, trace_.steps.size()),
+              .lane = LaneId(as_index(member(row, "lane"), trace_.lanes.size(), "lane")),
               .defined_at = source_at(find_member(row, "source"), sources_),
               .before = graphs_[before].graph,
               .after = graphs_[after].graph,
@@ -224,8 +225,10 @@ class TraceReader {
       return std::make_shared<const Program>(read_program_json(program));
     } catch (const Error& error) {
       if (items_of(row, "methods").empty()) throw;
-      const std::size_t step = as_index(member(items_of(row, "methods").front(), "step"), trace_.steps.size(), "step");
-      trace_.steps[step].failure = fmt::format("{}{}", invalid_program, error.what());
+      const StepId step =
+          StepId(as_index(member(items_of(row, "methods").front(), "step"), trace_.steps.size(), "step"));
+      trace_.steps[step].failure = fmt::format("the program is invalid: {}", error.what());
+      trace_.steps[step].wrote_invalid_program = true;
       return nullptr;
     }
   }
@@ -238,8 +241,8 @@ class TraceReader {
       if (emission.methods.size() == emission.program->methods.size()) fail("it lists a method twice");
       emission.methods.push_back({
           .name = method.name,
-          .lane = as_index(member(entry, "lane"), trace_.lanes.size(), "lane"),
-          .step = as_index(member(entry, "step"), trace_.steps.size(), "step"),
+          .lane = LaneId(as_index(member(entry, "lane"), trace_.lanes.size(), "lane")),
+          .step = StepId(as_index(member(entry, "step"), trace_.steps.size(), "step")),
           .node_of_instruction = read_makers(items_of(entry, "instruction_nodes"), method.instructions.size()),
           .node_of_value = read_makers(items_of(entry, "value_nodes"), method.values.size()),
       });

@@ -17,7 +17,7 @@ class HistoryBuilder {
  public:
   explicit HistoryBuilder(const std::vector<Step>& steps) : steps_(steps) {}
 
-  void enter(std::size_t step, std::optional<std::size_t> caller) {
+  void enter(StepId step, std::optional<StepId> caller) {
     while (!open_.empty() && open_.back() != caller) leave();
     if (!open_.empty()) advance(steps_[step].before);
     open_.push_back(step);
@@ -32,7 +32,7 @@ class HistoryBuilder {
 
  private:
   void leave() {
-    const std::size_t step = open_.back();
+    const StepId step = open_.back();
     if (step == last_entered_ && current_ == steps_[step].after) links_.push_back({step, current_, current_});
     advance(steps_[step].after);
     open_.pop_back();
@@ -44,8 +44,8 @@ class HistoryBuilder {
   }
 
   const std::vector<Step>& steps_;
-  std::vector<std::size_t> open_;
-  std::size_t last_entered_ = 0;
+  std::vector<StepId> open_;
+  StepId last_entered_;
   GraphPtr current_;
   std::vector<Link> links_;
 };
@@ -73,10 +73,10 @@ std::pair<std::string_view, std::size_t> split_run(std::string_view label) {
 
 }  // namespace
 
-std::vector<Link> Trace::history(std::size_t lane) const {
-  std::vector<std::optional<std::size_t>> callers(steps.size());  // The innermost one that is in the lane.
+std::vector<Link> Trace::history(LaneId lane) const {
+  std::vector<std::optional<StepId>> callers(steps.size());  // The innermost one that is in the lane.
   HistoryBuilder builder(steps);
-  for (std::size_t i = 0; i < steps.size(); ++i) {
+  for (const StepId i : step_ids()) {
     if (const auto parent = steps[i].parent) callers[i] = steps[*parent].lane == lane ? parent : callers[*parent];
     if (steps[i].lane == lane) builder.enter(i, callers[i]);
   }
@@ -91,10 +91,10 @@ const EmittedMethod* Trace::emitted(const Program& program, std::string_view met
   return nullptr;
 }
 
-std::size_t Trace::step_named(std::string_view label) const {
+StepId Trace::step_named(std::string_view label) const {
   const auto [name, run] = split_run(label);
   std::size_t runs = 0;
-  for (std::size_t i = 0; i < steps.size(); ++i) {
+  for (const StepId i : step_ids()) {
     if (steps[i].name == name && ++runs == run) return i;
   }
   if (runs > 0) fail("there is no {}: {} ran {}", label, name, counted(runs, "time"));
@@ -110,7 +110,7 @@ std::size_t Trace::step_named(std::string_view label) const {
   fail("no pass is called {}; did you mean {}?", name, listed({similar.begin(), similar.end()}, "or"));
 }
 
-std::string Trace::label_of(std::size_t step) const {
+std::string Trace::label_of(StepId step) const {
   const std::string& name = steps.at(step).name;
   const auto earlier = std::ranges::count(std::span(steps).first(step), name, &Step::name);
   return earlier == 0 ? name : fmt::format("{}#{}", name, earlier + 1);

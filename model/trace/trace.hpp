@@ -12,6 +12,7 @@
 #include "model/graph/graph.hpp"
 #include "model/program/program.hpp"
 #include "model/tensor/array.hpp"
+#include "model/trace/ids.hpp"
 
 namespace dimscope {
 
@@ -25,7 +26,7 @@ enum class LaneKind : std::uint8_t {
 struct Lane {
   std::string name;
   std::string method;
-  std::optional<std::size_t> parent;  ///< An earlier lane.
+  std::optional<LaneId> parent;  ///< An earlier lane.
   LaneKind kind = LaneKind::method;
 };
 
@@ -55,8 +56,8 @@ struct SizeRange {
 /// One call of a pass, or of a stage that holds passes.
 struct Step {
   std::string name;
-  std::optional<std::size_t> parent;  ///< An earlier step, perhaps of another lane.
-  std::size_t lane = 0;
+  std::optional<StepId> parent;  ///< An earlier step, perhaps of another lane.
+  LaneId lane;
   SourceLine defined_at;
   GraphPtr before;  ///< Never null.
   GraphPtr after;   ///< Never null. If the pass raised, the graph as it stood.
@@ -68,7 +69,9 @@ struct Step {
   StepKind kind = StepKind::pass;
   SourceLine failed_at;               ///< Where `failure` was raised.
   std::optional<NodeId> failed_node;  ///< The node that was being worked on, if known.
-  bool recovered = false;             ///< `failure` was caught and the compile went on.
+  bool wrote_invalid_program =
+      false;               ///< The emitter raised nothing, and `failure` says what is amiss with its program.
+  bool recovered = false;  ///< `failure` was caught and the compile went on.
   /// For an exporter step, if the side file is there. A quantized model is exported twice, and so has two.
   std::shared_ptr<const Example> example;
   std::map<std::string, SizeRange> ranges;  ///< For an exporter step: by symbol.
@@ -79,8 +82,8 @@ struct Step {
 /// Which node of a lane's last graph, or of its subgraphs, the emitter was at when it made each part of a method.
 struct EmittedMethod {
   std::string name;
-  std::size_t lane = 0;
-  std::size_t step = 0;  ///< The emitter's.
+  LaneId lane;
+  StepId step;  ///< The emitter's.
   std::vector<std::optional<NodeId>> node_of_instruction;
   std::vector<std::optional<NodeId>> node_of_value;  ///< A result's value belongs to its memory.alloc node.
 };
@@ -93,7 +96,7 @@ struct Emission {
 
 /// One link in the history of a lane: what `step` itself did, the calls inside it aside.
 struct Link {
-  std::size_t step = 0;
+  StepId step;
   GraphPtr before;
   GraphPtr after;
 };
@@ -112,18 +115,21 @@ struct Trace {
   std::string stopped;               ///< Why a script or a replay ended early. Empty if it did not.
   std::vector<std::string> remarks;  ///< What replayed passes have to say, such as why a pattern was not fused.
 
+  [[nodiscard]] auto step_ids() const { return first_ids<StepId>(steps.size()); }
+  [[nodiscard]] auto lane_ids() const { return first_ids<LaneId>(lanes.size()); }
+
   /// The history of a lane as a chain, each link starting from the graph that the one before it left.
   /// A step with no calls inside it is one link, even if idle. Any other has a link for each stretch between its calls
   /// in which the graph changed, so the link that changed a node names the innermost call to blame.
-  [[nodiscard]] std::vector<Link> history(std::size_t lane) const;
+  [[nodiscard]] std::vector<Link> history(LaneId lane) const;
 
   /// Where `method` of `program`, which is one of `emissions`, came from. Null if unknown.
   [[nodiscard]] const EmittedMethod* emitted(const Program& program, std::string_view method) const;
 
   /// The step called "NAME", or "NAME#2" for its second run. Fails, suggesting names, if there is none.
-  [[nodiscard]] std::size_t step_named(std::string_view name) const;
+  [[nodiscard]] StepId step_named(std::string_view name) const;
   /// The inverse: "NAME" for a first run, else "NAME#2".
-  [[nodiscard]] std::string label_of(std::size_t step) const;
+  [[nodiscard]] std::string label_of(StepId step) const;
 };
 
 /// Whether two snapshots differ in anything but the names of nodes: the meaning of Step::changed.

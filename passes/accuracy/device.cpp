@@ -7,6 +7,7 @@
 #include "model/base/error.hpp"
 #include "model/program/program_graph.hpp"
 #include "passes/diagnosis/verdict.hpp"
+#include "passes/diagnosis/wording/remarks.hpp"
 #include "runtime/backends/backend.hpp"
 #include "runtime/run.hpp"
 #include "runtime/tensor/agreement.hpp"
@@ -35,6 +36,8 @@ bool is_quantized(const Program& program, const Method& method, Release release)
          std::ranges::any_of(method.delegates, quantizes);
 }
 
+using How = DeviceDifference::How;
+
 class DeviceComparison {
  public:
   DeviceComparison(const Program& program, const Method& method, const Target& target)
@@ -47,15 +50,15 @@ class DeviceComparison {
     run_.start(inputs);
     for (const DeviceCall& call : device.calls) {
       expect_same_program(method_, call);
-      if (finding_ || call.values.empty()) continue;
+      if (found_ || call.values.empty()) continue;
       run_.run_to(call.instruction);
       run_.step();
       if (run_.state() == Run::State::refused) break;
       compare_call(call);
     }
     run_.finish();
-    if (run_.state() == Run::State::refused && !device.outputs.empty() && !finding_) {
-      finding_ =
+    if (run_.state() == Run::State::refused && !device.outputs.empty() && !found_) {
+      found_ =
           mispredicted(fmt::format("the device finished a run that ExecuTorch {} refuses", to_string(target_.release)));
     }
     compare_outputs(device.outputs, run_.outputs());
@@ -63,13 +66,12 @@ class DeviceComparison {
 
   [[nodiscard]] std::size_t agreed() const { return agreed_; }
 
-  std::optional<Finding> finish() {
-    if (!finding_ && agreed_ == 0) {
-      finding_ = unchecked_finding(unchecked::etdump, "the ETDump has no values to compare with ours");
-      finding_->next = "run with a debug buffer, and name its file with --debug-buffer";
+  std::optional<DeviceDifference> finish() {
+    if (!found_ && agreed_ == 0) {
+      found_ = {left_unchecked(unchecked::etdump, "the ETDump has no values to compare with ours"), How::no_values};
     }
-    if (finding_) finding_->method = method_.name;
-    return std::move(finding_);
+    if (found_) found_->method = method_.name;
+    return std::move(found_);
   }
 
  private:
@@ -85,24 +87,24 @@ class DeviceComparison {
 
   void compare_call(const DeviceCall& call) {
     const std::vector<ValueIndex> indices = logged_values(method_, method_.instructions[call.instruction]);
-    for (std::size_t i = 0; i < std::min(indices.size(), call.values.size()) && !finding_; ++i) {
+    for (std::size_t i = 0; i < std::min(indices.size(), call.values.size()) && !found_; ++i) {
       if (indices[i] == no_value || !call.values[i].array) continue;
       const std::string what = fmt::format("instruction {}, {},", call.instruction, method_.label_of(call.instruction));
       compare_value(what, call.values[i].array, run_.value(indices[i]));
-      if (!finding_) continue;
-      finding_->instruction = call.instruction;
-      finding_->op = method_.label_of(call.instruction);
-      finding_->node = instruction_node_name(method_, call.instruction);
+      if (!found_) continue;
+      found_->instruction = call.instruction;
+      found_->op = method_.label_of(call.instruction);
+      found_->node = instruction_node_name(method_, call.instruction);
     }
   }
 
   void compare_outputs(const std::vector<DeviceValue>& device, const std::vector<ValuePair>& ours) {
     for (std::size_t i = 0; i < std::min(device.size(), ours.size()); ++i) {
-      if (!finding_) compare_value(fmt::format("output {}", i), device[i].array, ours[i]);
+      if (!found_) compare_value(fmt::format("output {}", i), device[i].array, ours[i]);
       const auto error = difference(device[i].array, ours[i].reference);
-      if (!finding_ || finding_->kind != FindingKind::silently_wrong || !error || !*error) continue;
-      finding_->severity = Severity::error;
-      finding_->consequences.push_back(fmt::format("the device's output {} is wrong: {}", i, error->describe()));
+      if (!found_ || found_->kind != FindingKind::silently_wrong || !error || !*error) continue;
+      found_->severity = Severity::error;
+      found_->consequences.push_back(fmt::format("the device's output {} is wrong: {}", i, error->describe()));
     }
   }
 
@@ -112,29 +114,23 @@ class DeviceComparison {
     if (!*from_faithful) {
       ++agreed_;
     } else if (const auto error = difference(device, ours.reference); error && !*error) {
-      finding_ = mispredicted(fmt::format("on the device {} is right, where ExecuTorch {} gets it wrong", what,
-                                          to_string(target_.release)));
+      found_ = mispredicted(fmt::format("on the device {} is right, where ExecuTorch {} gets it wrong", what,
+                                        to_string(target_.release)));
     } else {
-      finding_ = parted(what, *device, *ours.faithful, *from_faithful);
+      found_ = parted(what, *device, *ours.faithful, *from_faithful);
     }
   }
 
-  static Finding mispredicted(std::string message) {
-    Finding finding = unchecked_finding(unchecked::etdump, std::move(message));
-    finding.next = "name the device's release and kernels with --executorch and --kernels";
-    return finding;
+  static DeviceDifference mispredicted(std::string message) {
+    return {left_unchecked(unchecked::etdump, std::move(message)), How::mispredicted};
   }
 
-  [[nodiscard]] Finding parted(const std::string& what, const Array& device, const Array& ours,
-                               const Difference& error) const {
-    Finding finding{.kind = FindingKind::silently_wrong,
-                    .message = fmt::format("on the device {} differs from our run: {}", what, error.describe())};
-    if (const auto order = error.sizes_differ ? std::nullopt : true_dim_order(to_tensor(device), to_tensor(ours))) {
-      finding.cause = fmt::format("the values are right, but lie in the order {}", describe_order(*order));
-    }
-    finding.next = agreed_ == 0 ? "no value agrees yet, so check that the device had these inputs, in this dim order"
-                                : "every earlier value agrees, so look at the device's kernel or delegate";
-    return finding;
+  [[nodiscard]] DeviceDifference parted(const std::string& what, const Array& device, const Array& ours,
+                                        const Difference& error) const {
+    return {{.kind = FindingKind::silently_wrong,
+             .message = fmt::format("on the device {} differs from our run: {}", what, error.describe())},
+            agreed_ == 0 ? How::at_first_value : How::at_later_value,
+            error.sizes_differ ? std::nullopt : true_dim_order(to_tensor(device), to_tensor(ours))};
   }
 
   const Method& method_;
@@ -142,7 +138,7 @@ class DeviceComparison {
   bool is_quantized_;
   Run run_;
   std::size_t agreed_ = 0;
-  std::optional<Finding> finding_;
+  std::optional<DeviceDifference> found_;
 };
 
 }  // namespace
@@ -162,7 +158,7 @@ std::size_t compare_with_device(const Program& program, const Method& method, co
                                 const std::vector<Inputs>& calls, const EtDump& dump, Diagnosis& diagnosis) {
   DeviceComparison comparison(program, method, target);
   for (std::size_t i = 0; i < std::min(calls.size(), dump.runs.size()); ++i) comparison.compare(calls[i], dump.runs[i]);
-  if (std::optional<Finding> finding = comparison.finish()) add_finding(diagnosis, *std::move(finding));
+  if (const std::optional<DeviceDifference> found = comparison.finish()) add_finding(diagnosis, word(*found));
   return comparison.agreed();
 }
 

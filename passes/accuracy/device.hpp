@@ -11,6 +11,14 @@
 
 namespace dimscope {
 
+/// Where a device's values and ours part, or why that cannot be told.
+struct DeviceDifference : Observation {
+  enum class How : std::uint8_t { no_values, mispredicted, at_first_value, at_later_value };
+
+  How how = How::no_values;
+  std::optional<DimOrder> true_order;  ///< If the values are right, and lie in this order.
+};
+
 /// Fails if the call cannot have been an instruction of `method`.
 void expect_same_program(const Method& method, const DeviceCall& call);
 

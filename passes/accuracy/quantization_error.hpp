@@ -2,12 +2,21 @@
 
 #include <vector>
 
-#include "model/finding.hpp"
 #include "passes/diagnosis/detect/bisection.hpp"
 
 namespace dimscope {
 
-/// A note for each step that quantizes the model, with the error that it adds at each node.
-std::vector<Finding> quantization_notes(Bisection& bisection);
+struct NodeError {
+  const Node* node = nullptr;
+  double sqnr = 0;  ///< In decibels, against the node's result before quantization.
+};
+
+/// What a step that quantizes the model does to its results.
+struct QuantizationError {
+  LinkId link;
+  std::vector<NodeError> nodes;  ///< In graph order.
+};
+
+std::vector<QuantizationError> quantization_errors(Bisection& bisection);
 
 }  // namespace dimscope

@@ -18,12 +18,12 @@ namespace {
 Trace history_before(const Trace& source, const ReplayStart& start, Release release) {
   Trace trace{.release = release, .replayed = true, .script = source.script, .notes = source.notes};
   trace.lanes.push_back({.name = source.lanes[start.lane].name, .method = source.lanes[start.lane].method});
-  std::vector<std::optional<std::size_t>> new_index(start.step);
-  for (std::size_t i = 0; i < start.step; ++i) {
+  std::vector<std::optional<StepId>> new_index(start.step);
+  for (const StepId i : first_ids<StepId>(start.step)) {
     Step step = source.steps[i];
     step.parent = step.parent ? new_index[*step.parent] : std::nullopt;
-    new_index[i] = step.lane == start.lane ? std::optional(trace.steps.size()) : step.parent;
-    if (std::exchange(step.lane, 0) == start.lane) trace.steps.push_back(std::move(step));
+    new_index[i] = step.lane == start.lane ? StepId(trace.steps.size()) : step.parent;
+    if (std::exchange(step.lane, LaneId()) == start.lane) trace.steps.push_back(std::move(step));
   }
   return trace;
 }
@@ -40,7 +40,7 @@ class PassRunner {
     const auto open =
         std::find_if(trace_.steps.rbegin(), trace_.steps.rend(), [](const Step& step) { return !step.parent; });
     if (open == trace_.steps.rend() || !open->name.starts_with(stage)) return;
-    stage_ = static_cast<std::size_t>(trace_.steps.rend() - open - 1);
+    stage_ = StepId(trace_.steps.rend() - open - 1);
     open->after = graph_;
     open->failure.reset();
   }
@@ -74,13 +74,13 @@ class PassRunner {
  private:
   void enter(std::string_view stage) {
     if (stage.empty() || (stage_ && trace_.steps[*stage_].name.starts_with(stage))) return;
-    stage_ = trace_.steps.size();
+    stage_ = StepId(trace_.steps.size());
     trace_.steps.push_back({.name = std::string(stage), .before = graph_, .after = graph_, .kind = StepKind::stage});
   }
 
   Trace& trace_;
   GraphPtr graph_;
-  std::optional<std::size_t> stage_;
+  std::optional<StepId> stage_;
 };
 
 void prepare_namer(const Trace& source, const Graph& start, NodeNamer& namer) {
@@ -151,7 +151,7 @@ Trace replay_from(const Trace& source, const ReplayStart& start, Release release
   if (run_passes(native_pipeline().subspan(start.position), runner, compile)) {
     runner.run("to_executorch", {.name = "emit_program", .kind = StepKind::emitter}, [&] {
       Emission emission = emit_program(*runner.graph(), trace.lanes[0].method, compile, source);
-      emission.methods[0].step = trace.steps.size();
+      emission.methods[0].step = StepId(trace.steps.size());
       trace.emissions.push_back(std::move(emission));
       return runner.graph();
     });
@@ -161,7 +161,7 @@ Trace replay_from(const Trace& source, const ReplayStart& start, Release release
   return trace;
 }
 
-const Method* compiled_method(const Trace& trace, std::size_t lane) {
+const Method* compiled_method(const Trace& trace, LaneId lane) {
   for (const auto& [program, methods] : trace.emissions) {
     const auto emitted = std::ranges::find(methods, lane, &EmittedMethod::lane);
     if (emitted != methods.end()) return &program->method(emitted->name);

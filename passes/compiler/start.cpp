@@ -13,7 +13,7 @@ namespace {
 
 /// A step of the trace that has a native form.
 struct Counterpart {
-  std::size_t step = 0;
+  StepId step;
   std::size_t position = 0;
 };
 
@@ -24,10 +24,10 @@ std::string_view stage_of(const Trace& trace, const Step& step) {
 }
 
 /// Matches the lane's steps since its last export with the pipeline, in order, since some passes run twice.
-std::vector<Counterpart> find_counterparts(const Trace& trace, std::size_t lane) {
+std::vector<Counterpart> find_counterparts(const Trace& trace, LaneId lane) {
   const auto pipeline = native_pipeline();
   std::vector<Counterpart> found;
-  for (std::size_t i = 0; i < trace.steps.size(); ++i) {
+  for (const StepId i : trace.step_ids()) {
     const Step& step = trace.steps[i];
     if (step.lane != lane) continue;
     if (step.kind == StepKind::exporter) found.clear();
@@ -53,7 +53,7 @@ std::size_t position_for(const Graph& graph) {
 
 /// The lane's last graph, as a .pt2, an ETRecord or a compile that failed has no pass to start at.
 void start_at_end(const Trace& trace, std::size_t wanted, ReplayStart& start) {
-  start.step = trace.steps.size();
+  start.step = StepId(trace.steps.size());
   for (const Link& link : trace.history(start.lane)) {
     // An ETRecord's Edge graph is past the pass to vary, so its exported graph must serve.
     if (start.graph && position_for(*link.after) > wanted) {
@@ -109,7 +109,7 @@ void adopt_variants(const std::vector<Counterpart>& counterparts, Release releas
 }  // namespace
 
 ReplayStart find_start(const Trace& trace, const ReplayOptions& options) {
-  const std::optional<std::size_t> from =
+  const std::optional<StepId> from =
       options.from.empty() ? std::nullopt : std::optional(trace.step_named(options.from));
   const bool from_names_lane =
       from && options.method.empty() && trace.lanes[trace.steps[*from].lane].kind == LaneKind::method;
@@ -122,7 +122,7 @@ ReplayStart find_start(const Trace& trace, const ReplayOptions& options) {
 
   const std::vector<Counterpart> counterparts = find_counterparts(trace, start.lane);
   const auto first = std::ranges::find_if(counterparts, [&](const Counterpart& counterpart) {
-    return counterpart.step >= from.value_or(0) && counterpart.position >= wanted;
+    return counterpart.step >= from.value_or(StepId()) && counterpart.position >= wanted;
   });
   if (first != counterparts.end()) {
     start.step = first->step;

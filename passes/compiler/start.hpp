@@ -11,8 +11,8 @@ namespace dimscope {
 
 /// Where in a trace a replay takes over.
 struct ReplayStart {
-  std::size_t lane = 0;
-  std::size_t step = 0;      ///< The lane's steps before this one are kept.
+  LaneId lane;
+  StepId step;               ///< The lane's steps before this one are kept.
   std::size_t position = 0;  ///< The first native pass to run, in the pipeline.
   GraphPtr graph;
   VariantChoices variants;  ///< Those that the trace shows the compile to have used.

@@ -6,15 +6,13 @@
 #include <utility>
 
 #include "model/methods.hpp"
-#include "passes/diagnosis/blame/exception_rules.hpp"
-#include "passes/diagnosis/blame/input_rules.hpp"
-#include "passes/diagnosis/blame/program_rules.hpp"
 #include "passes/diagnosis/detect/dynamic_sizes.hpp"
 #include "passes/diagnosis/detect/stored_constants.hpp"
-#include "passes/diagnosis/detect/training_mode.hpp"
+#include "passes/diagnosis/explain.hpp"
 #include "passes/diagnosis/merging.hpp"
 #include "passes/diagnosis/verdict.hpp"
-#include "passes/diagnosis/wording/flaw_words.hpp"
+#include "passes/diagnosis/wording/remarks.hpp"
+#include "passes/snapshots/graph_traits.hpp"
 #include "passes/snapshots/trial_inputs.hpp"
 #include "runtime/check.hpp"
 #include "runtime/usable_inputs.hpp"
@@ -30,22 +28,41 @@ void append(Findings& findings, std::optional<Finding> one) {
   if (one) findings.push_back(*std::move(one));
 }
 
+/// Names one fault in every compile that has it.
+auto identity_of(const Finding& finding) {
+  // A flaw is a stale val until the compile stops on it.
+  const bool is_flaw = finding.kind == FindingKind::pass_failed && finding.cause_kind == CauseKind::left_bad_meta;
+  return std::tuple(finding.pass, finding.node_id, finding.cause_kind, is_flaw ? FindingKind::stale_val : finding.kind);
+}
+
 /// A flaw that stopped the compile has been reported as an error, and two compiles may share their early passes.
 void add_unless_known(Findings& findings, Findings more) {
-  std::map<std::tuple<std::string, std::optional<NodeId>, std::string>, Severity> known;
+  std::map<decltype(identity_of({})), Severity> known;
   for (const Finding& finding : findings) {
-    Severity& worst = known.try_emplace({finding.pass, finding.node_id, finding.cause}, Severity::note).first->second;
+    Severity& worst = known.try_emplace(identity_of(finding), Severity::note).first->second;
     worst = std::min(worst, finding.severity);
   }
   for (Finding& finding : more) {
-    const auto same = known.find({finding.pass, finding.node_id, finding.cause});
+    const auto same = known.find(identity_of(finding));
     if (!finding.step || same == known.end() || same->second > finding.severity) findings.push_back(std::move(finding));
   }
 }
 
-Findings as_warnings(Findings findings) {
-  for (Finding& finding : findings) finding.severity = Severity::warning;
-  return findings;
+std::vector<Fault> as_warnings(std::vector<Fault> faults) {
+  for (Fault& fault : faults) fault.severity = Severity::warning;
+  return faults;
+}
+
+void add_flaws(Findings& findings, const Audit& audit) {
+  for (const Flaw* flaw : notable_flaws(audit)) findings.push_back(explain(BadMeta{flaw}, audit));
+}
+
+void add_layout_notes(Findings& findings, const Audit& audit) {
+  for (const LinkId link : audit.links()) {
+    if (audit.is_idle(link)) continue;
+    if (const auto changes = layout_changes(audit, link); !changes.empty())
+      findings.push_back(word(changes, audit, link));
+  }
 }
 
 std::vector<Dims> sizes_in(const OptionalArrays& arrays) {
@@ -69,8 +86,8 @@ Inquiry::Inquiry(const Document& document, std::string method, const Target& tar
   if (found != document.program->methods.end()) method_ = &*found;
 }
 
-Diagnosis Inquiry::check() const {
-  return method_ == nullptr ? Diagnosis{} : check_method(*document_.program, *method_, target_);
+Prediction Inquiry::check() const {
+  return method_ == nullptr ? Prediction{} : check_method(*document_.program, *method_, target_);
 }
 
 void Inquiry::note_inputs(const Inputs& inputs, InputKind kind) {
@@ -87,7 +104,7 @@ void Inquiry::note_inputs(const Inputs& inputs, InputKind kind) {
   if (breach_) known_.inputs.clear();
 }
 
-RunOutcome Inquiry::run(const std::vector<Inputs>& given, bool past_refusals) {
+Prediction Inquiry::run(const std::vector<Inputs>& given, bool past_refusals, RunOutcome& outcome) {
   std::vector<Inputs> calls = given;
   for (const Inputs& inputs : given) note_inputs(inputs, InputKind::given);
   if (method_ == nullptr) return {};
@@ -107,7 +124,6 @@ RunOutcome Inquiry::run(const std::vector<Inputs>& given, bool past_refusals) {
     run_calls(run.emplace(*document_.program, *method_, options), calls, progress);
   }
 
-  RunOutcome outcome{.diagnosis = run->diagnosis()};
   const std::vector<ValuePair> outputs = run->outputs();
   for (const ValuePair& output : outputs) {
     if (output.faithful) outcome.outputs.push_back(*output.faithful);
@@ -115,17 +131,21 @@ RunOutcome Inquiry::run(const std::vector<Inputs>& given, bool past_refusals) {
   }
   const bool is_plain_call = calls.size() == 1 && std::ranges::none_of(calls.front().items, &Inputs::Item::is_raw);
   if (is_plain_call && outcome.references.size() == outputs.size()) known_.references = outcome.references;
-  return outcome;
+  return run->prediction();
 }
 
-Diagnosis Inquiry::conclude(Diagnosis diagnosis, bool compares_values) {
+Diagnosis Inquiry::conclude(Prediction prediction, bool compares_values) {
+  Diagnosis diagnosis{prediction.verdict, prediction.error_code, prediction.instruction};
   Findings& findings = diagnosis.findings;
-  if (method_ != nullptr) explain_program(diagnosis, compares_values);
-  if (document_.trace) add_trace_findings(findings, compares_values);
-  blame_inputs(findings);
+  // The graphs are run first, since what they make of the inputs bears on the program's faults.
+  Findings of_own_compile = compiles_.empty() ? Findings() : findings_of(compiles_.front(), compares_values);
+  if (method_ != nullptr) findings = explain_program(std::move(prediction), compares_values);
+  if (document_.trace) add_trace_findings(findings, std::move(of_own_compile), compares_values);
+  if (breach_ && !std::ranges::contains(findings, CauseKind::inputs_outside_export, &Finding::cause_kind))
+    findings.push_back(word(*breach_));
   append(findings, training_mode());
   append(findings, doubt_release(target_.release));
-  if (is_cancelled_) findings.push_back(unchecked_finding(unchecked::passes, "the run was cancelled"));
+  if (is_cancelled_) findings.push_back({left_unchecked(unchecked::passes, "the run was cancelled")});
   for (Finding& finding : findings) {
     if (finding.method.empty()) finding.method = name_;
   }
@@ -143,8 +163,8 @@ const TracedCompile* Inquiry::traced() const {
   return is_traced ? compiles_.data() : nullptr;
 }
 
-Scene Inquiry::scene() const {
-  return traced() != nullptr ? Scene(traced()->audit, traced()->emitted->map) : Scene(*method_);
+ProgramSource Inquiry::source() const {
+  return traced() != nullptr ? ProgramSource(traced()->audit, traced()->emitted->map) : ProgramSource(*method_);
 }
 
 bool Inquiry::may_go_on(double done, std::string_view activity) {
@@ -152,18 +172,21 @@ bool Inquiry::may_go_on(double done, std::string_view activity) {
   return !is_cancelled_;
 }
 
-void Inquiry::explain_program(Diagnosis& diagnosis, bool compares_values) {
-  Findings& findings = diagnosis.findings;
-  if (!diagnosis.has_error()) append(findings, faults_at_least_sizes(compares_values));
-  if (!findings.empty()) {
-    Scene of_method = scene();
-    attach_causes(findings, of_method, target_);
+Findings Inquiry::explain_program(Prediction prediction, bool compares_values) {
+  if (!prediction.has_error()) prediction.faults.append_range(faults_at_least_sizes(compares_values));
+  Findings findings;
+  if (!prediction.faults.empty()) {
+    const Circumstances circumstances = circumstances_of(prediction.faults);
+    findings = explain(std::move(prediction.faults), source(), target_, circumstances);
   }
-  if (traced() == nullptr) append(findings, doubt_weight_order(*method_, target_.release));
+  if (const auto weight = traced() == nullptr ? weight_in_doubt(*method_, target_.release) : std::nullopt) {
+    findings.push_back(word_weight_in_doubt(*method_, *weight));
+  }
+  return findings;
 }
 
 /// They are errors only if the exported graph is seen to take those sizes, and the user asked about no others.
-Findings Inquiry::faults_at_least_sizes(bool compares_values) {
+std::vector<Fault> Inquiry::faults_at_least_sizes(bool compares_values) {
   const Program& program = *document_.program;
   const std::optional<InputSizes> sizes =
       traced() != nullptr ? least_input_sizes(traced()->audit, *method_) : std::nullopt;
@@ -173,79 +196,77 @@ Findings Inquiry::faults_at_least_sizes(bool compares_values) {
   Run run(program, *method_, {.target = target_});
   run.start(as_program_inputs(*inputs));
   run.finish();
-  Findings errors = errors_at_sizes(run.diagnosis().findings, *sizes);
+  std::vector<Fault> errors = errors_at_sizes(run.prediction().faults, *sizes);
   if (errors.empty()) return errors;
   const Evaluation exported = model_results(traced()->audit, *inputs).results;
   if (exported.is_rejected) return {};
   return exported.obstacle || known_.is_given ? as_warnings(std::move(errors)) : errors;
 }
 
-void Inquiry::blame_inputs(Findings& findings) const {
-  if (breach_) return blame_breach(findings, *breach_);
-  const auto has = [&](Trigger trigger) { return std::ranges::contains(findings, trigger, &Finding::trigger); };
-  if (method_ == nullptr) return;
-  if (has(Trigger::input_values) && known_.is_given && (traced() == nullptr || values_.export_rejects_inputs)) {
-    blame_input_values(findings, scene());
-  }
+Circumstances Inquiry::circumstances_of(const std::vector<Fault>& faults) const {
+  Circumstances circumstances{.breach = breach_};
+  if (breach_) return circumstances;
+  circumstances.are_values_to_blame = known_.is_given && (traced() == nullptr || values_.export_rejects_inputs);
   if (traced() != nullptr) {
-    if (const std::optional<Freezing> freezing =
-            find_freezing(traced()->audit, known_.is_given ? sizes_in(known_.inputs) : std::vector<Dims>()))
-      blame_freezing(findings, traced()->audit, *freezing);
-    return;
+    circumstances.freezing =
+        find_freezing(traced()->audit, known_.is_given ? sizes_in(known_.inputs) : std::vector<Dims>());
+    circumstances.breaking_link = values_.breaking_link;
+    return circumstances;
   }
   const InputSizes bounds = declared_sizes(*method_);
-  const bool is_refused = std::ranges::any_of(findings, stops_the_work);
-  if (is_refused && has(Trigger::input_sizes) && known_.is_given && input_sizes_ != bounds &&
-      first_fitting(*document_.program, *method_, target_, std::span(&bounds, 1))) {
-    blame_input_sizes(findings);
-  }
+  const bool refuses_sizes = std::ranges::any_of(faults, stops_the_work) &&
+                             std::ranges::contains(faults, Trigger::input_sizes, &Fault::trigger);
+  circumstances.are_sizes_to_blame = refuses_sizes && known_.is_given && input_sizes_ != bounds &&
+                                     first_fitting(*document_.program, *method_, target_, std::span(&bounds, 1));
+  return circumstances;
 }
 
 std::optional<Finding> Inquiry::training_mode() const {
+  const auto finding_for = [](const Graph& graph) {
+    const std::vector<const Node*> dropouts = active_dropouts(graph);
+    return dropouts.empty() ? std::nullopt : std::optional(word_dropouts(dropouts));
+  };
   if (compiles_.empty()) {
     const auto is_dropout = [](const std::string& name) { return name.contains("dropout"); };
     if (method_ == nullptr || std::ranges::none_of(method_->operators, is_dropout)) return std::nullopt;
-    return check_training_mode(scene().graph());
+    return finding_for(source().graph());
   }
   const Audit& audit = compiles_.front().audit;
-  std::optional<Finding> finding = check_training_mode(audit.snapshot(audit.last_state()));
-  if (finding && audit.link_count() > 0) finding->step = audit.step_index(audit.link_count() - 1);
+  std::optional<Finding> finding = finding_for(audit.snapshot(audit.last_snapshot()));
+  if (finding && audit.link_count() > 0) finding->step = audit.step_id(link_into(audit.last_snapshot()));
   return finding;
 }
 
-void Inquiry::add_trace_findings(Findings& findings, bool compares_values) {
+void Inquiry::add_trace_findings(Findings& findings, Findings of_own_compile, bool compares_values) {
   const Trace& trace = *document_.trace;
-  for (std::size_t step = 0; step < trace.steps.size(); ++step) {
+  for (const StepId step : trace.step_ids()) {
     if (trace.steps[step].failure && !trace.steps[step].recovered) findings.push_back(failure_at(step));
   }
-  for (const TracedCompile& compile : compiles_) {
-    const bool is_own = &compile == &compiles_.front();
-    add_unless_known(findings,
-                     is_own ? findings_of(compile, compares_values) : findings_of_another(compile, compares_values));
-  }
-  if (values_.breaking_link) blame_for_refusal(findings, compiles_.front().audit, *values_.breaking_link);
+  add_unless_known(findings, std::move(of_own_compile));
+  for (const TracedCompile& compile : compiles_ | std::views::drop(1))
+    add_unless_known(findings, findings_of_another(compile, compares_values));
   // That we cannot evaluate a graph is no news if the compiler or the runtime cannot either.
   if (std::ranges::any_of(findings, stops_the_work)) {
     std::erase_if(findings, [](const Finding& finding) {
       return finding.kind == FindingKind::unchecked && !finding.instruction;
     });
   }
-  if (!trace.stopped.empty()) findings.push_back(unchecked_finding(unchecked::script, trace.stopped));
+  if (!trace.stopped.empty()) findings.push_back({left_unchecked(unchecked::script, trace.stopped)});
   if (document_.format == Format::etdump) {
     findings.push_back(
-        unchecked_finding(unchecked::etdump, "an ETDump holds no program; give it to `run` with --etdump"));
+        {left_unchecked(unchecked::etdump, "an ETDump holds no program; give it to `run` with --etdump")});
   }
   for (Finding& finding : findings) {
     if (finding.method.empty() && finding.step) finding.method = trace.lanes[trace.steps[*finding.step].lane].method;
   }
 }
 
-Finding Inquiry::failure_at(std::size_t step) const {
-  const std::size_t lane = document_.trace->steps[step].lane;
+Finding Inquiry::failure_at(StepId step) const {
+  const LaneId lane = document_.trace->steps[step].lane;
   const auto audited =
       std::ranges::find(compiles_, lane, [](const TracedCompile& compile) { return compile.audit.lane(); });
-  return audited != compiles_.end() ? explain_failure(audited->audit, step)
-                                    : explain_failure(Audit(*document_.trace, lane), step);
+  const auto explain_in = [&](const Audit& audit) { return explain(symptom_of_failure(audit, step), audit); };
+  return audited != compiles_.end() ? explain_in(audited->audit) : explain_in(Audit(*document_.trace, lane));
 }
 
 Findings Inquiry::findings_of(const TracedCompile& compile, bool compares_values) {
@@ -258,13 +279,16 @@ Findings Inquiry::findings_of(const TracedCompile& compile, bool compares_values
     if (is_own) values_ = std::move(report);
   }
   if (compile.emitted) {
-    append(findings, check_stored_constants(compile.audit, *compile.emitted, Constants::unusual));
-    // Only a run shows whether the lost value is ever read.
-    append(findings, as_warnings(check_initial_state(compile.audit, *compile.emitted)));
+    if (const auto weights = wrong_weights(compile.audit, *compile.emitted, Constants::unusual))
+      findings.push_back(explain(*weights, compile.audit));
+    if (const auto lost = wrong_initial_values(compile.audit, *compile.emitted)) {
+      findings.push_back(explain(*lost, compile.audit));
+      findings.back().severity = Severity::warning;  // Only a run shows whether the lost value is ever read.
+    }
   }
-  append(findings, defect_findings(compile.audit));
-  for (const Audit& partition : compile.partitions) append(findings, defect_findings(partition));
-  append(findings, layout_notes(compile.audit));
+  add_flaws(findings, compile.audit);
+  for (const Audit& partition : compile.partitions) add_flaws(findings, partition);
+  add_layout_notes(findings, compile.audit);
   return findings;
 }
 
@@ -272,9 +296,8 @@ Findings Inquiry::findings_of(const TracedCompile& compile, bool compares_values
 Findings Inquiry::findings_of_another(const TracedCompile& compile, bool compares_values) {
   Findings findings;
   if (compile.emitted) {
-    findings = check_method(compile.emitted->program, compile.emitted->method, target_).findings;
-    Scene of_method(compile.audit, compile.emitted->map);
-    attach_causes(findings, of_method, target_);
+    findings = explain(check_method(compile.emitted->program, compile.emitted->method, target_).faults,
+                       ProgramSource(compile.audit, compile.emitted->map), target_);
   }
   append(findings, findings_of(compile, compares_values));
   std::erase_if(findings, [](const Finding& finding) { return finding.severity == Severity::note; });
@@ -307,10 +330,10 @@ Coverage Inquiry::coverage(bool compares_values) const {
       coverage.unchecked_passes.push_back(step.name);
   };
   const TracedCompile& own = compiles_.front();
-  std::map<std::size_t, bool> is_compared;
-  for (std::size_t link = 0; link < own.audit.link_count(); ++link) {
+  std::map<StepId, bool> is_compared;
+  for (const LinkId link : own.audit.links()) {
     const bool is_inside = values_.compared_links.first <= link && link < values_.compared_links.second;
-    is_compared.try_emplace(own.audit.step_index(link), true).first->second &= is_inside;
+    is_compared.try_emplace(own.audit.step_id(link), true).first->second &= is_inside;
   }
   for (const auto& [step, compared] : is_compared) count(document_.trace->steps[step], compared);
   for (const Step& step : document_.trace->steps) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "passes/diagnose.hpp"
-#include "passes/diagnosis/detect/program_source.hpp"
+#include "passes/diagnosis/blame/cause.hpp"
 #include "passes/diagnosis/value_check.hpp"
 #include "passes/snapshots/exported_sizes.hpp"
 
@@ -16,13 +16,14 @@ class Inquiry {
  public:
   Inquiry(const Document& document, std::string method, const Target& target, ProgressCallback progress = {});
 
-  [[nodiscard]] Diagnosis check() const;
-  RunOutcome run(const std::vector<Inputs>& given, bool past_refusals);
+  [[nodiscard]] Prediction check() const;
+  /// Puts the outputs into `outcome`.
+  Prediction run(const std::vector<Inputs>& given, bool past_refusals, RunOutcome& outcome);
   /// Says which inputs a run had that the caller made itself.
   void note_inputs(const Inputs& inputs, InputKind kind);
 
   /// Adds the causes of the program's findings, and all that the trace shows.
-  Diagnosis conclude(Diagnosis diagnosis, bool compares_values);
+  Diagnosis conclude(Prediction prediction, bool compares_values);
 
   /// What the last graph computed, for a compile with no program.
   [[nodiscard]] const std::vector<Array>& graph_results() const { return values_.results; }
@@ -32,16 +33,16 @@ class Inquiry {
 
   /// The compile that made the method, if the trace has it.
   [[nodiscard]] const TracedCompile* traced() const;
-  [[nodiscard]] Scene scene() const;
+  [[nodiscard]] ProgramSource source() const;
   bool may_go_on(double done, std::string_view activity);
 
-  void explain_program(Diagnosis& diagnosis, bool compares_values);
-  Findings faults_at_least_sizes(bool compares_values);
-  void blame_inputs(Findings& findings) const;
+  Findings explain_program(Prediction prediction, bool compares_values);
+  std::vector<Fault> faults_at_least_sizes(bool compares_values);
+  [[nodiscard]] Circumstances circumstances_of(const std::vector<Fault>& faults) const;
   [[nodiscard]] std::optional<Finding> training_mode() const;
 
-  void add_trace_findings(Findings& findings, bool compares_values);
-  [[nodiscard]] Finding failure_at(std::size_t step) const;
+  void add_trace_findings(Findings& findings, Findings of_own_compile, bool compares_values);
+  [[nodiscard]] Finding failure_at(StepId step) const;
   Findings findings_of(const TracedCompile& compile, bool compares_values);
   Findings findings_of_another(const TracedCompile& compile, bool compares_values);
   [[nodiscard]] Coverage coverage(bool compares_values) const;

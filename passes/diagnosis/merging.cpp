@@ -35,13 +35,13 @@ class Roots {
 
  private:
   const std::vector<Finding>& findings_;
-  std::map<std::size_t, std::size_t> error_of_step_;
+  std::map<StepId, std::size_t> error_of_step_;
   std::map<NodeId, std::size_t> change_of_node_;
 };
 
 }  // namespace
 
-void Consequences::add(std::size_t index, Finding& first, const Finding& other) {
+void Consequences::add(std::size_t index, Finding& first, const Observation& other) {
   if (++counts_[index] <= most_listed) first.consequences.push_back(other.message);
 }
 

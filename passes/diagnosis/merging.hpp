@@ -14,7 +14,7 @@ namespace dimscope {
 class Consequences {
  public:
   /// `first` will be at `index` of the findings that `finish` is given.
-  void add(std::size_t index, Finding& first, const Finding& other);
+  void add(std::size_t index, Finding& first, const Observation& other);
   void finish(std::vector<Finding>& findings) const;
 
  private:

@@ -7,8 +7,9 @@
 
 #include "model/base/text.hpp"
 #include "passes/accuracy/quantization_error.hpp"
-#include "passes/diagnosis/detect/value_changes.hpp"
 #include "passes/diagnosis/partitions.hpp"
+#include "passes/diagnosis/value_findings.hpp"
+#include "passes/diagnosis/wording/remarks.hpp"
 #include "passes/snapshots/graph_traits.hpp"
 #include "passes/snapshots/trial_inputs.hpp"
 #include "runtime/run.hpp"
@@ -18,10 +19,10 @@ namespace dimscope {
 namespace {
 
 /// At the example's sizes torch has traced each stock pass's graph, so a rejection there is more likely our misreading.
-std::optional<std::size_t> breaking_link(Bisection& bisection, bool has_example_sizes) {
+std::optional<LinkId> breaking_link(Bisection& bisection, bool has_example_sizes) {
   const std::vector<Checkpoint>& checkpoints = bisection.checkpoints();
-  std::optional<std::size_t> first_rejected;
-  for (std::size_t checkpoint = checkpoints.size(); checkpoint-- > 0;) {
+  std::optional<LinkId> first_rejected;
+  for (const CheckpointId checkpoint : first_ids<CheckpointId>(checkpoints.size()) | std::views::reverse) {
     if (checkpoints[checkpoint].kind != Checkpoint::Kind::snapshots) continue;
     const Evaluation& results = bisection.results(checkpoint);
     if (!results.is_rejected) {
@@ -29,7 +30,7 @@ std::optional<std::size_t> breaking_link(Bisection& bisection, bool has_example_
           !results.obstacle && first_rejected && (!has_example_sizes || bisection.history().is_users(*first_rejected));
       return is_to_blame ? first_rejected : std::nullopt;
     }
-    first_rejected = checkpoints[checkpoint].first_state - 1;
+    first_rejected = link_into(checkpoints[checkpoint].first);
   }
   return std::nullopt;
 }
@@ -55,10 +56,10 @@ class ValueCheck {
         example_(example_of(audit_.trace(), audit_.lane())) {}
 
   ValueReport check() && {
-    if (is_random(audit_.snapshot(audit_.last_state()))) {
-      return {.findings = {unchecked_finding(
+    if (is_random(audit_.snapshot(audit_.last_snapshot()))) {
+      return {.findings = {{left_unchecked(
                   unchecked::randomness,
-                  "the model draws random numbers, so we cannot tell whether the passes keep its results")}};
+                  "the model draws random numbers, so we cannot tell whether the passes keep its results")}}};
     }
     const bool has_own = !run_.inputs.empty() && fits(run_.inputs, audit_);
     if (example_ != nullptr) try_inputs({.inputs = example_->inputs});
@@ -66,10 +67,7 @@ class ValueCheck {
       try_inputs({.inputs = run_.inputs});
     }
     if (trials_ == 0) {
-      report_.findings.push_back(unchecked_finding(unchecked::weights,
-                                                   "the trace holds no example inputs or results, so the passes' "
-                                                   "values are compared on made-up inputs at most"));
-      report_.findings.back().next = "capture again with weights, or keep the side file beside the trace";
+      report_.findings.push_back(word_missing_example());
     } else if (std::optional<OptionalArrays> least = least_example(audit_)) {
       try_inputs({.inputs = *std::move(least), .is_least = true});
     }
@@ -86,15 +84,18 @@ class ValueCheck {
     if (has_found_change_ && compile_.emitted) return;
     if (compile_.emitted && !trial.is_invented) trial.run_program = [&] { return run_program(trial.inputs); };
     Bisection bisection(audit_, trial, {.may_go_on = may_go_on_});
-    std::vector<Finding> findings = value_findings(audit_, bisection, compile_.emitted ? &*compile_.emitted : nullptr);
+    const std::vector<ValueChange> changes = bisection.changes();
+    std::vector<Finding> findings =
+        value_findings(audit_, bisection, changes, compile_.emitted ? &*compile_.emitted : nullptr);
     const bool is_first = trials_++ == 0;
-    if (is_first || std::ranges::any_of(findings, changes_values)) check_partitions(compile_, bisection, findings);
+    if (is_first || std::ranges::any_of(findings, changes_values))
+      check_partitions(compile_, bisection, changes, findings);
     const bool is_real = !trial.is_invented && !trial.is_least;
     if (is_real && !bisection.checkpoints().empty()) note_coverage(bisection, is_first);
     if (is_real && !bisection.checkpoints().empty() && same_arrays(trial.inputs, run_.inputs))
       note_rejections(bisection);
     if (is_first) {
-      std::ranges::move(quantization_notes(bisection), std::back_inserter(findings));
+      for (const QuantizationError& error : quantization_errors(bisection)) findings.push_back(word(error, audit_));
     } else {
       std::erase_if(findings, [&](const Finding& finding) {
         return has_found_change_ || !changes_values(finding) || (!is_real && is_reported(finding));
@@ -114,13 +115,13 @@ class ValueCheck {
 
   void note_coverage(Bisection& bisection, bool is_first) {
     const std::vector<Checkpoint>& checkpoints = bisection.checkpoints();
-    const std::optional<std::size_t> first = bisection.runnable(0, checkpoints.size() - 1);
+    const std::optional<CheckpointId> first = bisection.runnable({}, bisection.last_checkpoint());
     const bool is_pytorch = first && checkpoints[*first].kind == Checkpoint::Kind::pytorch;
     const bool has_graph = first && checkpoints[*first].kind == Checkpoint::Kind::snapshots;
     report_.yardstick = is_pytorch ? Yardstick::pytorch : has_graph ? Yardstick::exported_graph : Yardstick::none;
     if (!first || !is_first) return;
-    const std::size_t last = bisection.runnable(checkpoints.size() - 1, *first).value();
-    report_.compared_links = {checkpoints[*first].first_state, checkpoints[last].last_state};
+    const CheckpointId last = bisection.runnable(bisection.last_checkpoint(), *first).value();
+    report_.compared_links = {link_from(checkpoints[*first].first), link_from(checkpoints[last].last)};
     report_.has_compared_program =
         last > *first && checkpoints[last].kind == Checkpoint::Kind::program &&
         std::ranges::all_of(bisection.results(last).outputs, [](const auto& output) { return output.has_value(); });
@@ -132,7 +133,7 @@ class ValueCheck {
     };
     const bool has_example_sizes = example_ == nullptr || std::ranges::equal(run_.inputs, example_->inputs, same_sizes);
     report_.breaking_link = breaking_link(bisection, has_example_sizes);
-    report_.export_rejects_inputs = bisection.results(0).is_rejected;
+    report_.export_rejects_inputs = bisection.results({}).is_rejected;
   }
 
   [[nodiscard]] bool is_reported(const Finding& finding) const {
@@ -144,7 +145,7 @@ class ValueCheck {
   void keep_results(Bisection& bisection) {
     report_.results.clear();
     if (bisection.checkpoints().empty()) return;
-    for (const std::optional<Tensor>& output : bisection.results(bisection.checkpoints().size() - 1).outputs) {
+    for (const std::optional<Tensor>& output : bisection.results(bisection.last_checkpoint()).outputs) {
       if (output) report_.results.push_back(to_array(*output));
     }
   }
@@ -153,14 +154,14 @@ class ValueCheck {
     Evaluation evaluation;
     if (!run_.references.empty() && same_arrays(arrays, run_.inputs)) {
       for (const Array& reference : run_.references) evaluation.outputs.emplace_back(to_tensor(reference));
-      drop_appended_weights(evaluation, audit_.snapshot(audit_.last_state()));
+      drop_appended_weights(evaluation, audit_.snapshot(audit_.last_snapshot()));
       return evaluation;
     }
     Run run(compile_.emitted->program, compile_.emitted->method, {.target = target_, .past_refusals = true});
     run.start(as_program_inputs(arrays));
     run.finish([&](std::size_t, std::size_t) { return may_go_on_(); });
     for (const ValuePair& output : run.outputs()) evaluation.outputs.push_back(output.reference.transform(to_tensor));
-    drop_appended_weights(evaluation, audit_.snapshot(audit_.last_state()));
+    drop_appended_weights(evaluation, audit_.snapshot(audit_.last_snapshot()));
     if (std::ranges::none_of(evaluation.outputs, [](const auto& output) { return output.has_value(); })) {
       evaluation.obstacle = "the program does not run to its end";
     }
@@ -188,9 +189,9 @@ ValueReport check_values(const TracedCompile& compile, const Target& target, con
     throw;
   } catch (const std::runtime_error& error) {
     // A tensor of a dtype that we cannot compare must not cost the user the other findings.
-    return {.findings = {unchecked_finding(
+    return {.findings = {{left_unchecked(
                 unchecked::passes,
-                fmt::format("we cannot tell whether the passes keep the model's results: {}", error.what()))}};
+                fmt::format("we cannot tell whether the passes keep the model's results: {}", error.what()))}}};
   }
 }
 
@@ -199,7 +200,7 @@ ModelResults model_results(const Audit& audit, const OptionalArrays& inputs) {
   Bisection bisection(audit, trial, {});
   const std::vector<Checkpoint>& checkpoints = bisection.checkpoints();
   if (checkpoints.empty() || !fits(inputs, audit)) return {{.obstacle = "no graph takes these inputs"}};
-  std::size_t first = checkpoints.size() - 1;
+  CheckpointId first = bisection.last_checkpoint();
   while (!bisection.starts_anew(first) && checkpoints[first].kind != Checkpoint::Kind::pytorch) --first;
   const bool is_pytorch = checkpoints[first].kind == Checkpoint::Kind::pytorch;
   return {bisection.results(first), is_pytorch ? Yardstick::pytorch : Yardstick::exported_graph,
@@ -215,7 +216,7 @@ OptionalArrays as_arguments(const Method& method, const Inputs& inputs) {
   return arguments;
 }
 
-std::optional<Inputs> example_inputs(const Trace& trace, std::size_t lane, const Method& method) {
+std::optional<Inputs> example_inputs(const Trace& trace, LaneId lane, const Method& method) {
   const Example* example = example_of(trace, lane);
   if (example == nullptr) return std::nullopt;
   Inputs inputs = as_program_inputs(example->inputs);

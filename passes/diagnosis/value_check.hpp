@@ -22,13 +22,13 @@ struct KnownRun {
 struct ValueReport {
   std::vector<Finding> findings;
   /// On the run's inputs: the pass after which an operator rejects its arguments for good.
-  std::optional<std::size_t> breaking_link;
+  std::optional<LinkId> breaking_link;
   bool export_rejects_inputs = false;  ///< The run's. PyTorch would have refused them too.
   std::vector<Array> results;          ///< The last graph's, for a compile with no program.
 
   Yardstick yardstick = Yardstick::none;
   /// The links from the first up to the second lie between graphs that were run.
-  std::pair<std::size_t, std::size_t> compared_links;
+  std::pair<LinkId, LinkId> compared_links;
   bool has_compared_program = false;
 };
 
@@ -51,6 +51,6 @@ ModelResults model_results(const Audit& audit, const OptionalArrays& inputs);
 OptionalArrays as_arguments(const Method& method, const Inputs& inputs);
 
 /// The inputs that the model was exported with, if the trace holds all of them.
-std::optional<Inputs> example_inputs(const Trace& trace, std::size_t lane, const Method& method);
+std::optional<Inputs> example_inputs(const Trace& trace, LaneId lane, const Method& method);
 
 }  // namespace dimscope

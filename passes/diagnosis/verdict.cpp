@@ -1,6 +1,7 @@
 #include "passes/diagnosis/verdict.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -31,10 +32,21 @@ int badness(Verdict verdict) {
   return verdict == Verdict::wrong ? 2 : verdict == Verdict::unknown ? 1 : 0;
 }
 
-Verdict verdict_for(const Finding& finding) {
+Verdict verdict_for(const Observation& finding) {
   if (finding.severity == Severity::error) return verdict_for(finding.kind);
   return finding.kind == FindingKind::unchecked ? Verdict::unknown : Verdict::ok;
 }
+
+/// Whether it may be about the whole file or script.
+bool is_general(const Finding& finding) {
+  const bool is_shared =
+      finding.step || finding.kind == FindingKind::unchecked || finding.kind == FindingKind::load_refused;
+  return is_shared && !finding.instruction && finding.operands.empty();
+}
+
+using Topic = std::tuple<FindingKind, std::optional<StepId>, std::optional<NodeId>, std::string>;
+
+Topic topic_of(const Finding& finding) { return {finding.kind, finding.step, finding.node_id, finding.unchecked}; }
 
 void add_coverage(Coverage& whole, const Coverage& part) {
   whole.yardstick = std::min(whole.yardstick, part.yardstick);
@@ -46,7 +58,7 @@ void add_coverage(Coverage& whole, const Coverage& part) {
 
 }  // namespace
 
-bool stops_the_work(const Finding& finding) { return verdict_for(finding) == Verdict::error; }
+bool stops_the_work(const Observation& finding) { return verdict_for(finding) == Verdict::error; }
 
 void settle_verdict(Diagnosis& diagnosis) {
   sort_findings(diagnosis.findings);
@@ -71,14 +83,12 @@ Diagnosis combine(std::vector<Diagnosis> methods) {
   }
   // What is amiss with the whole file or script comes up in each method.
   std::rotate(methods.begin(), worst, worst + 1);
-  std::set<std::tuple<FindingKind, std::optional<std::size_t>, std::string>> seen;
-  for (Diagnosis& method : methods) {
-    const bool is_first = &method == methods.data();
-    for (Finding& finding : method.findings) {
-      const bool is_general = !finding.instruction && finding.operands.empty();
-      const bool is_new = !is_general || seen.emplace(finding.kind, finding.step, finding.message).second;
-      if (is_new || is_first) whole.findings.push_back(std::move(finding));
+  std::set<Topic> earlier;
+  for (const Diagnosis& method : methods) {
+    for (const Finding& finding : method.findings) {
+      if (!is_general(finding) || !earlier.contains(topic_of(finding))) whole.findings.push_back(finding);
     }
+    for (const Finding& finding : method.findings | std::views::filter(is_general)) earlier.insert(topic_of(finding));
   }
   sort_findings(whole.findings);
   return whole;
@@ -96,9 +106,10 @@ void add_finding(Diagnosis& diagnosis, Finding finding) {
 std::optional<Finding> doubt_release(Release release) {
   if (is_modelled(release)) return std::nullopt;
   const Release nearest = nearest_modelled(release);
-  return unchecked_finding(to_string(release), fmt::format("we do not model ExecuTorch {}; what we say of its runtime "
-                                                           "follows the rules of {}.{}, the nearest that we do",
-                                                           to_string(release), nearest.major, nearest.minor));
+  return Finding{
+      left_unchecked(to_string(release), fmt::format("we do not model ExecuTorch {}; what we say of its runtime "
+                                                     "follows the rules of {}.{}, the nearest that we do",
+                                                     to_string(release), nearest.major, nearest.minor))};
 }
 
 }  // namespace dimscope

@@ -9,7 +9,7 @@
 namespace dimscope {
 
 /// Whether the finding is an error that stops the compile or the run, and not a wrong value.
-bool stops_the_work(const Finding& finding);
+bool stops_the_work(const Observation& finding);
 
 /// Sorts the findings, and makes the verdict of one method agree with them. A refusal by the runtime stands.
 void settle_verdict(Diagnosis& diagnosis);

@@ -5,6 +5,7 @@
 #include "model/formats/bpte.hpp"
 #include "model/formats/pte.hpp"
 #include "passes/diagnose.hpp"
+#include "passes/diagnosis/explain.hpp"
 #include "passes/diagnosis/value_check.hpp"
 #include "passes/diagnosis/verdict.hpp"
 #include "passes/repair/mending.hpp"
@@ -39,7 +40,7 @@ class Verification {
     } else {
       run_calls(run_, calls_);
     }
-    diagnosis_ = run_.diagnosis();
+    diagnosis_ = explain(run_.prediction(), written.methods[index], target_);
     diagnosis_.coverage = {.yardstick = Yardstick::reference_run, .inputs = kind};
   }
 
@@ -68,7 +69,7 @@ class Verification {
   }
 
   std::optional<std::string> against_model() {
-    const Graph& last = compile_->audit.snapshot(compile_->audit.last_state());
+    const Graph& last = compile_->audit.snapshot(compile_->audit.last_snapshot());
     // A graph knows nothing of what earlier calls left in the buffers.
     if (calls_.size() > 1) return against_original();
     const ModelResults model = model_results(compile_->audit, as_arguments(before_, calls_.front()));
@@ -77,7 +78,7 @@ class Verification {
                                     : model.results.unchecked.empty() ? unchecked::passes
                                                                       : model.results.unchecked;
       diagnosis_.findings.push_back(
-          unchecked_finding(name, "we cannot tell whether the program gives PyTorch's results"));
+          {left_unchecked(name, "we cannot tell whether the program gives PyTorch's results")});
       return std::nullopt;
     }
     Evaluation got;
@@ -142,7 +143,7 @@ Repair fix_program(const Document& document, const RepairRequest& request) {
   if (!diagnosis.has_error()) diagnosis = check_document(document, request.method, request.target);
   if (!diagnosis.has_error()) {
     add_finding(diagnosis,
-                {.kind = FindingKind::silently_wrong, .severity = Severity::error, .message = repair.error()});
+                {{.kind = FindingKind::silently_wrong, .severity = Severity::error, .message = repair.error()}});
   }
   return {.remarks = {repair.error()}, .diagnosis = std::move(diagnosis)};
 }

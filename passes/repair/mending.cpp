@@ -5,6 +5,7 @@
 
 #include "model/base/error.hpp"
 #include "passes/diagnosis/detect/dynamic_sizes.hpp"
+#include "passes/diagnosis/wording/remarks.hpp"
 #include "runtime/check.hpp"
 #include "runtime/contract/registration.hpp"
 
@@ -91,8 +92,8 @@ std::optional<std::string> Mending::obstacle(const Program& program) const {
     const auto because = [&](std::string_view reason) {
       return fmt::format("cannot repair {}: {}", method.name, reason);
     };
-    const Diagnosis check = check_method(program, method, request_.target);
-    if (check.has_error()) return because("no choice of dim orders ends this: " + check.findings.front().message);
+    const Prediction check = check_method(program, method, request_.target);
+    if (check.has_error()) return because("no choice of dim orders ends this: " + check.faults.front().message);
     if (changes_.empty()) continue;
 
     const TracedCompile* compile = compile_of(index);
@@ -101,8 +102,10 @@ std::optional<std::string> Mending::obstacle(const Program& program) const {
       return because("this would remain: " + errors.front().message);
     }
     if (compile != nullptr || request_.trusts_weights) continue;
-    if (const auto doubt = doubt_weight_order(document_.program->methods[index], request_.target.release)) {
-      return because(doubt->message + "; fix a trace of the compile, or pass --allow-unchecked=weights");
+    const Method& original = document_.program->methods[index];
+    if (const auto weight = weight_in_doubt(original, request_.target.release)) {
+      return because(word_weight_in_doubt(original, *weight).message +
+                     "; fix a trace of the compile, or pass --allow-unchecked=weights");
     }
   }
   return std::nullopt;

@@ -4,6 +4,7 @@
 #include "model/base/text.hpp"
 #include "model/formats/pte.hpp"
 #include "passes/diagnose.hpp"
+#include "passes/diagnosis/explain.hpp"
 #include "passes/repair/excerpt.hpp"
 #include "passes/repair/repair.hpp"
 #include "runtime/check.hpp"
@@ -41,10 +42,11 @@ class Reducer {
   Repair reduce() && {
     run_.start(inputs_);
     run_.finish();
-    Diagnosis diagnosis = run_.diagnosis();
-    if (!diagnosis.has_error()) diagnosis = check_method(program_, method_, target_);
+    Prediction prediction = run_.prediction();
+    if (!prediction.has_error()) prediction = check_method(program_, method_, target_);
+    const Diagnosis diagnosis = explain(prediction, method_, target_);
     if (!diagnosis.has_error()) return {.remarks = {"there is no fault to reduce"}, .diagnosis = diagnosis};
-    fault_ = diagnosis.findings.front();
+    fault_ = prediction.faults.front();
     if (fault_.instruction && *fault_.instruction < std::ssize(method_.instructions)) {
       if (std::optional<Repair> reduced = cut_down(*fault_.instruction)) return std::move(*reduced);
     }
@@ -83,11 +85,12 @@ class Reducer {
     Run run(written, written.methods[0], {.target = target_});
     run.start({.items = inputs.items, .are_invented = inputs.are_invented});
     run.finish();
-    repair.diagnosis = run.diagnosis();
-    const auto is_the_fault = [&](const Finding& finding) {
-      return finding.severity == Severity::error && finding.kind == fault_.kind && finding.op == fault_.op;
+    const Prediction prediction = run.prediction();
+    const auto is_the_fault = [&](const Fault& fault) {
+      return fault.severity == Severity::error && fault.kind == fault_.kind && fault.op == fault_.op;
     };
-    if (std::ranges::none_of(repair.diagnosis.findings, is_the_fault)) return std::nullopt;
+    if (std::ranges::none_of(prediction.faults, is_the_fault)) return std::nullopt;
+    repair.diagnosis = explain(prediction, written.methods[0], target_);
 
     for (const Inputs::Item& item : inputs.items) {
       repair.inputs[fmt::format("input{}", repair.inputs.size())] = item.array;
@@ -104,7 +107,7 @@ class Reducer {
   Dataflow flow_;
   Inputs inputs_;
   Run run_;
-  Finding fault_;
+  Fault fault_;
 };
 
 }  // namespace

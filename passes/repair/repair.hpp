@@ -26,7 +26,7 @@ struct RepairRequest {
   Target target;
   std::vector<Inputs> calls;    ///< For the default method. With none, the file's own inputs or made-up ones serve.
   bool keeps_bundle = false;    ///< A .bpte stays one.
-  bool trusts_weights = false;  ///< Though a bare .pte's may be misordered. See `doubt_weight_order`.
+  bool trusts_weights = false;  ///< Though a bare .pte's may be misordered. See `weight_in_doubt`.
 };
 
 /// Repairs layout faults and the memory plan in the named method, or with no name in all, and restores the weights that

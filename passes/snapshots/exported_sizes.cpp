@@ -39,15 +39,15 @@ bool is_dynamic(const TensorVal& val, std::size_t dim) {
 }
 
 SizeRange range_of(const History& history, const std::string& symbol) {
-  const std::size_t state = exported_state(history);
-  if (state == 0 || !history.step(state - 1).ranges.contains(symbol)) return {.least = assumed_least};
-  return history.step(state - 1).ranges.at(symbol);
+  const SnapshotId at = exported_snapshot(history);
+  if (at == 0 || !history.step(link_into(at)).ranges.contains(symbol)) return {.least = assumed_least};
+  return history.step(link_into(at)).ranges.at(symbol);
 }
 
 bool export_froze(const History& history, const Node& input, std::size_t dim) {
-  const std::size_t state = exported_state(history);
-  if (state == 0 || !history.step(state - 1).frozen.contains(input.name)) return false;
-  return std::ranges::contains(history.step(state - 1).frozen.at(input.name), static_cast<std::int64_t>(dim));
+  const SnapshotId at = exported_snapshot(history);
+  if (at == 0 || !history.step(link_into(at)).frozen.contains(input.name)) return false;
+  return std::ranges::contains(history.step(link_into(at)).frozen.at(input.name), static_cast<std::int64_t>(dim));
 }
 
 class BreachFinder {
@@ -83,11 +83,11 @@ class BreachFinder {
 
 }  // namespace
 
-std::size_t exported_state(const History& history) {
-  for (std::size_t link = history.link_count(); link-- > 0;) {
-    if (history.step(link).kind == StepKind::exporter && history.snapshot(link + 1).size() > 0) return link + 1;
+SnapshotId exported_snapshot(const History& history) {
+  for (const LinkId link : history.links() | std::views::reverse) {
+    if (history.step(link).kind == StepKind::exporter && history.snapshot(end_of(link)).size() > 0) return end_of(link);
   }
-  return 0;
+  return {};
 }
 
 std::vector<const Node*> user_inputs(const Graph& graph) {
@@ -101,7 +101,7 @@ std::vector<const Node*> user_inputs(const Graph& graph) {
 std::optional<std::vector<Dims>> least_sizes(const History& history) {
   std::vector<Dims> all;
   bool has_shrunk = false;
-  for (const Node* input : user_inputs(history.snapshot(exported_state(history)))) {
+  for (const Node* input : user_inputs(history.snapshot(exported_snapshot(history)))) {
     const TensorVal* val = input->val.tensor();
     Dims& sizes = all.emplace_back(val == nullptr ? Dims() : val->sizes);
     for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
@@ -120,7 +120,7 @@ std::optional<std::vector<Dims>> least_sizes(const History& history) {
 }
 
 std::optional<SizeBreach> first_breach(const History& history, const std::vector<Dims>& sizes) {
-  const std::vector<const Node*> inputs = user_inputs(history.snapshot(exported_state(history)));
+  const std::vector<const Node*> inputs = user_inputs(history.snapshot(exported_snapshot(history)));
   if (inputs.size() != sizes.size()) return std::nullopt;
   BreachFinder finder(history);
   for (const auto& [input, given] : std::views::zip(inputs, sizes)) {
@@ -134,20 +134,20 @@ std::optional<SizeBreach> first_breach(const History& history, const std::vector
 }
 
 std::optional<Freezing> find_freezing(const History& history, const std::vector<Dims>& sizes) {
-  const std::size_t exported = exported_state(history);
+  const SnapshotId exported = exported_snapshot(history);
   const std::vector<const Node*> inputs = user_inputs(history.snapshot(exported));
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const TensorVal* val = inputs[i]->val.tensor();
-    const auto is_dynamic_in = [&](std::size_t state, std::size_t dim) {
-      const Node* node = history.state(state).find(inputs[i]->id);
+    const auto is_dynamic_in = [&](SnapshotId at, std::size_t dim) {
+      const Node* node = history.flat(at).find(inputs[i]->id);
       return node == nullptr || node->val.tensor() == nullptr || is_dynamic(*node->val.tensor(), dim);
     };
     for (std::size_t dim = 0; val != nullptr && dim < val->sizes.size(); ++dim) {
       if (i < sizes.size() && dim < sizes[i].size() && sizes[i][dim] == val->sizes[dim]) continue;
-      if (export_froze(history, *inputs[i], dim)) return Freezing{exported - 1, inputs[i], dim};
-      if (!is_dynamic_in(exported, dim) || is_dynamic_in(history.last_state(), dim)) continue;
-      std::size_t link = history.last_state() - 1;
-      while (!is_dynamic_in(link, dim)) --link;
+      if (export_froze(history, *inputs[i], dim)) return Freezing{link_into(exported), inputs[i], dim};
+      if (!is_dynamic_in(exported, dim) || is_dynamic_in(history.last_snapshot(), dim)) continue;
+      LinkId link = link_into(history.last_snapshot());
+      while (!is_dynamic_in(start_of(link), dim)) --link;
       return Freezing{link, inputs[i], dim};
     }
   }

@@ -10,8 +10,8 @@
 
 namespace dimscope {
 
-/// The state that the lane's last export left. A quantized model is exported twice.
-std::size_t exported_state(const History& history);
+/// The snapshot that the lane's last export left. A quantized model is exported twice.
+SnapshotId exported_snapshot(const History& history);
 
 /// The placeholders that stand for the caller's arguments.
 std::vector<const Node*> user_inputs(const Graph& graph);
@@ -37,7 +37,7 @@ std::optional<SizeBreach> first_breach(const History& history, const std::vector
 
 /// A link after which an input's dim that was asked to be dynamic has one size for good.
 struct Freezing {
-  std::size_t link = 0;
+  LinkId link;
   const Node* input = nullptr;
   std::size_t dim = 0;
 };

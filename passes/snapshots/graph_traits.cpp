@@ -67,6 +67,15 @@ bool is_active_dropout(const Node& node) {
   return train != nullptr && *train != Argument{false} && !drops_none;
 }
 
+std::vector<const Node*> active_dropouts(const Graph& graph) {
+  std::vector<const Node*> found;
+  for (const NodePtr& node : graph.nodes()) {
+    if (is_active_dropout(*node)) found.push_back(node.get());
+  }
+  for (const auto& [name, inner] : graph.subgraphs()) found.append_range(active_dropouts(*inner));
+  return found;
+}
+
 std::size_t count_appended_weights(const Graph& graph) {
   const Node* output = graph.output();
   const std::vector<NodeId> results = output == nullptr ? std::vector<NodeId>() : output->inputs();

@@ -21,6 +21,9 @@ bool takes_argument(const Node& node);
 /// Whether the node is a dropout in training mode, with a share to drop.
 bool is_active_dropout(const Node& node);
 
+/// Those of the graph, and of the graphs inside it.
+std::vector<const Node*> active_dropouts(const Graph& graph);
+
 /// How many of the last results are the weights that ExecuTorch returns beside a training graph's gradients.
 std::size_t count_appended_weights(const Graph& graph);
 

@@ -5,8 +5,6 @@
 #include <string_view>
 #include <unordered_set>
 
-#include "model/base/text.hpp"
-
 namespace dimscope {
 namespace {
 
@@ -18,11 +16,6 @@ void gather_nodes(const Graph& graph, std::vector<NodePtr>& nodes, std::unordere
     if (inner != nullptr && !is_delegated) gather_nodes(*inner, nodes, seen);
     nodes.push_back(node);
   }
-}
-
-std::string describe_edit(const SourceLine& line) {
-  const bool is_named = !line.function.empty() && !line.function.starts_with('<');  // Not <module> or <lambda>.
-  return is_named ? fmt::format("an edit by {}() outside any pass", line.function) : "an edit outside any pass";
 }
 
 GraphPtr with_branches(const GraphPtr& graph) {
@@ -42,75 +35,55 @@ bool same_but_for_nodes(const Argument& a, const Argument& b) {
 
 }  // namespace
 
-History::History(const Trace& trace, std::size_t lane) : trace_(&trace), lane_(lane), links_(trace.history(lane)) {
-  states_.push_back(links_.empty() ? std::make_shared<const Graph>() : with_branches(links_.front().before));
-  for (const Link& link : links_) {
-    states_.push_back(link.after == link.before ? states_.back() : with_branches(link.after));
-  }
-  for (std::size_t i = 0; i < trace.steps.size(); ++i) {
-    if (trace.steps[i].lane == lane && trace.steps[i].kind != StepKind::stage) passes_.push_back(i);
+History::History(const Trace& trace, LaneId lane) : trace_(&trace), lane_(lane), links_(trace.history(lane)) {
+  flat_.push_back(links_.empty() ? std::make_shared<const Graph>() : with_branches(links_.front().before));
+  for (const Link& link : links_) flat_.push_back(link.after == link.before ? flat_.back() : with_branches(link.after));
+  for (const StepId step : trace.step_ids()) {
+    if (trace.steps[step].lane == lane && trace.steps[step].kind != StepKind::stage) passes_.push_back(step);
   }
 }
 
 const Graph& History::first_graph() const {
-  std::size_t first = 0;
-  while (first < last_state() && snapshot(first).size() == 0) ++first;
+  SnapshotId first;
+  while (first < last_snapshot() && snapshot(first).size() == 0) ++first;
   return snapshot(first);
 }
 
-const Graph& History::snapshot(std::size_t state) const {
-  if (links_.empty()) return *states_.front();
-  return state == 0 ? *links_.front().before : *links_[state - 1].after;
+const Graph& History::snapshot(SnapshotId at) const {
+  if (links_.empty()) return *flat_.front();
+  return at == SnapshotId() ? *links_.front().before : *links_[link_into(at)].after;
 }
 
-bool History::is_start(std::size_t link) const { return state(link).size() == 0; }
+bool History::is_users(LinkId link) const { return !is_start(link) && dimscope::is_users(step(link)); }
 
-bool History::is_users(std::size_t link) const { return !is_start(link) && dimscope::is_users(step(link)); }
-
-std::string History::describe_step(std::size_t index) const {
-  const Step& step = trace_->steps[index];
-  if (step.kind == StepKind::outside && !step.parent) return describe_edit(step.defined_at);
-  if (step.kind == StepKind::stage) return step.name;
-  const Lane& lane = trace_->lanes[lane_];
-  return fmt::format("{} (pass {} of {}{})", step.name, std::ranges::lower_bound(passes_, index) - passes_.begin() + 1,
-                     passes_.size(), lane.kind == LaneKind::partition ? " in " + lane.name : "");
-}
-
-const Node* History::ancestor(NodeId id, std::size_t earlier) const {
-  const Node* node = state(last_state()).find(id);
-  for (std::size_t at = last_state(); node != nullptr && at-- > earlier;) {
-    const Node* same = state(at).find(node->id);
-    node = same != nullptr || node->origins.empty() ? same : state(at).find(node->origins.front());
+const Node* History::ancestor(NodeId id, SnapshotId earlier) const {
+  const Node* node = last_graph().find(id);
+  for (SnapshotId at = last_snapshot(); node != nullptr && at > earlier; --at) {
+    const Graph& graph = flat(at.previous());
+    const Node* same = graph.find(node->id);
+    node = same != nullptr || node->origins.empty() ? same : graph.find(node->origins.front());
   }
   return node;
 }
 
-std::optional<std::size_t> History::users_last_edit(NodeId id, std::size_t from) const {
-  for (std::size_t link = from; link-- > 0;) {
-    const Node* after = state(link + 1).find(id);
-    if (after == nullptr) break;
-    const Node* before = state(link).find(id);
-    if (is_users(link) && (before == nullptr || !same_operation(*before, *after))) return link;
-    if (before == nullptr && !after->origins.empty()) id = after->origins.front();
+std::optional<LinkId> History::users_last_edit(NodeId id, SnapshotId at) const {
+  for (const LinkId link : links_back_from(at)) {
+    const Node* node = after(link).find(id);
+    if (node == nullptr) break;
+    const Node* old = before(link).find(id);
+    if (is_users(link) && (old == nullptr || !same_operation(*old, *node))) return link;
+    if (old == nullptr && !node->origins.empty()) id = node->origins.front();
   }
   return std::nullopt;
 }
 
-std::optional<std::size_t> History::users_pass_over_specs() const {
-  std::optional<std::size_t> found;
-  for (std::size_t link = link_count(); link-- > 0;) {
+std::optional<LinkId> History::users_pass_over_specs() const {
+  std::optional<LinkId> found;
+  for (const LinkId link : links_back_from(last_snapshot())) {
     if (step(link).name == spec_prop_pass) return found;
     if (is_users(link) && (!found || (is_idle(*found) && !is_idle(link)))) found = link;
   }
   return std::nullopt;
-}
-
-void History::blame(Finding& finding, std::size_t link, std::optional<NodeId> id) const {
-  blame_step(finding, *trace_, step_index(link));
-  const Node* node = id ? state(link + 1).find(*id) : nullptr;
-  if (node == nullptr) return;
-  point_at(finding, *node);
-  if (!finding.pass_source.known() && state(link).find(*id) == nullptr) finding.pass_source = node->made_at;
 }
 
 bool is_users(const Step& step) {
@@ -118,39 +91,16 @@ bool is_users(const Step& step) {
   return step.kind == StepKind::outside && !step.parent;
 }
 
-bool is_within(const Trace& trace, std::size_t step, std::size_t outer) {
-  std::optional<std::size_t> current = step;
+bool is_within(const Trace& trace, StepId step, StepId outer) {
+  std::optional<StepId> current = step;
   while (current && *current > outer) current = trace.steps[*current].parent;
   return current == outer;
-}
-
-void blame_step(Finding& finding, const Trace& trace, std::size_t step) {
-  finding.step = step;
-  finding.pass = trace.steps[step].name;
-  finding.pass_source = trace.steps[step].defined_at;
-}
-
-void point_at(Finding& finding, const Node& node) {
-  finding.node = node.name;
-  finding.node_id = node.id;
-  if (finding.op.empty() && node.kind == NodeKind::call) finding.op = node.target;
-  // A strict export of a bare nn.Sequential leaves only frames of torch's own tracer.
-  if (node.source.known() && !node.source.file.starts_with("torch/_")) finding.source = node.source;
 }
 
 bool same_operation(const Node& a, const Node& b) {
   const auto same = [](const NamedArgument& x, const NamedArgument& y) { return same_but_for_nodes(x.value, y.value); };
   if (a.kind != NodeKind::call) return a.kind == b.kind;
   return a.target == b.target && std::ranges::equal(a.args, b.args, same);
-}
-
-std::string some_of(std::vector<std::string> names) {
-  constexpr std::size_t shown = 4;
-  if (const std::size_t count = names.size(); count > shown + 1) {
-    names.resize(shown);
-    names.push_back(fmt::format("{} more", count - shown));
-  }
-  return listed(names);
 }
 
 }  // namespace dimscope

@@ -74,7 +74,7 @@ OptionalArrays normal_inputs(const History& history, double sign) {
 
 }  // namespace
 
-const Example* example_of(const Trace& trace, std::size_t lane) {
+const Example* example_of(const Trace& trace, LaneId lane) {
   for (const Step& step : trace.steps | std::views::reverse) {
     if (step.lane == lane && step.example) return step.example.get();
   }

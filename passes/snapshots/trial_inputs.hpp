@@ -12,7 +12,7 @@
 namespace dimscope {
 
 /// The example inputs of the lane's last export. Null if the trace has none.
-const Example* example_of(const Trace& trace, std::size_t lane);
+const Example* example_of(const Trace& trace, LaneId lane);
 
 /// Whether the lane's graphs take these dtypes and sizes. A dynamic dim takes any size.
 bool fits(const OptionalArrays& inputs, const History& history);

@@ -35,7 +35,7 @@ std::optional<GuardFailure> first_failed_guard(const Contract& contract, const C
     try {
       if (guard->passes(call, rule)) continue;
     } catch (const Refusal& refusal) {
-      return GuardFailure{guard, refusal};
+      return GuardFailure{guard, refusal, true};
     }
     const auto kind = guard->aborts ? Refusal::Kind::abort : Refusal::Kind::error;
     return GuardFailure{guard, Refusal(kind, guard->code, guard->rule)};

@@ -23,6 +23,7 @@ Contract contract_of(const Kernel& kernel, const Target& target);
 struct GuardFailure {
   const Guard* guard = nullptr;
   Refusal refusal;
+  bool is_explained = false;  ///< The guard gave a more exact reason than its rule.
 };
 
 /// With `only_layouts`, skips guards that may read arguments other than dim orders.

@@ -33,7 +33,7 @@ CallStep::CallStep(MachineState& state, Binding& binding)
     : state(state),
       binding(binding),
       callee(*state.loaded->callee_at(state.position)),
-      findings{*state.loaded, state.position, binding, state.prober} {}
+      faults{*state.loaded, state.position, binding, state.prober} {}
 
 bool CallStep::can_compute() const {
   return state.with_data && !state.has_guessed && binding.has_data && binding.numbers == Certainty::exact;
@@ -43,46 +43,56 @@ bool CallStep::is_speculative() const {
   return binding.numbers != Certainty::exact || (binding.has_dynamic_tensor && !can_compute() && !state.knows_sizes);
 }
 
-std::string CallStep::key_for(std::string_view reason) const {
-  const ValueIndex origin = binding.layout_origin();
-  return fmt::format("{} {} {}", callee.name, reason, origin != no_value ? origin : -1 - instruction());
+FaultKey CallStep::key_for(const void* clause, FaultKey::Site site) const {
+  const ValueIndex origin = clause != nullptr ? binding.layout_origin() : no_value;
+  return {site, origin != no_value ? origin : -1 - instruction(), callee.name, clause};
 }
 
 void CallStep::report_unchecked(std::string_view reason) { report_unchecked(without_overload(callee.name), reason); }
 
 void CallStep::report_unchecked(std::string_view name, std::string_view reason) {
   record.status = InstructionStatus::unchecked;
-  state.log.report(fmt::format("{} {}", callee.name, reason), instruction(), Effect::none, [&] {
-    Finding finding = not_checked(name, instruction_name(state.loaded->method, state.position) + ",", reason);
-    place(finding, state.loaded->method, state.position);
-    return finding;
+  const FaultKey key{FaultKey::Site::unchecked_call, name == unchecked::inputs ? 1 : 0, callee.name};
+  state.log.report(key, instruction(), Effect::none, [&] {
+    Fault fault = not_checked(name, instruction_name(state.loaded->method, state.position) + ",", reason);
+    place(fault, state.loaded->method, state.position);
+    return fault;
   });
 }
 
-void CallStep::report(const Refusal& refusal, const std::function<Finding()>& describe) {
+void CallStep::report(const Refusal& refusal, const Guard* guard, const std::function<Fault()>& describe) {
   if (refusal.kind == Refusal::Kind::unknown) return report_unchecked(refusal.what());
   if (trigger != Trigger::program && state.are_inputs_invented) {
     return report_unchecked(unchecked::inputs,
                             fmt::format("it does not take our made-up inputs ({}); give real ones", refusal.what()));
   }
   const bool stops = refusal.kind != Refusal::Kind::out_of_bounds;
-  state.log.report(key_for(refusal.what()), instruction(), effect_of(refusal), [&] {
-    Finding finding = describe();
-    finding.trigger = trigger;
-    return finding;
+  state.log.report(key_for(guard), instruction(), effect_of(refusal), [&] {
+    Fault fault = describe();
+    fault.trigger = trigger;
+    if (is_misaddressed) fault.broken = Broken::layout;
+    return fault;
   });
   record.status = stops ? InstructionStatus::refused : InstructionStatus::wrong;
 }
 
-void CallStep::report_wrong(std::string_view reason, const std::function<Finding()>& describe) {
-  taint = state.log.merge(taint, state.log.report(key_for(reason), instruction(), Effect::spoils, describe));
+void CallStep::report_wrong(const void* clause, const std::function<Fault()>& describe) {
+  taint = state.log.merge(taint, state.log.report(key_for(clause), instruction(), Effect::spoils, describe));
   record.status = InstructionStatus::wrong;
 }
 
-std::optional<Shapes> CallStep::wrong_sizes() const {
+std::optional<Misaddressing> CallStep::addressed(const Call& call) {
+  const bool was_misaddressed = std::exchange(is_misaddressed, true);
+  std::optional<Misaddressing> real = misaddress(callee.contract, call);
+  is_misaddressed = was_misaddressed || real;
+  return real;
+}
+
+std::optional<Shapes> CallStep::wrong_sizes() {
   if (!callee.kernel->infer_real || is_past_failure || !binding.has_dynamic_tensor) return std::nullopt;
   Shapes real = callee.kernel->infer_real(binding.call);
   if (real == callee.kernel->infer(binding.call)) return std::nullopt;
+  is_misaddressed = true;
   auto shape = real.begin();
   for (const BoundTensor& tensor : binding.tensors) {
     if (tensor.is_written) check_resize(*this, tensor, (shape++)->sizes);
@@ -104,13 +114,13 @@ const Quirk* CallStep::uncleared_leftovers() {
     has_elements = has_elements || out.numel() > 0;
   }
   if (!has_elements) return nullptr;
-  state.log.report("uncleared " + callee.name, instruction(), Effect::none, [&] {
-    Finding finding = findings.follows_quirk(**found);
-    finding.kind = FindingKind::unwritten_read;
-    finding.severity = Severity::warning;
-    finding.message = fmt::format("{}, is right only in a first call on zeroed arenas",
-                                  instruction_name(state.loaded->method, state.position));
-    return finding;
+  state.log.report({FaultKey::Site::uncleared, 0, callee.name}, instruction(), Effect::none, [&] {
+    Fault fault = faults.follows_quirk(**found);
+    fault.kind = FindingKind::unwritten_read;
+    fault.severity = Severity::warning;
+    fault.message = fmt::format("{}, is right only in a first call on zeroed arenas",
+                                instruction_name(state.loaded->method, state.position));
+    return fault;
   });
   return nullptr;
 }

@@ -33,7 +33,7 @@ class Execution {
       binding_.bind(*callee_.schema, args_, starts_afresh(), memory_, state_.position, state_.log);
       step_.taint = binding_.taint;
       if (step_.taint != Taint::none) step_.record.status = InstructionStatus::affected;
-      // A bad view or overwritten bytes are found on reading them, and the finding names this instruction.
+      // A bad view or overwritten bytes are found on reading them, and the fault names this instruction.
       if (state_.log.spoiling_faults() > known_faults) step_.record.status = InstructionStatus::wrong;
       if (!state_.only_sizes) check_guards();
       if (callee_.kernel->compute_scalar) {
@@ -45,7 +45,7 @@ class Execution {
       }
     } catch (const Refusal& refusal) {
       if (step_.record.status != InstructionStatus::refused) {
-        step_.report(refusal, [&] { return step_.findings.refuses(refusal); });
+        step_.report(refusal, nullptr, [&] { return step_.faults.refuses(refusal); });
       }
       write_unknowns();
     }
@@ -65,7 +65,7 @@ class Execution {
     const auto failure = first_failed_guard(callee_.contract, binding_.call, state_.loaded->target.rule, only_layouts);
     if (!failure) return;
     if (failure->refusal.kind == Refusal::Kind::unknown && !step_.can_compute()) return;
-    step_.report(failure->refusal, [&] { return step_.findings.guard_fails(*failure); });
+    step_.report(failure->refusal, failure->guard, [&] { return step_.faults.guard_fails(*failure); });
     step_.is_past_failure = true;
   }
 
@@ -115,7 +115,7 @@ class Execution {
     const Quirk* quirk = quirks.followed;
     if (quirk != nullptr && !step_.is_speculative() &&
         result.faithful != callee_.kernel->compute_scalar(binding_.call)) {
-      step_.report_wrong(quirk->name, [&] { return step_.findings.follows_quirk(*quirk); });
+      step_.report_wrong(quirk, [&] { return step_.faults.follows_quirk(*quirk); });
     }
     if (result.faithful != result.reference) result.taint = step_.taint;
     memory_.set_number(args_[count], result);
@@ -174,8 +174,8 @@ class Execution {
   void check_self_overlap() {
     const auto overlap = find_self_overlap(binding_, memory_, *callee_.kernel);
     if (!overlap || step_.is_past_failure) return;
-    state_.log.report(fmt::format("self-overlap {}", step_.instruction()), step_.instruction(), FaultLog::Effect::none,
-                      [&] { return step_.findings.overwrites_operand(overlap->out, overlap->operand); });
+    state_.log.report({FaultKey::Site::self_overlap, step_.instruction()}, step_.instruction(), FaultLog::Effect::none,
+                      [&] { return step_.faults.overwrites_operand(overlap->out, overlap->operand); });
     step_.record.status = InstructionStatus::wrong;
   }
 

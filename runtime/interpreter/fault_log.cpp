@@ -27,10 +27,10 @@ Taint FaultLog::add_node(TaintNode node) {
   return static_cast<Taint>(nodes_.size() - 1);
 }
 
-Taint FaultLog::report(const std::string& key, std::optional<std::int32_t> instruction, Effect effect,
-                       const std::function<Finding()>& describe) {
+Taint FaultLog::report(const FaultKey& key, std::optional<std::int32_t> instruction, Effect effect,
+                       const std::function<Fault()>& describe) {
   if (!entry_of_key_.contains(key)) {
-    entries_.push_back({.finding = describe(), .effect = effect, .is_at_instruction = instruction.has_value()});
+    entries_.push_back({.fault = describe(), .effect = effect, .is_at_instruction = instruction.has_value()});
     if (effect == Effect::spoils) {
       entries_.back().taint = add_node({.entry = entries_.size() - 1});
       ++spoiling_faults_;
@@ -38,7 +38,7 @@ Taint FaultLog::report(const std::string& key, std::optional<std::int32_t> instr
     entry_of_key_[key] = entries_.size() - 1;
   }
   Entry& entry = entries_[entry_of_key_[key]];
-  if (instruction && instruction != entry.finding.instruction) entry.repeats.insert(*instruction);
+  if (instruction && instruction != entry.fault.instruction) entry.repeats.insert(*instruction);
   entry.is_settled = false;
   return entry.taint;
 }
@@ -73,13 +73,13 @@ void FaultLog::settle() {
 
 bool FaultLog::has_error() const {
   return std::ranges::any_of(
-      entries_, [](const Entry& entry) { return entry.finding.severity == Severity::error && !entry.is_harmless(); });
+      entries_, [](const Entry& entry) { return entry.fault.severity == Severity::error && !entry.is_harmless(); });
 }
 
 bool FaultLog::has_stop() const { return std::ranges::any_of(entries_, &Entry::stops); }
 
-Finding FaultLog::Entry::completed() const {
-  Finding complete = finding;
+Fault FaultLog::Entry::completed() const {
+  Fault complete = fault;
   if (!repeats.empty()) complete.consequences.push_back(describe_repeats(repeats));
   complete.consequences.insert(complete.consequences.end(), results.begin(), results.end());
   if (is_harmless()) {
@@ -89,27 +89,27 @@ Finding FaultLog::Entry::completed() const {
   return complete;
 }
 
-Diagnosis FaultLog::diagnosis(const std::string& method) const {
-  Diagnosis diagnosis;
+Prediction FaultLog::prediction(const std::string& method) const {
+  Prediction prediction;
   for (const Entry& entry : entries_) {
-    diagnosis.findings.push_back(entry.completed());
-    diagnosis.findings.back().method = method;
+    prediction.faults.push_back(entry.completed());
+    prediction.faults.back().method = method;
   }
 
   const auto stop = std::ranges::find_if(entries_, &Entry::stops);
-  const auto wrong = std::ranges::find(diagnosis.findings, Severity::error, &Finding::severity);
+  const auto wrong = std::ranges::find(prediction.faults, Severity::error, &Fault::severity);
   if (stop != entries_.end()) {
-    diagnosis.verdict = stop->effect == Effect::aborts ? Verdict::abort : Verdict::error;
-    diagnosis.error_code = stop->finding.error_code;
-    if (stop->is_at_instruction) diagnosis.instruction = stop->finding.instruction;
-  } else if (wrong != diagnosis.findings.end()) {
-    diagnosis.verdict = Verdict::wrong;
-    diagnosis.instruction = wrong->instruction;
-  } else if (std::ranges::contains(diagnosis.findings, FindingKind::unchecked, &Finding::kind)) {
-    diagnosis.verdict = Verdict::unknown;
+    prediction.verdict = stop->effect == Effect::aborts ? Verdict::abort : Verdict::error;
+    prediction.error_code = stop->fault.error_code;
+    if (stop->is_at_instruction) prediction.instruction = stop->fault.instruction;
+  } else if (wrong != prediction.faults.end()) {
+    prediction.verdict = Verdict::wrong;
+    prediction.instruction = wrong->instruction;
+  } else if (std::ranges::contains(prediction.faults, FindingKind::unchecked, &Fault::kind)) {
+    prediction.verdict = Verdict::unknown;
   }
-  sort_findings(diagnosis.findings);
-  return diagnosis;
+  std::ranges::stable_sort(prediction.faults, is_worse);
+  return prediction;
 }
 
 }  // namespace dimscope

@@ -12,27 +12,6 @@
 namespace dimscope {
 namespace {
 
-std::string short_name(Release release) { return fmt::format("{}.{}", release.major, release.minor); }
-
-/// "1.0 to 1.3 and 1.6".
-std::string describe_releases(const std::vector<std::size_t>& indices) {
-  const auto releases = known_releases();
-  std::vector<std::string> runs;
-  for (std::size_t first = 0, last = 0; first < indices.size(); first = ++last) {
-    while (last + 1 < indices.size() && indices[last + 1] == indices[last] + 1) ++last;
-    runs.push_back(short_name(releases[indices[first]]));
-    if (last > first) runs.back() += " to " + short_name(releases[indices[last]]);
-  }
-  return listed(runs);
-}
-
-std::string_view describe(Outcome outcome) {
-  if (outcome == Outcome::works) return "would run this instruction correctly";
-  if (outcome == Outcome::unknown) return "would accept these dim orders";
-  return outcome == Outcome::wrong ? "would run this instruction and return wrong values"
-                                   : "would refuse this instruction";
-}
-
 std::string_view describe_what_if(Outcome outcome) {
   if (outcome == Outcome::refused) return "refuse too";
   if (outcome == Outcome::unknown) return "accept these";
@@ -73,106 +52,109 @@ void mark_operands(std::vector<Operand>& operands, const Guard& guard, const Bin
 
 }  // namespace
 
-Finding KernelFindings::about_call(FindingKind kind, std::string message) const {
-  Finding finding{.kind = kind, .severity = Severity::error, .message = std::move(message)};
-  place(finding, loaded.method, instruction);
+Fault KernelFaults::about_call(FindingKind kind, std::string message) const {
+  Fault fault{{.kind = kind, .severity = Severity::error, .message = std::move(message)}};
+  place(fault, loaded.method, instruction);
   // A binding that was refused part-way has fewer tensors than its call.
   auto bound = binding.tensors.begin();
   binding.call.for_each_tensor([&](const Tensor& tensor, std::size_t parameter, int) {
     if (bound == binding.tensors.end() || bound->parameter != parameter) return;
-    finding.operands.push_back(operand_for(binding.name_of(*bound), tensor, bound->slot));
+    fault.operands.push_back(operand_for(binding.name_of(*bound), tensor, bound->slot));
     ++bound;
   });
-  return finding;
+  return fault;
 }
 
-Finding KernelFindings::refuses(const Refusal& refusal) const {
+Fault KernelFaults::refuses(const Refusal& refusal) const {
   const std::string runtime = runtime_name(loaded.target);
   const std::string where = instruction_name(loaded.method, instruction);
   const int code = static_cast<int>(refusal.code);
-  Finding finding;
+  Fault fault;
   if (refusal.kind == Refusal::Kind::error) {
-    finding = about_call(FindingKind::kernel_refuses,
-                         fmt::format("{} refuses {}, with {}", runtime, where, describe_error_code(code)));
-    finding.error_code = code;
+    fault = about_call(FindingKind::kernel_refuses,
+                       fmt::format("{} refuses {}, with {}", runtime, where, describe_error_code(code)));
+    fault.error_code = code;
   } else if (refusal.kind == Refusal::Kind::abort) {
-    finding = about_call(FindingKind::kernel_refuses, fmt::format("{} aborts at {}", runtime, where));
+    fault = about_call(FindingKind::kernel_refuses, fmt::format("{} aborts at {}", runtime, where));
   } else {
-    finding = about_call(FindingKind::silently_wrong,
-                         fmt::format("{} goes out of bounds at {}: it returns garbage or crashes", runtime, where));
+    fault = about_call(FindingKind::silently_wrong,
+                       fmt::format("{} goes out of bounds at {}: it returns garbage or crashes", runtime, where));
   }
-  finding.rule = refusal.what();
-  return finding;
+  fault.rule = refusal.what();
+  return fault;
 }
 
-Finding KernelFindings::guard_fails(const GuardFailure& failure) const {
+Fault KernelFaults::guard_fails(const GuardFailure& failure) const {
   const Guard& guard = *failure.guard;
-  Finding finding = refuses(failure.refusal);
-  mark_operands(finding.operands, guard, binding);
-  if (finding.rule == guard.rule && guard.test != Guard::Test::same_dim_order) {
-    finding.rule = "the kernel requires that " + guard.describe();
+  Fault fault = refuses(failure.refusal);
+  if (guard.is_about_layout()) fault.broken = Broken::layout;
+  mark_operands(fault.operands, guard, binding);
+  if (!failure.is_explained && guard.test != Guard::Test::same_dim_order) {
+    fault.rule = "the kernel requires that " + guard.describe();
   }
   if (guard.is_about_layout() && loaded.target.rule != LayoutRule::size1) {
     const Outcome outcome = predict(*callee().kernel, callee().contract, binding.call, LayoutRule::size1, prober);
-    finding.rule += fmt::format("; a size-1-aware rule would {}", describe_what_if(outcome));
+    fault.rule += fmt::format("; a size-1-aware rule would {}", describe_what_if(outcome));
   }
-  finding.next = other_runtimes();
-  return finding;
+  fault.elsewhere = other_runtimes();
+  return fault;
 }
 
-Finding KernelFindings::returns_wrong_values() const {
+Fault KernelFaults::returns_wrong_values() const {
   return about_call(FindingKind::silently_wrong,
                     fmt::format("{} returns wrong values from {}, with no error", runtime_name(loaded.target),
                                 instruction_name(loaded.method, instruction)));
 }
 
-Finding KernelFindings::misaddresses(const Misaddressing& real) const {
-  Finding finding = returns_wrong_values();
+Fault KernelFaults::misaddresses(const Misaddressing& real) const {
+  Fault fault = returns_wrong_values();
+  fault.broken = Broken::layout;
   std::size_t index = 0;
   real.call.for_each_tensor([&](const Tensor& view, std::size_t, int) {
     if (real.is_changed[index]) {
-      const bool is_flat = view.is_contiguous() && view.sizes == finding.operands[index].sizes;
+      const bool is_flat = view.is_contiguous() && view.sizes == fault.operands[index].sizes;
       const std::string how = is_flat ? "as if contiguous" : "with strides " + format_order(view.strides);
       const char* verb = binding.tensors[index].is_written ? "written" : "read";
-      finding.operands[index] = at_fault(finding.operands[index], fmt::format("{} {}", verb, how));
+      fault.operands[index] = at_fault(fault.operands[index], fmt::format("{} {}", verb, how));
     }
     ++index;
   });
-  finding.rule = fmt::format("the {} {}", callee().is_delegate ? "backend" : "kernel", real.assumption->text);
-  finding.next = other_runtimes();
-  return finding;
+  fault.rule = fmt::format("the {} {}", callee().is_delegate ? "backend" : "kernel", real.assumption->text);
+  fault.elsewhere = other_runtimes();
+  return fault;
 }
 
-Finding KernelFindings::follows_quirk(const Quirk& quirk) const {
-  Finding finding = returns_wrong_values();
-  finding.rule = fmt::format("the {} {}", callee().is_delegate ? "backend" : "kernel", quirk.text);
-  finding.next = other_runtimes([&](const Contract& contract) {
+Fault KernelFaults::follows_quirk(const Quirk& quirk) const {
+  Fault fault = returns_wrong_values();
+  fault.rule = fmt::format("the {} {}", callee().is_delegate ? "backend" : "kernel", quirk.text);
+  if (&quirk == &resizes_wrongly) fault.broken = Broken::layout;
+  fault.elsewhere = other_runtimes([&](const Contract& contract) {
     const Outcome outcome = predict(*callee().kernel, contract, binding.call, loaded.target.rule, prober);
     const bool has_quirk = std::ranges::contains(contract.quirks, quirk.name, &Quirk::name);
     return outcome == Outcome::works && has_quirk ? Outcome::wrong : outcome;
   });
-  return finding;
+  return fault;
 }
 
-Finding KernelFindings::overwrites_operand(std::size_t out, std::size_t operand) const {
-  Finding finding =
+Fault KernelFaults::overwrites_operand(std::size_t out, std::size_t operand) const {
+  Fault fault =
       about_call(FindingKind::memory_overlap,
                  fmt::format("{}, overwrites its own operand {} while it reads it",
                              instruction_name(loaded.method, instruction), binding.name_of(binding.tensors[operand])));
-  finding.operands[operand] = at_fault(finding.operands[operand], "is still needed");
-  finding.operands[out] = at_fault(finding.operands[out], "takes its bytes");
-  finding.rule =
-      "live tensors do not share bytes; what the real kernel makes of this depends on the order of its loops";
-  return finding;
+  fault.operands[operand] = at_fault(fault.operands[operand], "is still needed");
+  fault.operands[out] = at_fault(fault.operands[out], "takes its bytes");
+  fault.rule = "live tensors do not share bytes; what the real kernel makes of this depends on the order of its loops";
+  return fault;
 }
 
-std::string KernelFindings::other_runtimes() const {
+std::optional<OtherRuntimes> KernelFaults::other_runtimes() const {
   return other_runtimes([&](const Contract& contract) {
     return predict(*callee().kernel, contract, binding.call, loaded.target.rule, prober);
   });
 }
 
-std::string KernelFindings::other_runtimes(const std::function<Outcome(const Contract&)>& outcome_of) const {
+std::optional<OtherRuntimes> KernelFaults::other_runtimes(
+    const std::function<Outcome(const Contract&)>& outcome_of) const {
   if (callee().is_delegate) return {};  // It is no operator, and so is registered in no release.
   std::vector<std::pair<Contract, Outcome>> known;
   const auto outcome_on = [&](const Target& target) {
@@ -184,23 +166,15 @@ std::string KernelFindings::other_runtimes(const std::function<Outcome(const Con
 
   const Target& target = loaded.target;
   const Outcome own = outcome_on(target);
-  std::map<Outcome, std::vector<std::size_t>> releases;
+  OtherRuntimes others;
   for (std::size_t i = 0; i < known_releases().size(); ++i) {
     const Outcome outcome = outcome_on({known_releases()[i], target.kernels});
-    if (outcome != own) releases[outcome].push_back(i);
+    if (outcome != own) others.releases[outcome].push_back(i);
   }
-  std::vector<std::string> parts;
-  for (const auto& [outcome, indices] : releases) {
-    parts.push_back(fmt::format("ExecuTorch {} {}", describe_releases(indices), describe(outcome)));
-  }
-  if (parts.empty()) parts.emplace_back("every release does the same with this program");
-
   const bool is_wheel = target.kernels == KernelLibrary::wheel;
   const Outcome other = outcome_on({target.release, is_wheel ? KernelLibrary::portable : KernelLibrary::wheel});
-  if (other != own) {
-    parts.push_back(fmt::format("the {} kernels {}", is_wheel ? "portable" : "optimized", describe(other)));
-  }
-  return fmt::format("{}", fmt::join(parts, "; "));
+  if (other != own) others.other_library = other;
+  return others;
 }
 
 }  // namespace dimscope

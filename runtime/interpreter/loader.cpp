@@ -43,39 +43,32 @@ void check_tensor(const TensorValue& tensor, const LoadedMethod& loaded) {
   }
 }
 
-Finding load_refusal(const Target& target, const Refusal& refusal, std::string_view what) {
+Fault load_refusal(const Target& target, const Refusal& refusal, std::string_view what) {
   const bool aborts = refusal.kind != Refusal::Kind::error;
-  Finding finding{.kind = FindingKind::load_refused, .severity = Severity::error, .rule = refusal.what()};
-  finding.message = aborts ? fmt::format("{} aborts while loading {}", runtime_name(target), what)
-                           : fmt::format("{} refuses to load {}, with {}", runtime_name(target), what,
-                                         describe_error_code(static_cast<int>(refusal.code)));
-  if (!aborts) finding.error_code = static_cast<int>(refusal.code);
-  return finding;
+  Fault fault{{.kind = FindingKind::load_refused, .severity = Severity::error, .rule = refusal.what()}};
+  fault.message = aborts ? fmt::format("{} aborts while loading {}", runtime_name(target), what)
+                         : fmt::format("{} refuses to load {}, with {}", runtime_name(target), what,
+                                       describe_error_code(static_cast<int>(refusal.code)));
+  if (!aborts) fault.error_code = static_cast<int>(refusal.code);
+  return fault;
 }
 
-Finding absent_ptd(const Target& target, const TensorValue& tensor, bool needs_weights) {
+Fault absent_ptd(const Target& target, const TensorValue& tensor, bool needs_weights) {
   const std::string reason = fmt::format("{} is stored in a .ptd, and none was given", tensor.name);
-  Finding finding = unchecked_finding(unchecked::weights, "the external weights are not checked: " + reason);
+  Fault fault{left_unchecked(unchecked::weights, "the external weights are not checked: " + reason)};
   if (needs_weights) {
-    finding = load_refusal(target, {Refusal::Kind::error, ErrorCode::invalid_state, reason}, "the method");
+    fault = load_refusal(target, {Refusal::Kind::error, ErrorCode::invalid_state, reason}, "the method");
   }
-  finding.next = "put the .ptd beside the program, or name it with --data";
-  return finding;
+  fault.broken = Broken::absent_ptd;
+  return fault;
 }
 
-Finding missing_kernel(const std::string& op, const Target& target) {
+Fault missing_kernel(const std::string& op, const Target& target) {
   constexpr int code = static_cast<int>(ErrorCode::operator_missing);
-  Finding finding{.kind = FindingKind::missing_kernel, .severity = Severity::error, .error_code = code};
-  finding.message = fmt::format("{} has no kernel for {}, and refuses to load the method with {}", runtime_name(target),
-                                op, describe_error_code(code));
-  if (const auto release = first_release_with(op, target.kernels)) {
-    finding.next = fmt::format("ExecuTorch has this kernel from {}.{}", release->major, release->minor);
-  } else if (first_release_with(op, KernelLibrary::wheel)) {
-    finding.next = "link the optimized kernel library, which has this kernel";
-  } else {
-    finding.next = "no release has this kernel: decompose the operator, delegate it, or register a kernel of your own";
-  }
-  return finding;
+  Fault fault{{.kind = FindingKind::missing_kernel, .severity = Severity::error, .error_code = code}};
+  fault.message = fmt::format("{} has no kernel for {}, and refuses to load the method with {}", runtime_name(target),
+                              op, describe_error_code(code));
+  return fault;
 }
 
 Callee::Role role_of(std::string_view op) {
@@ -110,11 +103,9 @@ void LoadedMethod::check_storage() {
   if (!program.storage.has_constant_buffer || reads_constant_buffer(target.release)) return;
   const Refusal refusal(Refusal::Kind::error, ErrorCode::invalid_program,
                         "from 1.3 the runtime is built without the constant_buffer table, which was deprecated in 0.7");
-  Finding finding = load_refusal(target, refusal, "the program");
-  finding.cause = "an old release wrote this file";
-  finding.next = "export it again";
-  finding.is_for_fix = true;
-  findings.push_back({std::move(finding)});
+  Fault fault = load_refusal(target, refusal, "the program");
+  fault.broken = Broken::constant_buffer;
+  faults.push_back({std::move(fault)});
 }
 
 void LoadedMethod::check_tensors(bool needs_weights) {
@@ -128,19 +119,18 @@ void LoadedMethod::check_tensors(bool needs_weights) {
       check_tensor(*tensor, *this);
     } catch (const Refusal& refusal) {
       if (!reported.insert(refusal.code).second) continue;
-      findings.push_back({load_refusal(target, refusal, fmt::format("value {}", value))});
-      findings.back().finding.operands = {at_fault(operand_for(method, value))};
-      findings.back().finding.is_for_fix = refusal.code == ErrorCode::memory_allocation_failed;
+      faults.push_back({load_refusal(target, refusal, fmt::format("value {}", value))});
+      faults.back().fault.operands = {at_fault(operand_for(method, value))};
+      if (refusal.code == ErrorCode::memory_allocation_failed) faults.back().fault.broken = Broken::arena_size;
     }
     if (lacks_weights) continue;
     if (tensor->contents == Contents::external && !program.external) {
       lacks_weights = true;
-      findings.push_back({absent_ptd(target, *tensor, needs_weights)});
+      faults.push_back({absent_ptd(target, *tensor, needs_weights)});
     } else if (tensor->contents == Contents::embedded && !tensor->data && needs_weights) {
       lacks_weights = true;
-      findings.push_back({unchecked_finding(
-          unchecked::weights, "the file has no weights, so values that depend on them are not computed")});
-      findings.back().finding.next = "run the .pte";
+      constexpr const char* reason = "the file has no weights, so values that depend on them are not computed";
+      faults.push_back({Fault{left_unchecked(unchecked::weights, reason), Broken::absent_weights}});
     }
   }
 }
@@ -169,11 +159,11 @@ const Callee& LoadedMethod::resolve_delegate(const DelegateCall& call, std::size
     callee.contract = contract_of(loaded.kernel, target);
   } catch (const Refusal& refusal) {
     const bool is_unknown = refusal.kind == Refusal::Kind::unknown;
-    Finding finding =
-        is_unknown ? not_checked(delegate.backend, fmt::format("the {} delegate", delegate.backend), refusal.what())
-                   : load_refusal(target, refusal, fmt::format("the {} delegate", delegate.backend));
-    place(finding, method, instruction);
-    findings.push_back({std::move(finding), !is_unknown && refusal.kind != Refusal::Kind::error});
+    Fault fault = is_unknown
+                      ? not_checked(delegate.backend, fmt::format("the {} delegate", delegate.backend), refusal.what())
+                      : load_refusal(target, refusal, fmt::format("the {} delegate", delegate.backend));
+    place(fault, method, instruction);
+    faults.push_back({std::move(fault), !is_unknown && refusal.kind != Refusal::Kind::error});
   }
   return callee;
 }
@@ -198,10 +188,10 @@ const Callee& LoadedMethod::resolve_operator(const std::string& name, std::size_
 
   const bool is_missing = !is_registered(name, target) && (is_builtin_namespace(name) || callee.kernel != nullptr);
   if (is_missing || callee.kernel == nullptr) {
-    Finding finding = is_missing ? missing_kernel(name, target)
-                                 : not_checked(without_overload(name), name, "dimscope has no kernel for it");
-    place(finding, method, instruction);
-    findings.push_back({std::move(finding)});
+    Fault fault = is_missing ? missing_kernel(name, target)
+                             : not_checked(without_overload(name), name, "dimscope has no kernel for it");
+    place(fault, method, instruction);
+    faults.push_back({std::move(fault)});
   }
   return callee;
 }

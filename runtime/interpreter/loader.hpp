@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "model/finding.hpp"
 #include "model/program/dataflow.hpp"
 #include "model/program/program.hpp"
 #include "runtime/backends/backend.hpp"
 #include "runtime/contract/predict.hpp"
+#include "runtime/interpreter/fault.hpp"
 
 namespace dimscope {
 
@@ -30,9 +30,9 @@ struct Callee {
   std::size_t node_count = 0;  ///< In a delegate's blob.
 };
 
-/// A finding from loading, and whether the real process would die of it.
-struct LoadFinding {
-  Finding finding;
+/// A fault from loading, and whether the real process would die of it.
+struct LoadFault {
+  Fault fault;
   bool aborts = false;
 };
 
@@ -55,7 +55,7 @@ class LoadedMethod {
   const Target target;
   const Dataflow flow;
   std::vector<ValueIndex> initialised;  ///< The planned tensors that have an initial value.
-  std::vector<LoadFinding> findings;    ///< In the order in which the real loader meets them.
+  std::vector<LoadFault> faults;        ///< In the order in which the real loader meets them.
 
  private:
   void check_storage();

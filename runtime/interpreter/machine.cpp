@@ -46,15 +46,15 @@ std::optional<bool> all_true(const Tensor& flags) {
   return !std::ranges::contains(values, 0);
 }
 
-Finding control_finding(const MachineState& state, const Refusal& refusal) {
+Fault control_fault(const MachineState& state, const Refusal& refusal) {
   const Method& method = state.loaded->method;
-  Finding finding{.kind = FindingKind::kernel_refuses, .severity = Severity::error, .rule = refusal.what()};
-  if (refusal.kind == Refusal::Kind::error) finding.error_code = static_cast<int>(refusal.code);
-  const std::string verb = finding.error_code ? "stops with " + describe_error_code(*finding.error_code) : "aborts";
-  finding.message =
+  Fault fault{{.kind = FindingKind::kernel_refuses, .severity = Severity::error, .rule = refusal.what()}};
+  if (refusal.kind == Refusal::Kind::error) fault.error_code = static_cast<int>(refusal.code);
+  const std::string verb = fault.error_code ? "stops with " + describe_error_code(*fault.error_code) : "aborts";
+  fault.message =
       fmt::format("{} {} at {}", runtime_name(state.loaded->target), verb, instruction_name(method, state.position));
-  place(finding, method, state.position);
-  return finding;
+  place(fault, method, state.position);
+  return fault;
 }
 
 /// Of a move, a jump or the caller's read of an output.
@@ -64,8 +64,8 @@ void report_refusal(MachineState& state, const Refusal& refusal) {
   if (state.position < state.loaded->method.instructions.size()) {
     instruction = static_cast<std::int32_t>(state.position);
   }
-  state.log.report(fmt::format("control {}", state.position), instruction, effect,
-                   [&] { return control_finding(state, refusal); });
+  state.log.report({FaultKey::Site::control, static_cast<std::int64_t>(state.position)}, instruction, effect,
+                   [&] { return control_fault(state, refusal); });
 }
 
 }  // namespace
@@ -74,10 +74,13 @@ Machine::Machine(const LoadedMethod& loaded, bool with_data, FaultLog log)
     : state{.loaded = &loaded, .with_data = with_data, .memory = {loaded, with_data}, .log = std::move(log)},
       end_of_loops_(last_backward_jump(loaded.method)) {
   if (end_of_loops_ >= 0) most_iterations_ = longest_loop(loaded.method);
-  for (const auto& [finding, aborts] : loaded.findings) {
-    const bool stops = finding.severity == Severity::error;
+  std::int64_t index = 0;
+  for (const auto& [fault, aborts] : loaded.faults) {
+    // Delegates of one backend that fail alike are one fault.
+    const FaultKey key{FaultKey::Site::loading, fault.instruction ? fault.error_code.value_or(0) : ++index, fault.op};
+    const bool stops = fault.severity == Severity::error;
     const auto effect = aborts ? FaultLog::Effect::aborts : stops ? FaultLog::Effect::refuses : FaultLog::Effect::none;
-    state.log.report(finding.message, stops ? std::nullopt : finding.instruction, effect, [&] { return finding; });
+    state.log.report(key, stops ? std::nullopt : fault.instruction, effect, [&] { return fault; });
   }
 }
 

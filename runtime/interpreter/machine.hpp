@@ -86,7 +86,7 @@ class Machine {
 /// Runs the kernel call or delegate call at `state.position`.
 InstructionRecord execute_call(MachineState& state, Binding& binding);
 
-/// Method::set_inputs. Returns false, with a finding, if the real runtime refuses them.
+/// Method::set_inputs. Returns false, with a fault, if the real runtime refuses them.
 bool set_inputs(MachineState& state, const Inputs& inputs);
 /// The same without data.
 void set_input_sizes(MachineState& state, const InputSizes& sizes);

@@ -141,8 +141,8 @@ DatumPtr Memory::read_view_of_moved(ValueIndex value, std::size_t instruction, F
   const Tensor view = meta_of(value);
   Datum datum{.faithful = bytes_under(value, view), .value = value};
   if (with_data_) datum.other_reference = reshape(moved->reference(), view);
-  const Taint fault = log.report(fmt::format("moved base {}", value), {}, FaultLog::Effect::spoils,
-                                 [&] { return moved_base_finding(loaded_->method, *moved, datum, instruction); });
+  const Taint fault = log.report({FaultKey::Site::moved_base, value}, {}, FaultLog::Effect::spoils,
+                                 [&] { return moved_base_fault(loaded_->method, *moved, datum, instruction); });
   datum.taint = log.merge(moved->taint, fault);
   return std::make_shared<const Datum>(std::move(datum));
 }
@@ -175,8 +175,8 @@ DatumPtr Memory::read_overwritten(ValueIndex value, const Datum& expected, std::
   const auto pieces = arenas_.pieces_in(at, bytes_of(expected.faithful));
   const auto intruder = std::ranges::find_if(pieces, [&](const auto& piece) { return piece.datum.get() != &expected; });
   if (intruder != pieces.end() && may_differ(datum)) {
-    const Taint fault = log.report(fmt::format("overlap {}", expected.value), {}, FaultLog::Effect::spoils, [&] {
-      return overlap_finding(loaded_->method, datum, *intruder, at.arena, instruction);
+    const Taint fault = log.report({FaultKey::Site::overlap, expected.value}, {}, FaultLog::Effect::spoils, [&] {
+      return overlap_fault(loaded_->method, datum, *intruder, at.arena, instruction);
     });
     datum.taint = log.merge(datum.taint, fault);
   }
@@ -193,16 +193,16 @@ DatumPtr Memory::read_unwritten(ValueIndex value, std::size_t instruction, Fault
   if (with_data_) datum.faithful = zeros_tensor(meta.dtype, meta.sizes, meta.dim_order);
   if (meta.numel() == 0 || !loaded_->is_planned(root)) return std::make_shared<const Datum>(std::move(datum));
 
-  const std::string key = fmt::format("unwritten {}", value);
+  const FaultKey key{FaultKey::Site::unwritten, value};
   const auto pieces = arenas_.pieces_in(*root.allocation, bytes_of(meta));
   if (pieces.empty()) {
-    log.report("unwritten state", static_cast<std::int32_t>(instruction), FaultLog::Effect::none,
-               [&] { return unwritten_finding(loaded_->method, value, nullptr, instruction); });
+    log.report({FaultKey::Site::unwritten_state}, static_cast<std::int32_t>(instruction), FaultLog::Effect::none,
+               [&] { return unwritten_fault(loaded_->method, value, nullptr, instruction); });
     return std::make_shared<const Datum>(std::move(datum));
   }
   if (with_data_) datum.other_reference = std::exchange(datum.faithful, arenas_.bytes_as(*root.allocation, meta));
   datum.taint = log.report(key, {}, FaultLog::Effect::spoils, [&] {
-    return unwritten_finding(loaded_->method, value, pieces.front().datum.get(), instruction);
+    return unwritten_fault(loaded_->method, value, pieces.front().datum.get(), instruction);
   });
   return std::make_shared<const Datum>(std::move(datum));
 }
@@ -225,12 +225,12 @@ DatumPtr Memory::read_as_view(ValueIndex value, const Datum& base, std::size_t i
       datum.misplacement = std::make_shared<const Misplacement>(base.faithful.sizes, base.faithful.dim_order);
     }
     Datum alone = viewed_as({.faithful = base.faithful}, view);
-    const auto describe = [&] { return view_finding(loaded_->method, base, value, alone, instruction); };
+    const auto describe = [&] { return view_fault(loaded_->method, base, value, alone, instruction); };
     if (may_differ(alone)) {
-      const Taint fault = log.report(fmt::format("view {}", value), {}, FaultLog::Effect::spoils, describe);
+      const Taint fault = log.report({FaultKey::Site::view, value}, {}, FaultLog::Effect::spoils, describe);
       datum.taint = log.merge(datum.taint, fault);
     } else if (!base.is_weight) {
-      log.report(fmt::format("hidden view {}", value), {}, FaultLog::Effect::none,
+      log.report({FaultKey::Site::hidden_view, value}, {}, FaultLog::Effect::none,
                  [&] { return hidden_by_inputs(describe()); });
     }
   }

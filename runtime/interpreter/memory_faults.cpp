@@ -39,12 +39,12 @@ std::string value_name(const Method& method, ValueIndex value) {
   return tensor != nullptr && !tensor->name.empty() ? tensor->name : fmt::format("value {}", value);
 }
 
-void place(Finding& finding, const Method& method, std::size_t instruction) {
+void place(Fault& fault, const Method& method, std::size_t instruction) {
   if (instruction >= method.instructions.size()) return;
-  finding.instruction = static_cast<std::int32_t>(instruction);
-  finding.op = method.label_of(instruction);
-  finding.node = instruction_node_name(method, instruction);
-  if (instruction < method.sources.size()) finding.source = method.sources[instruction];
+  fault.instruction = static_cast<std::int32_t>(instruction);
+  fault.op = method.label_of(instruction);
+  fault.node = instruction_node_name(method, instruction);
+  if (instruction < method.sources.size()) fault.source = method.sources[instruction];
 }
 
 Operand operand_for(std::string name, const Tensor& tensor, ValueIndex value) {
@@ -79,74 +79,74 @@ std::vector<std::string> describe_difference(std::string_view name, const Tensor
   return lines;
 }
 
-Finding hidden_by_inputs(Finding finding) {
-  finding.severity = Severity::warning;
-  finding.message = "on other inputs than these, " + finding.message;
-  return finding;
+Fault hidden_by_inputs(Fault fault) {
+  fault.severity = Severity::warning;
+  fault.message = "on other inputs than these, " + fault.message;
+  return fault;
 }
 
-Finding not_checked(std::string_view name, std::string_view what, std::string_view reason) {
-  return unchecked_finding(name, fmt::format("{} is not checked: {}", what, reason));
+Fault not_checked(std::string_view name, std::string_view what, std::string_view reason) {
+  return {left_unchecked(name, fmt::format("{} is not checked: {}", what, reason))};
 }
 
-Finding view_finding(const Method& method, const Datum& base, ValueIndex view, const Datum& seen, std::size_t reader) {
-  Finding finding{.kind = FindingKind::silently_wrong, .severity = Severity::error};
-  finding.message = fmt::format("{} gets wrong values through a view of a {} tensor, with no error",
-                                reader_name(method, reader), describe_order(base.faithful.dim_order));
-  finding.operands = {at_fault(operand_for("base", base.faithful, base.value), "its bytes are in this order"),
-                      at_fault(operand_for("view", seen.faithful, view), "takes them to be in this order")};
-  finding.rule = "a view relabels its base's bytes and moves none, and the runtime never checks the base's dim order";
-  finding.next = "every release does the same with this program";
-  finding.consequences = describe_difference("the view", seen.faithful, seen.reference());
-  place(finding, method, reader);
-  return finding;
+Fault view_fault(const Method& method, const Datum& base, ValueIndex view, const Datum& seen, std::size_t reader) {
+  Fault fault{{.kind = FindingKind::silently_wrong, .severity = Severity::error}};
+  fault.message = fmt::format("{} gets wrong values through a view of a {} tensor, with no error",
+                              reader_name(method, reader), describe_order(base.faithful.dim_order));
+  fault.operands = {at_fault(operand_for("base", base.faithful, base.value), "its bytes are in this order"),
+                    at_fault(operand_for("view", seen.faithful, view), "takes them to be in this order")};
+  fault.rule = "a view relabels its base's bytes and moves none, and the runtime never checks the base's dim order";
+  fault.broken = Broken::layout;
+  fault.elsewhere = OtherRuntimes{};
+  fault.consequences = describe_difference("the view", seen.faithful, seen.reference());
+  place(fault, method, reader);
+  return fault;
 }
 
-Finding moved_base_finding(const Method& method, const Datum& base, const Datum& view, std::size_t reader) {
-  Finding finding{.kind = FindingKind::unwritten_read, .severity = Severity::error};
-  finding.message =
+Fault moved_base_fault(const Method& method, const Datum& base, const Datum& view, std::size_t reader) {
+  Fault fault{{.kind = FindingKind::unwritten_read, .severity = Severity::error}};
+  fault.message =
       fmt::format("{} reads a view of a branch's result, whose bytes nothing has written", reader_name(method, reader));
-  finding.operands = {at_fault(operand_for("base", base.faithful, base.value), "stays where the branch wrote it"),
-                      at_fault(operand_for("view", view.faithful, view.value), "is planned elsewhere")};
-  finding.rule = "a static view has a fixed place in the arena, and a move renames a tensor without copying it there";
-  finding.next = "export with remove_view_copy=False, or take the view inside the branches";
-  finding.consequences = describe_difference("the view", view.faithful, view.reference());
-  place(finding, method, reader);
-  return finding;
+  fault.operands = {at_fault(operand_for("base", base.faithful, base.value), "stays where the branch wrote it"),
+                    at_fault(operand_for("view", view.faithful, view.value), "is planned elsewhere")};
+  fault.rule = "a static view has a fixed place in the arena, and a move renames a tensor without copying it there";
+  fault.broken = Broken::moved_base;
+  fault.consequences = describe_difference("the view", view.faithful, view.reference());
+  place(fault, method, reader);
+  return fault;
 }
 
-Finding overlap_finding(const Method& method, const Datum& victim, const Arenas::Piece& intruder, std::uint32_t arena,
-                        std::size_t reader) {
-  Finding finding{.kind = FindingKind::memory_overlap, .severity = Severity::error};
-  finding.message = fmt::format("{} overwrites {} before {} reads it", writer_name(method, *intruder.datum),
-                                value_name(method, victim.value), reader_name(method, reader));
-  finding.operands = {at_fault(operand_for(method, victim), "is still needed"),
-                      at_fault(operand_for(method, *intruder.datum), "takes its bytes")};
-  finding.rule = fmt::format("live tensors do not share bytes; these two share bytes {} to {} of arena {}",
-                             intruder.begin, intruder.end - 1, arena);
-  finding.consequences = describe_difference(value_name(method, victim.value), victim.faithful, victim.reference());
+Fault overlap_fault(const Method& method, const Datum& victim, const Arenas::Piece& intruder, std::uint32_t arena,
+                    std::size_t reader) {
+  Fault fault{{.kind = FindingKind::memory_overlap, .severity = Severity::error}};
+  fault.message = fmt::format("{} overwrites {} before {} reads it", writer_name(method, *intruder.datum),
+                              value_name(method, victim.value), reader_name(method, reader));
+  fault.operands = {at_fault(operand_for(method, victim), "is still needed"),
+                    at_fault(operand_for(method, *intruder.datum), "takes its bytes")};
+  fault.rule = fmt::format("live tensors do not share bytes; these two share bytes {} to {} of arena {}",
+                           intruder.begin, intruder.end - 1, arena);
+  fault.consequences = describe_difference(value_name(method, victim.value), victim.faithful, victim.reference());
   const std::int32_t writer = intruder.datum->writer;
-  place(finding, method, reader < method.instructions.size() || writer < 0 ? reader : writer);
-  return finding;
+  place(fault, method, reader < method.instructions.size() || writer < 0 ? reader : writer);
+  return fault;
 }
 
-Finding unwritten_finding(const Method& method, ValueIndex value, const Datum* leftover, std::size_t reader) {
-  Finding finding{.kind = FindingKind::unwritten_read};
-  finding.message =
+Fault unwritten_fault(const Method& method, ValueIndex value, const Datum* leftover, std::size_t reader) {
+  Fault fault{{.kind = FindingKind::unwritten_read}};
+  fault.message =
       fmt::format("{} reads {} before anything has written it", reader_name(method, reader), value_name(method, value));
-  finding.operands = {at_fault(operand_for(method, value), "never written")};
+  fault.operands = {at_fault(operand_for(method, value), "never written")};
   if (leftover != nullptr) {
-    finding.severity = Severity::error;
-    finding.operands.push_back(at_fault(operand_for(method, *leftover), "left its bytes there"));
-    finding.rule = "a tensor is written before it is read; this one holds what another left in the arena";
+    fault.severity = Severity::error;
+    fault.operands.push_back(at_fault(operand_for(method, *leftover), "left its bytes there"));
+    fault.rule = "a tensor is written before it is read; this one holds what another left in the arena";
   } else {
-    finding.severity = Severity::warning;
-    finding.rule = "it holds whatever the caller's arena held: zeros from Python, anything from C++";
-    finding.next =
-        "if a mutable buffer's first value matters, export with InitializedMutableBufferPass, which keeps it";
+    fault.severity = Severity::warning;
+    fault.rule = "it holds whatever the caller's arena held: zeros from Python, anything from C++";
+    fault.broken = Broken::fresh_arena;
   }
-  place(finding, method, reader);
-  return finding;
+  place(fault, method, reader);
+  return fault;
 }
 
 }  // namespace dimscope

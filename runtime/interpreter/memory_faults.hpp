@@ -5,11 +5,11 @@
 #include <string_view>
 #include <vector>
 
-#include "model/finding.hpp"
 #include "model/program/program.hpp"
 #include "runtime/interpreter/arenas.hpp"
+#include "runtime/interpreter/fault.hpp"
 
-// The findings that concern memory and not a kernel, and the pieces that all findings share.
+// The faults that concern memory and not a kernel, and the pieces that all faults share.
 
 namespace dimscope {
 
@@ -21,7 +21,7 @@ std::string instruction_name(const Method& method, std::size_t instruction);
 std::string value_name(const Method& method, ValueIndex value);
 
 /// Sets the instruction, operator, node and source line. Does nothing for the instruction count.
-void place(Finding& finding, const Method& method, std::size_t instruction);
+void place(Fault& fault, const Method& method, std::size_t instruction);
 
 Operand operand_for(std::string name, const Tensor& tensor, ValueIndex value);
 Operand operand_for(const Method& method, ValueIndex value);
@@ -31,14 +31,14 @@ Operand at_fault(Operand operand, std::string remark = {});
 std::vector<std::string> describe_difference(std::string_view name, const Tensor& faithful, const Tensor& reference);
 
 /// The same fault as a warning, where these inputs give the right values all the same.
-Finding hidden_by_inputs(Finding finding);
+Fault hidden_by_inputs(Fault fault);
 
-Finding not_checked(std::string_view name, std::string_view what, std::string_view reason);
-Finding view_finding(const Method& method, const Datum& base, ValueIndex view, const Datum& seen, std::size_t reader);
-Finding moved_base_finding(const Method& method, const Datum& base, const Datum& view, std::size_t reader);
-Finding overlap_finding(const Method& method, const Datum& victim, const Arenas::Piece& intruder, std::uint32_t arena,
-                        std::size_t reader);
+Fault not_checked(std::string_view name, std::string_view what, std::string_view reason);
+Fault view_fault(const Method& method, const Datum& base, ValueIndex view, const Datum& seen, std::size_t reader);
+Fault moved_base_fault(const Method& method, const Datum& base, const Datum& view, std::size_t reader);
+Fault overlap_fault(const Method& method, const Datum& victim, const Arenas::Piece& intruder, std::uint32_t arena,
+                    std::size_t reader);
 /// `leftover` is the write whose bytes the reader sees, if any.
-Finding unwritten_finding(const Method& method, ValueIndex value, const Datum* leftover, std::size_t reader);
+Fault unwritten_fault(const Method& method, ValueIndex value, const Datum* leftover, std::size_t reader);
 
 }  // namespace dimscope

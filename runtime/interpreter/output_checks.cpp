@@ -27,7 +27,7 @@ NonFinite count_non_finite(const DatumPtr& datum) {
   return count;
 }
 
-std::optional<Finding> first_non_finite(Machine machine, bool seeks_nan) {
+std::optional<Fault> first_non_finite(Machine machine, bool seeks_nan) {
   const Method& method = machine.state.loaded->method;
   const std::string_view noun = seeks_nan ? "NaN" : "infinity";
   for (std::optional<std::size_t> writer;; writer = machine.state.position, machine.step()) {
@@ -35,13 +35,13 @@ std::optional<Finding> first_non_finite(Machine machine, bool seeks_nan) {
       const NonFinite counts = count_non_finite(datum);
       const std::int64_t count = seeks_nan ? counts.nans : counts.infinities;
       if (count == 0) continue;
-      Finding finding{.kind = FindingKind::non_finite, .severity = Severity::warning};
-      finding.message = writer ? fmt::format("the first {} comes from {}", noun, instruction_name(method, *writer))
-                               : fmt::format("{} already holds {}", value_name(method, slot), noun);
-      finding.operands = {at_fault(operand_for(value_name(method, slot), datum->faithful, slot),
-                                   fmt::format("{} in {} of {} elements", noun, count, datum->faithful.numel()))};
-      if (writer) place(finding, method, *writer);
-      return finding;
+      Fault fault{{.kind = FindingKind::non_finite, .severity = Severity::warning}};
+      fault.message = writer ? fmt::format("the first {} comes from {}", noun, instruction_name(method, *writer))
+                             : fmt::format("{} already holds {}", value_name(method, slot), noun);
+      fault.operands = {at_fault(operand_for(value_name(method, slot), datum->faithful, slot),
+                                 fmt::format("{} in {} of {} elements", noun, count, datum->faithful.numel()))};
+      if (writer) place(fault, method, *writer);
+      return fault;
     }
     if (machine.is_at_end()) return std::nullopt;
   }
@@ -56,16 +56,16 @@ void trace_non_finite(const Machine& start, const std::vector<DatumPtr>& outputs
     total = {total.nans + count.nans, total.infinities + count.infinities};
   }
   if (total.nans + total.infinities == 0) return;
-  auto finding = first_non_finite(start, total.nans > 0);
-  if (!finding) return;
-  finding->consequences.push_back(fmt::format("the outputs hold {} and {}", counted(total.nans, "NaN"),
-                                              counted(total.infinities, "infinity", "infinities")));
-  log.report(finding->message, {}, FaultLog::Effect::none, [&] { return *finding; });
+  auto fault = first_non_finite(start, total.nans > 0);
+  if (!fault) return;
+  fault->consequences.push_back(fmt::format("the outputs hold {} and {}", counted(total.nans, "NaN"),
+                                            counted(total.infinities, "infinity", "infinities")));
+  log.report({FaultKey::Site::non_finite, fault->instruction.value_or(-1)}, {}, FaultLog::Effect::none,
+             [&] { return *fault; });
   if (total.nans == 0 || !start.state.are_inputs_invented) return;
-  log.report("made-up NaN", {}, FaultLog::Effect::none, [] {
-    Finding doubt = unchecked_finding(unchecked::inputs, "the results are not checked: our made-up inputs give NaN");
-    doubt.next = "give real ones with --inputs";
-    return doubt;
+  log.report({FaultKey::Site::made_up_nan}, {}, FaultLog::Effect::none, [] {
+    return Fault{left_unchecked(unchecked::inputs, "the results are not checked: our made-up inputs give NaN"),
+                 Broken::made_up_inputs};
   });
 }
 
@@ -97,15 +97,13 @@ void compare_with_expected(const std::vector<DatumPtr>& outputs, const std::vect
       log.reaches_result(outputs[i]->taint, message);
       continue;
     }
-    log.report(message, {}, FaultLog::Effect::none, [&] {
-      return Finding{
-          .kind = FindingKind::silently_wrong,
-          .severity = Severity::error,
-          .message = message,
-          .operands = {at_fault(operand_for(fmt::format("output {}", i), actual, outputs[i]->value))},
-          .cause = "no kernel is at fault: the runtime computes what the program says",
-          .next = "suspect the expected values, or the compile; `python -m dimscope export.py` checks each pass",
-          .consequences = describe_difference(fmt::format("output {}", i), actual, wanted)};
+    log.report({FaultKey::Site::test_case, static_cast<std::int64_t>(i)}, {}, FaultLog::Effect::none, [&] {
+      const std::string name = fmt::format("output {}", i);
+      Fault fault{{.kind = FindingKind::silently_wrong, .severity = Severity::error, .message = message},
+                  Broken::test_case};
+      fault.operands = {at_fault(operand_for(name, actual, outputs[i]->value))};
+      fault.consequences = describe_difference(name, actual, wanted);
+      return fault;
     });
   }
 }

@@ -13,9 +13,9 @@ void predict_faults(CallStep& step) {
   const Quirk* quirk = step.binding.numbers != Certainty::unknown ? certain_quirk(contract, call) : nullptr;
   if (quirk == nullptr) quirk = step.uncleared_leftovers();
   if (quirk == nullptr && step.has_sizes && step.wrong_sizes()) quirk = &resizes_wrongly;
-  if (quirk != nullptr) return step.report_wrong(quirk->name, [&] { return step.findings.follows_quirk(*quirk); });
+  if (quirk != nullptr) return step.report_wrong(quirk, [&] { return step.faults.follows_quirk(*quirk); });
 
-  const auto real = misaddress(contract, call);
+  const auto real = step.addressed(call);
   if (!real) return;
   const std::optional<bool> does_harm =
       step.state.prober.does_harm(*step.callee.kernel, contract, call, *real->assumption);
@@ -23,7 +23,7 @@ void predict_faults(CallStep& step) {
     step.report_unchecked(
         fmt::format("it {}, and only a run can tell whether that matters here", real->assumption->text));
   } else if (*does_harm) {
-    step.report_wrong(real->assumption->text, [&] { return step.findings.misaddresses(*real); });
+    step.report_wrong(real->assumption, [&] { return step.faults.misaddresses(*real); });
   }
 }
 

@@ -50,7 +50,7 @@ class BothWays {
     try {
       if (!step_.is_past_failure) return run_as_real_kernel();
     } catch (const Refusal& refusal) {
-      step_.report(refusal, [&] { return step_.findings.refuses(refusal); });
+      step_.report(refusal, nullptr, [&] { return step_.faults.refuses(refusal); });
       ideal_.reset();
     }
     step_.trigger = Trigger::input_values;
@@ -62,7 +62,7 @@ class BothWays {
     const bool keeps_stale_bytes =
         certain_quirk(contract, binding_.call) != nullptr || step_.uncleared_leftovers() != nullptr;
     const std::optional<Shapes> wrong_sizes = step_.wrong_sizes();
-    const bool is_misaddressed = !contract.assumptions.empty() && misaddress(contract, without_data(binding_.call));
+    const bool is_misaddressed = !contract.assumptions.empty() && step_.addressed(without_data(binding_.call));
     step_.trigger = Trigger::input_values;
     Call::QuirkLog quirks{.active = contract.quirks};
     Call call = binding_.call;
@@ -95,15 +95,15 @@ class BothWays {
     for (std::size_t i = 0; i < results.size(); ++i) differs |= measure(results[i], ideal[i]);
     if (!differs && real) warn_if_hidden(*real);
     if (!differs) return;
-    step_.report_wrong(real ? real->assumption->text : quirk->name, [&] {
-      Finding finding = real ? step_.findings.misaddresses(*real) : step_.findings.follows_quirk(*quirk);
+    step_.report_wrong(real ? static_cast<const void*>(real->assumption) : quirk, [&] {
+      Fault fault = real ? step_.faults.misaddresses(*real) : step_.faults.follows_quirk(*quirk);
       std::size_t i = 0;
       for (const BoundTensor& tensor : binding_.tensors) {
         if (!tensor.is_written) continue;
-        finding.consequences.append_range(describe_difference(binding_.name_of(tensor), results[i], ideal[i]));
+        fault.consequences.append_range(describe_difference(binding_.name_of(tensor), results[i], ideal[i]));
         ++i;
       }
-      return finding;
+      return fault;
     });
     ideal_ = std::move(ideal);
   }
@@ -111,8 +111,8 @@ class BothWays {
   /// Right values from a broken assumption are either due to the shapes, or luck: made-up integers are all zero.
   void warn_if_hidden(const Misaddressing& real) {
     if (step_.state.prober.does_harm(kernel_, step_.callee.contract, binding_.call, *real.assumption) != true) return;
-    step_.state.log.report("hidden " + step_.key_for(real.assumption->text), step_.instruction(),
-                           FaultLog::Effect::none, [&] { return hidden_by_inputs(step_.findings.misaddresses(real)); });
+    step_.state.log.report(step_.key_for(real.assumption, FaultKey::Site::hidden_call), step_.instruction(),
+                           FaultLog::Effect::none, [&] { return hidden_by_inputs(step_.faults.misaddresses(real)); });
   }
 
   bool measure(const Tensor& faithful, const Tensor& reference) {

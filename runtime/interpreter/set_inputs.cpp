@@ -40,16 +40,15 @@ std::vector<Operand> side_by_side(const Method& method, ValueIndex input, const 
   return {std::move(expected), at_fault(given_operand(given), "differs")};
 }
 
-Finding layout_finding(const Method& method, ValueIndex input, const Tensor& given, const Datum& datum) {
-  Finding finding{.kind = FindingKind::input_layout, .severity = Severity::error};
-  finding.message =
+Fault layout_fault(const Method& method, ValueIndex input, const Tensor& given, const Datum& datum) {
+  Fault fault{{.kind = FindingKind::input_layout, .severity = Severity::error}};
+  fault.message =
       fmt::format("{} is given in order {}, and the runtime reads it as {}, with no error", value_name(method, input),
                   describe_order(given.dim_order), describe_order(datum.faithful.dim_order));
-  finding.operands = side_by_side(method, input, given);
-  finding.rule = "set_input copies the caller's bytes, and never checks their dim order";
-  finding.next = "lay the input out in the method's order, or export with an example input in the caller's";
-  finding.consequences = describe_difference(value_name(method, input), datum.faithful, datum.reference());
-  return finding;
+  fault.operands = side_by_side(method, input, given);
+  fault.rule = "set_input copies the caller's bytes, and never checks their dim order";
+  fault.consequences = describe_difference(value_name(method, input), datum.faithful, datum.reference());
+  return fault;
 }
 
 void check_resize(const MachineState& state, ValueIndex input, DimsView sizes) {
@@ -73,22 +72,25 @@ void set_tensor(MachineState& state, ValueIndex input, const Tensor& given, bool
     datum.other_reference = datum.faithful;
     datum.faithful.data = given.data;
     datum.faithful.owner = given.owner;
-    datum.taint = state.log.report(fmt::format("input layout {}", input), {}, FaultLog::Effect::spoils,
-                                   [&] { return layout_finding(method, input, given, datum); });
+    datum.taint = state.log.report({FaultKey::Site::input_layout, input}, {}, FaultLog::Effect::spoils,
+                                   [&] { return layout_fault(method, input, given, datum); });
   }
   state.writes.emplace_back(input, state.memory.write(input, std::move(datum)));
 }
 
-void report_refusal(MachineState& state, std::string_view what, const Refusal& refusal, std::vector<Operand> operands) {
+/// Of one input, or of their number.
+void report_refusal(MachineState& state, std::optional<std::int64_t> input, const Refusal& refusal,
+                    std::vector<Operand> operands) {
+  const std::string what = input ? fmt::format("input {}", *input) : "the inputs";
   const int code = static_cast<int>(refusal.code);
-  state.log.report(fmt::format("{} {}", what, refusal.what()), {}, FaultLog::Effect::refuses, [&] {
-    return Finding{.kind = FindingKind::input_refused,
-                   .severity = Severity::error,
-                   .message = fmt::format("{} refuses {} with {}", runtime_name(state.loaded->target), what,
-                                          describe_error_code(code)),
-                   .operands = std::move(operands),
-                   .rule = refusal.what(),
-                   .error_code = code};
+  state.log.report({FaultKey::Site::input, input.value_or(-1)}, {}, FaultLog::Effect::refuses, [&] {
+    return Fault{{.kind = FindingKind::input_refused,
+                  .severity = Severity::error,
+                  .message = fmt::format("{} refuses {} with {}", runtime_name(state.loaded->target), what,
+                                         describe_error_code(code)),
+                  .operands = std::move(operands),
+                  .rule = refusal.what(),
+                  .error_code = code}};
   });
 }
 
@@ -104,7 +106,7 @@ void report_count(MachineState& state, const std::vector<ValueIndex>& slots, con
     }
   }
   const std::string reason = fmt::format("expected {}, given {}", counted(slots.size(), "input"), inputs.items.size());
-  report_refusal(state, "the inputs", {Refusal::Kind::error, ErrorCode::invalid_argument, reason}, std::move(operands));
+  report_refusal(state, std::nullopt, {Refusal::Kind::error, ErrorCode::invalid_argument, reason}, std::move(operands));
 }
 
 }  // namespace
@@ -123,7 +125,7 @@ void set_input_sizes(MachineState& state, const InputSizes& sizes) {
       meta = meta_tensor(declared->dtype, wanted, declared->dim_order);
     } catch (const Refusal& refusal) {
       const Tensor given = meta_tensor(declared->dtype, sizes.at(input));
-      report_refusal(state, fmt::format("input {}", i), refusal, side_by_side(method, input, given));
+      report_refusal(state, i, refusal, side_by_side(method, input, given));
       state.knows_sizes = false;
     }
     state.writes.emplace_back(input, state.memory.write(input, {.faithful = std::move(meta)}));
@@ -145,7 +147,7 @@ bool set_inputs(MachineState& state, const Inputs& inputs) {
       if (state.memory.declared(slots[i]) != nullptr) set_tensor(state, slots[i], given, inputs.items[i].is_raw);
       if (const auto traced = state.memory.number(slots[i])) check_number(given, traced->faithful);
     } catch (const Refusal& refusal) {
-      report_refusal(state, fmt::format("input {}", i), refusal, side_by_side(method, slots[i], given));
+      report_refusal(state, i, refusal, side_by_side(method, slots[i], given));
       are_taken = false;
     }
   }

@@ -204,8 +204,8 @@ Assumption rewinds_as_if_contiguous() {
   return addressing("steps from one reduced dim to the next as if self were contiguous", address).until({1, 4});
 }
 
-Kernel finding(std::string name, Extreme extreme, Wanted wanted, std::vector<Guard> guards,
-               std::vector<Assumption> assumes = {}) {
+Kernel fault(std::string name, Extreme extreme, Wanted wanted, std::vector<Guard> guards,
+             std::vector<Assumption> assumes = {}) {
   return {.name = std::move(name),
           .infer = [wanted](const Call& call) { return infer_extreme(call, wanted); },
           .run = [extreme, wanted](const Call& call) { run_extreme(call, extreme, wanted); },
@@ -229,15 +229,15 @@ Kernels extreme_kernels() {
             default_dim_order({"self", indices}), real_types};
   };
   return {
-      finding("aten::amax.out", Extreme::greatest, Wanted::value, value_guards,
-              {writes_flat, rewinds_as_if_contiguous()}),
-      finding("aten::amin.out", Extreme::least, Wanted::value, value_guards, {writes_flat, rewinds_as_if_contiguous()}),
-      finding("aten::argmax.out", Extreme::greatest, Wanted::index, index_guards, {writes_flat, indexes_flat}),
-      finding("aten::argmin.out", Extreme::least, Wanted::index, index_guards, {writes_flat, indexes_flat}),
-      finding("aten::max.unary_out", Extreme::greatest, Wanted::value, {one_layout, real_types}),
-      finding("aten::min.unary_out", Extreme::least, Wanted::value, {one_layout, real_types}),
-      finding("aten::max.dim_max", Extreme::greatest, Wanted::both, pair_guards("max", "max_values")),
-      finding("aten::min.dim_min", Extreme::least, Wanted::both, pair_guards("min", "min_indices")),
+      fault("aten::amax.out", Extreme::greatest, Wanted::value, value_guards,
+            {writes_flat, rewinds_as_if_contiguous()}),
+      fault("aten::amin.out", Extreme::least, Wanted::value, value_guards, {writes_flat, rewinds_as_if_contiguous()}),
+      fault("aten::argmax.out", Extreme::greatest, Wanted::index, index_guards, {writes_flat, indexes_flat}),
+      fault("aten::argmin.out", Extreme::least, Wanted::index, index_guards, {writes_flat, indexes_flat}),
+      fault("aten::max.unary_out", Extreme::greatest, Wanted::value, {one_layout, real_types}),
+      fault("aten::min.unary_out", Extreme::least, Wanted::value, {one_layout, real_types}),
+      fault("aten::max.dim_max", Extreme::greatest, Wanted::both, pair_guards("max", "max_values")),
+      fault("aten::min.dim_min", Extreme::least, Wanted::both, pair_guards("min", "min_indices")),
   };
 }
 

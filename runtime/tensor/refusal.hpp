@@ -25,7 +25,7 @@ enum class ErrorCode : std::uint8_t {
   delegate_invalid_compatibility = 0x30,
 };
 
-/// Thrown where a kernel does not produce a result. The interpreter turns it into a finding.
+/// Thrown where a kernel does not produce a result. The interpreter turns it into a fault.
 class Refusal : public std::runtime_error {
  public:
   enum class Kind : std::uint8_t {

@@ -5,7 +5,7 @@
 namespace dimscope {
 namespace {
 
-/// Not a std::exception, which the analysis would catch and report as a finding.
+/// Not a std::exception, which the analysis would catch and report as a fault.
 struct Cancelled {};
 
 thread_local const std::stop_token* current_stop = nullptr;

@@ -72,7 +72,7 @@ void inspect_trace(const Bytes& bytes) {
   const Json json = parse_json(bytes.text());
   const Document document = document_of(read_trace(json, recording_with_id(member(json, "data"))), Format::trace);
   report(document, run_document(document, {}, {.release = document.default_release()}, {}).diagnosis);
-  compare_stages(document, 0, document, document.trace->steps.size() - 1);
+  compare_steps(document, StepId(), document, StepId(document.trace->steps.size() - 1));
 }
 
 void inspect_exported(Trace trace) {

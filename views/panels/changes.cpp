@@ -35,10 +35,11 @@ SortKey sort_key(const ChangeRow& entry, std::string_view column) {
 
 void draw_row(const Frame& frame, const ChangeRow& entry, bool selected, bool names_node) {
   const NodeChange& change = *entry.change;
-  const StageScene& scene = frame.scene();
+  const StepScene& scene = frame.scene();
   ImGui::TableNextColumn();
   if (row(selected) && (change.after || scene.before.subject == frame.state.subject)) {
-    frame.actions.select(change.after ? frame.here(change.after->id) : NodeRef{scene.before.stage, change.before->id});
+    frame.actions.select(change.after ? frame.here(change.after->id)
+                                      : NodeRef{scene.before.step_id, change.before->id});
   }
   landmark("change", change.node().name);
   elided_name(names_node ? node_text(change) : "", colour_of(change.kind));
@@ -52,7 +53,7 @@ void draw_row(const Frame& frame, const ChangeRow& entry, bool selected, bool na
 }  // namespace
 
 void draw_changes(const Frame& frame, RowOrder& order) {
-  const StageScene& scene = frame.scene();
+  const StepScene& scene = frame.scene();
   if (!scene.diff) {
     empty_state("Nothing comes before this", "Pick a pass on the left, or compare with another file.");
     return;

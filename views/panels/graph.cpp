@@ -12,10 +12,10 @@ std::optional<NodeId> id_of(const Located& located) { return located ? std::opti
 /// Keeps the picture still where the new scene continues the last one. Returns whether it has to start afresh.
 bool carry_camera_over(const Frame& frame, GraphViewport& viewport) {
   const ScenePtr last = std::exchange(viewport.scene, frame.state.scene);
-  const StageScene& scene = frame.scene();
+  const StepScene& scene = frame.scene();
   if (last && last->diagram == scene.diagram) return false;
-  const auto lane_of = [](const StageScene& shown) {
-    const Step* step = shown.subject().step(shown.stage());
+  const auto lane_of = [](const StepScene& shown) {
+    const Step* step = shown.subject().step(shown.step_id());
     return step != nullptr ? std::optional(step->lane) : std::nullopt;
   };
   if (last && last->subject().title == scene.subject().title && lane_of(*last) == lane_of(scene)) {
@@ -92,7 +92,7 @@ void draw_toolbar(const Frame& frame) {
 }
 
 std::optional<NodeId> selected_before(const Frame& frame) {
-  const StageScene& scene = frame.scene();
+  const StepScene& scene = frame.scene();
   if (const Located selected = frame.state.selected()) return scene.diff->matching.before_of(selected.node->id);
   if (!frame.state.selection || scene.before.lineage == Lineage::separate) return std::nullopt;
   return id_of(locate(scene.before.graph, frame.state.selection->id));
@@ -100,7 +100,7 @@ std::optional<NodeId> selected_before(const Frame& frame) {
 
 /// What to add to a point of the later diagram to be at the same place in the earlier: the selected nodes line up.
 Point offset_to_before(const Frame& frame) {
-  const StageScene& scene = frame.scene();
+  const StepScene& scene = frame.scene();
   const auto after = id_of(frame.state.selected());
   const auto before = selected_before(frame);
   const auto here = after ? scene.diagram->rect_of(*after) : std::nullopt;
@@ -110,7 +110,7 @@ Point offset_to_before(const Frame& frame) {
 }
 
 void draw_side_before(const Frame& frame, Camera& shared) {
-  const StageScene& scene = frame.scene();
+  const StepScene& scene = frame.scene();
   const Point offset = offset_to_before(frame);
   Camera camera = shared;
   camera.centre = camera.centre + offset;
@@ -128,12 +128,12 @@ void draw_side_before(const Frame& frame, Camera& shared) {
   if (const auto after = scene.diff->matching.after_of(clicked)) {
     frame.actions.select(frame.here(*after), false);
   } else if (scene.before.subject == frame.state.subject) {
-    frame.actions.select({scene.before.stage, clicked}, false);
+    frame.actions.select({scene.before.step_id, clicked}, false);
   }
 }
 
 void draw_scene(const Frame& frame, GraphViewport& viewport, const Overlay& overlay, const CanvasOptions& options) {
-  const StageScene& scene = frame.scene();
+  const StepScene& scene = frame.scene();
   const bool is_fresh = carry_camera_over(frame, viewport);
   const Decorations decorations{id_of(frame.state.selected()), &scene.marks, &overlay, &scene.path};
   const CanvasEvents events =
@@ -155,9 +155,9 @@ void draw_graph(const Frame& frame, GraphViewport& viewport) {
 }
 
 void draw_comparison(const Frame& frame, GraphViewport& viewport) {
-  const StageScene& scene = frame.scene();
+  const StepScene& scene = frame.scene();
   const bool has_baseline = frame.state.baseline.has_value();
-  command_button(frame, "compare.pin", "Pin this stage");
+  command_button(frame, "compare.pin", "Pin this step");
   ImGui::SameLine();
   command_button(frame, "compare.file");
   if (has_baseline) {
@@ -168,7 +168,7 @@ void draw_comparison(const Frame& frame, GraphViewport& viewport) {
   }
   if (!scene.diff) {
     empty_state("Nothing comes before this",
-                "Pick a pass on the left, pin another stage, or compare with another file.");
+                "Pick a pass on the left, pin another step, or compare with another file.");
     return;
   }
   if (!scene.diagram_before) return;

@@ -37,7 +37,7 @@ void draw_field(const std::string& value, const FieldPair& field, const DimOrder
 
 void draw_tensor_fields(const Frame& frame, const NodeFacts& facts) {
   if (!ImGui::BeginTable("fields", 3, ImGuiTableFlags_RowBg | ImGuiTableFlags_SizingStretchSame)) return;
-  const bool is_program = frame.subject().step(frame.scene().stage()) == nullptr;
+  const bool is_program = frame.subject().step(frame.scene().step_id()) == nullptr;
   const char* val_title = facts.val != nullptr ? "val" : is_program ? "val: not kept" : "val: missing";
   const char* spec_title = facts.spec != nullptr ? "spec" : frame.scene().has_specs ? "spec: none" : "spec: not yet";
   ImGui::TableSetupColumn("", ImGuiTableColumnFlags_WidthFixed, width_of("dim_order"));
@@ -65,7 +65,7 @@ void draw_results(const Frame& frame, const Node& node) {
   say_how_many_more(count);
   if (!node.val.scalar.empty()) mono("val = " + node.val.scalar);
   if (node.kind == NodeKind::call && !node.val.present && !node.spec.present &&
-      frame.subject().step(frame.scene().stage()) != nullptr) {
+      frame.subject().step(frame.scene().step_id()) != nullptr) {
     text("▲ This node has no val.", palette().warning);
   }
 }
@@ -126,9 +126,9 @@ void draw_pairs(const char* title, const Items& items, Name name_of_item, Draw d
 
 void draw_history_entry(const Frame& frame, const HistoryEntry& entry) {
   const auto fields = by_importance(entry.fields);
-  const bool is_here = entry.stage == frame.state.stage;
-  const std::string& pass = frame.subject().label(entry.stage);
-  if (row(is_here)) frame.actions.go_to(entry.stage);
+  const bool is_here = entry.step_id == frame.state.step_id;
+  const std::string& pass = frame.subject().label(entry.step_id);
+  if (row(is_here)) frame.actions.go_to(entry.step_id);
   landmark("history", pass);
   text(symbol_of(entry.kind), colour_of(entry.kind));
   ImGui::SameLine(0, em(0.3F));
@@ -236,7 +236,7 @@ void draw_inspector(const Frame& frame) {
     draw_node(frame, selected);
   } else if (frame.state.selection && !frame.state.history.empty()) {
     bold(frame.state.history.back().node->name);
-    wrapped("This node is not in the graph at this stage.", palette().muted);
+    wrapped("This node is not in the graph at this step.", palette().muted);
     draw_history(frame);
   } else {
     empty_state("No node is selected", "Click one to see its val beside its spec, its history and its source line.");

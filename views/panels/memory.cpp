@@ -35,8 +35,8 @@ std::optional<NodeRef> node_of(const Subject& subject, const FilePart& part) {
 /// A program seldom names its weights, but the graph that it was emitted from does.
 std::string name_of(const Subject& subject, const FilePart& part) {
   if (!part.name.empty()) return part.name;
-  const std::vector<Stage>& stages = subject.stages;
-  const Stage last_graph = stages.size() > 1 ? stages[stages.size() - 2] : stages.front();
+  const std::vector<StepId>& step_ids = subject.step_ids;
+  const StepId last_graph = step_ids.size() > 1 ? step_ids[step_ids.size() - 2] : step_ids.front();
   const auto node = node_of(subject, part);
   const Located traced = node ? subject.follow(*node, last_graph) : Located{};
   return traced ? traced.node->name : fmt::format("{}: value {}", part.method, part.value);

@@ -37,7 +37,7 @@ void follow_sorting(const Frame& frame) {
 }
 
 void draw_orders(const Frame& frame, const Node& node, const NodeFacts& facts) {
-  const bool is_program = frame.subject().step(frame.scene().stage()) == nullptr;
+  const bool is_program = frame.subject().step(frame.scene().step_id()) == nullptr;
   const bool needs_val = node.kind == NodeKind::call && !node.val.present && !is_program;
   ImGui::TableNextColumn();
   if (facts.val != nullptr) {
@@ -53,7 +53,7 @@ void draw_orders(const Frame& frame, const Node& node, const NodeFacts& facts) {
   }
 }
 
-void draw_name(const StageScene& scene, const Node& node) {
+void draw_name(const StepScene& scene, const Node& node) {
   if (const Mark* mark = scene.mark_of(node.id)) {
     elided_name(fmt::format("{} {}", symbol_of(mark->kind), node.name), colour_of(mark->kind));
   } else if (const NodeChange* change = scene.change_of(node.id)) {
@@ -75,7 +75,7 @@ bool begin_node_table(bool has_changes) {
 }
 
 bool draw_row(const Frame& frame, std::uint32_t index, bool selected) {
-  const StageScene& scene = frame.scene();
+  const StepScene& scene = frame.scene();
   const Node& node = *scene.graph->nodes()[index];
   const NodeFacts facts(node);
   ImGui::TableNextColumn();
@@ -101,7 +101,7 @@ bool draw_row(const Frame& frame, std::uint32_t index, bool selected) {
 }  // namespace
 
 void draw_nodes(const Frame& frame) {
-  const StageScene& scene = frame.scene();
+  const StepScene& scene = frame.scene();
   const auto& indices = scene.rows->indices;
   draw_search(frame);
   if (indices.empty()) {

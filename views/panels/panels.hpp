@@ -18,10 +18,10 @@ struct Frame {
   const AppState& state;
   Actions& actions;
 
-  [[nodiscard]] const StageScene& scene() const { return *state.scene; }
+  [[nodiscard]] const StepScene& scene() const { return *state.scene; }
   [[nodiscard]] const Subject& subject() const { return *state.subject; }
   /// A node of the scene.
-  [[nodiscard]] NodeRef here(NodeId id) const { return {scene().stage(), id}; }
+  [[nodiscard]] NodeRef here(NodeId id) const { return {scene().step_id(), id}; }
 };
 
 /// A camera, and the scene that it last looked at.

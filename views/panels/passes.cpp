@@ -8,27 +8,27 @@
 namespace dimscope {
 namespace {
 
-/// The worst finding of each stage. An instruction's fault also counts for the program.
-std::map<Stage, Severity> severities_of(const Frame& frame) {
-  std::map<Stage, Severity> worst;
+/// The worst finding of each step. An instruction's fault also counts for the program.
+std::map<StepId, Severity> severities_of(const Frame& frame) {
+  std::map<StepId, Severity> worst;
   if (!frame.state.diagnosis) return worst;
   for (const Finding& finding : frame.state.diagnosis->findings) {
     if (finding.severity == Severity::note) break;
     if (is_elsewhere(frame.subject(), finding)) continue;
     if (finding.step) worst.try_emplace(*finding.step, finding.severity);
-    if (finding.instruction || !finding.step) worst.try_emplace(frame.subject().program_stage(), finding.severity);
+    if (finding.instruction || !finding.step) worst.try_emplace(frame.subject().program_step(), finding.severity);
   }
   return worst;
 }
 
-std::string describe_stage(const Frame& frame, Stage stage) {
+std::string describe_step(const Frame& frame, StepId step_id) {
   const Subject& subject = frame.subject();
-  const Step* step = subject.step(stage);
+  const Step* step = subject.step(step_id);
   if (step == nullptr) return "The emitted program: " + counted(subject.method->instructions.size(), "instruction");
-  std::string words = fmt::format("{}\n{} in {}, {}", subject.label(stage), counted(step->after->size(), "node"),
+  std::string words = fmt::format("{}\n{} in {}, {}", subject.label(step_id), counted(step->after->size(), "node"),
                                   subject.document->trace->lanes[step->lane].name, format_seconds(step->seconds));
-  if (stage < frame.state.counts.size() && step->changed && step->kind != StepKind::stage) {
-    const ChangeCounts& counts = frame.state.counts[stage];
+  if (step_id < frame.state.counts.size() && step->changed && step->kind != StepKind::stage) {
+    const ChangeCounts& counts = frame.state.counts[step_id];
     words += fmt::format("\n{} added, {} removed, {} changed", counts.added, counts.removed, counts.changed);
   }
   if (!step->changed) words += "\nChanged nothing";
@@ -56,18 +56,18 @@ void variant_items(const Frame& frame, const std::vector<Variant>& variants) {
 }
 
 std::vector<Variant> variants_here(const Frame& frame) {
-  const Step* step = frame.subject().step(frame.state.stage);
+  const Step* step = frame.subject().step(frame.state.step_id);
   return step != nullptr ? variants_for_step(step->name) : std::vector<Variant>{};
 }
 
 void pass_menu(const Frame& frame, bool open) {
   if (open) ImGui::OpenPopup("pass menu");
   if (!ImGui::BeginPopup("pass menu")) return;
-  const Step* step = frame.subject().step(frame.state.stage);
+  const Step* step = frame.subject().step(frame.state.step_id);
   if (ImGui::MenuItem("Open the pass's source", nullptr, false, step != nullptr && step->defined_at.known())) {
     frame.actions.push(action::OpenInEditor{step->defined_at});
   }
-  if (ImGui::MenuItem("Copy its name")) frame.actions.push(action::Copy{frame.subject().label(frame.state.stage)});
+  if (ImGui::MenuItem("Copy its name")) frame.actions.push(action::Copy{frame.subject().label(frame.state.step_id)});
   for (const char* id : {"compare.pin", "compare.clear", "export.diff"}) command_item(frame, command(id));
   variant_items(frame, variants_here(frame));
   ImGui::EndPopup();
@@ -75,9 +75,9 @@ void pass_menu(const Frame& frame, bool open) {
 
 void draw_name(const Frame& frame, const PassRow& pass, std::optional<Severity> severity, float reserve) {
   const Subject& subject = frame.subject();
-  const Step* step = subject.step(pass.stage);
+  const Step* step = subject.step(pass.step_id);
   ImU32 colour = step == nullptr || step->changed ? palette().text : palette().muted;
-  std::string name = subject.label(pass.stage);
+  std::string name = subject.label(pass.step_id);
   if (step != nullptr && step->parent && subject.step(*step->parent)->lane != step->lane) {
     name = fmt::format("{} · {}", name, subject.document->trace->lanes[step->lane].name);
   }
@@ -95,29 +95,29 @@ bool draw_row(const Frame& frame, const PassRow& pass, std::optional<Severity> s
   const AppState& state = frame.state;
   const float left = ImGui::GetCursorPosX();
   const float right = left + ImGui::GetContentRegionAvail().x;
-  const bool clicked = row(pass.stage == state.stage);
+  const bool clicked = row(pass.step_id == state.step_id);
   const bool right_clicked = ImGui::IsItemClicked(ImGuiMouseButton_Right);
-  landmark("pass", frame.subject().label(pass.stage));
-  if (ImGui::IsItemHovered()) tooltip(describe_stage(frame, pass.stage));
+  landmark("pass", frame.subject().label(pass.step_id));
+  if (ImGui::IsItemHovered()) tooltip(describe_step(frame, pass.step_id));
 
   const float indent = left + em(0.55F) * static_cast<float>(std::min(pass.depth, 8));
-  const bool collapsed = state.pass_filter.collapsed.contains(pass.stage);
+  const bool collapsed = state.pass_filter.collapsed.contains(pass.step_id);
   ImGui::SetCursorPosX(indent);
   muted(!pass.has_children ? "" : collapsed ? "▸" : "▾");
-  landmark("fold", frame.subject().label(pass.stage));
+  landmark("fold", frame.subject().label(pass.step_id));
   if (clicked && pass.has_children && ImGui::GetMousePos().x < ImGui::GetItemRectMin().x + em()) {
-    frame.actions.edit([stage = pass.stage, collapsed](AppState& edited) {
-      if (collapsed) edited.pass_filter.collapsed.erase(stage);
-      if (!collapsed) edited.pass_filter.collapsed.insert(stage);
+    frame.actions.edit([step_id = pass.step_id, collapsed](AppState& edited) {
+      if (collapsed) edited.pass_filter.collapsed.erase(step_id);
+      if (!collapsed) edited.pass_filter.collapsed.insert(step_id);
     });
   } else if (clicked || right_clicked) {
-    frame.actions.go_to(pass.stage);
+    frame.actions.go_to(pass.step_id);
   }
 
   std::vector<std::pair<std::string, ImU32>> figures;
   float reserve = 0;
-  if (pass.stage < state.counts.size()) {
-    const auto [added, removed, changed] = state.counts[pass.stage];
+  if (pass.step_id < state.counts.size()) {
+    const auto [added, removed, changed] = state.counts[pass.step_id];
     for (const auto& [kind, count] :
          {std::pair{ChangeKind::added, added}, {ChangeKind::removed, removed}, {ChangeKind::changed, changed}}) {
       if (count == 0) continue;
@@ -150,8 +150,8 @@ void draw_tree(const Frame& frame) {
   bool open_menu = false;
   if (ImGui::BeginChild("tree", {0, -ImGui::GetFrameHeightWithSpacing()})) {
     const auto severities = severities_of(frame);
-    visible_rows(state.passes.size(), place_of(state.passes, state.stage, &PassRow::stage), [&](std::size_t index) {
-      const auto worst = severities.find(state.passes[index].stage);
+    visible_rows(state.passes.size(), place_of(state.passes, state.step_id, &PassRow::step_id), [&](std::size_t index) {
+      const auto worst = severities.find(state.passes[index].step_id);
       open_menu |=
           draw_row(frame, state.passes[index], worst == severities.end() ? std::nullopt : std::optional(worst->second));
     });

@@ -28,13 +28,13 @@ std::string change_text(const NodeChange& change) {
 }
 
 /// One inserted node moves every later one in the arena. Beside real changes, such nodes get a line between them.
-std::string stage_text(const StageDiff& stage) {
-  std::string text = fmt::format("\n{}: {}\n", printable(stage.title),
-                                 stage.diff.empty() ? "no difference" : change_counts(stage.diff));
-  const bool any_notable = std::ranges::any_of(stage.diff.changes, is_notable);
+std::string step_text(const StepDiff& step_diff) {
+  std::string text = fmt::format("\n{}: {}\n", printable(step_diff.title),
+                                 step_diff.diff.empty() ? "no difference" : change_counts(step_diff.diff));
+  const bool any_notable = std::ranges::any_of(step_diff.diff.changes, is_notable);
   std::size_t left_out = 0;
   std::set<std::string> fields;
-  for (const NodeChange& change : stage.diff.changes) {
+  for (const NodeChange& change : step_diff.diff.changes) {
     if (is_notable(change) || !any_notable) {
       text += change_text(change);
       continue;
@@ -53,7 +53,7 @@ std::string stage_text(const StageDiff& stage) {
 std::string comparison_text(const Comparison& comparison) {
   std::string text = fmt::format("--- {}\n+++ {}\n", printable(comparison.before), printable(comparison.after));
   if (comparison.differs()) {
-    for (const StageDiff& stage : comparison.stages) text += stage_text(stage);
+    for (const StepDiff& step_diff : comparison.step_diffs) text += step_text(step_diff);
   }
   text += "\n";
   for (const std::string& remark : comparison.remarks) text += printable(remark) + "\n";
@@ -68,7 +68,7 @@ Json value_json(const FieldValue& value) {
 }
 
 /// A node that came or went is one change, of the field "node", from or to null.
-void add_changes(Json& changes, const StageDiff& stage, const NodeChange& change) {
+void add_changes(Json& changes, const StepDiff& step_diff, const NodeChange& change) {
   const Node& node = change.node();
   const auto add = [&](const FieldChange& field) {
     changes.push_back({{"node", node.name},
@@ -80,7 +80,7 @@ void add_changes(Json& changes, const StageDiff& stage, const NodeChange& change
                        {"incidental", field.incidental},
                        {"operator", node.kind == NodeKind::call ? Json(node.target) : Json()},
                        {"subgraph", or_null(change.scope)},
-                       {"pass", or_null(stage.pass)},
+                       {"pass", or_null(step_diff.pass)},
                        {"source", or_null(node.source.location())}});
   };
   if (change.kind == ChangeKind::added) add({"node", {}, {node.target}, result_text(node)});
@@ -90,8 +90,8 @@ void add_changes(Json& changes, const StageDiff& stage, const NodeChange& change
 
 std::string comparison_json(const Comparison& comparison) {
   Json changes = Json::array();
-  for (const StageDiff& stage : comparison.stages) {
-    for (const NodeChange& change : stage.diff.changes) add_changes(changes, stage, change);
+  for (const StepDiff& step_diff : comparison.step_diffs) {
+    for (const NodeChange& change : step_diff.diff.changes) add_changes(changes, step_diff, change);
   }
   const Json json = {{"before", comparison.before},
                      {"after", comparison.after},
@@ -129,14 +129,14 @@ std::vector<NodeId> nodes_to_draw(const GraphDiff& diff, Side side) {
   return nodes;
 }
 
-page::Figure figure_of(const StageDiff& stage) {
+page::Figure figure_of(const StepDiff& step_diff) {
   page::Figure figure;
   for (const Side side : {Side::before, Side::after}) {
-    std::vector<NodeId> nodes = nodes_to_draw(stage.diff, side);
+    std::vector<NodeId> nodes = nodes_to_draw(step_diff.diff, side);
     if (nodes.empty()) continue;
-    figure.push_back(side == Side::before ? drawing_round("Before", stage.before, std::move(nodes))
-                                          : drawing_round("After", stage.after, std::move(nodes)));
-    figure.back().overlay = change_overlay(stage.diff, side, GraphPalette::light());
+    figure.push_back(side == Side::before ? drawing_round("Before", step_diff.before, std::move(nodes))
+                                          : drawing_round("After", step_diff.after, std::move(nodes)));
+    figure.back().overlay = change_overlay(step_diff.diff, side, GraphPalette::light());
   }
   return figure;
 }
@@ -149,18 +149,18 @@ page::Page comparison_page(const Comparison& comparison) {
   page.blocks.emplace_back(page::Table{.rows = {{{"Before", Tone::plain, false}, {comparison.before}},
                                                 {{"After", Tone::plain, false}, {comparison.after}}}});
   for (const std::string& remark : comparison.remarks) page.blocks.emplace_back(page::Paragraph{remark});
-  for (const StageDiff& stage : comparison.stages) {
-    if (stage.diff.empty()) continue;
-    page.blocks.emplace_back(page::Heading{2, stage.title});
-    page.blocks.emplace_back(figure_of(stage));
-    page.blocks.emplace_back(changes_table("Changes", stage.diff));
+  for (const StepDiff& step_diff : comparison.step_diffs) {
+    if (step_diff.diff.empty()) continue;
+    page.blocks.emplace_back(page::Heading{2, step_diff.title});
+    page.blocks.emplace_back(figure_of(step_diff));
+    page.blocks.emplace_back(changes_table("Changes", step_diff.diff));
   }
   return page;
 }
 
-std::string comparison_svg(const StageDiff& stage) {
-  return page::to_svg({.diagram = make_diagram(stage.after),
-                       .overlay = change_overlay(stage.diff, Side::after, GraphPalette::light())});
+std::string comparison_svg(const StepDiff& step_diff) {
+  return page::to_svg({.diagram = make_diagram(step_diff.after),
+                       .overlay = change_overlay(step_diff.diff, Side::after, GraphPalette::light())});
 }
 
 }  // namespace
@@ -176,7 +176,7 @@ std::string render_comparison(const Comparison& comparison, ReportFormat format)
     case ReportFormat::sarif:
       return comparison_sarif(comparison, comparison.after);
     case ReportFormat::svg:
-      return comparison_svg(comparison.stages.front());
+      return comparison_svg(comparison.step_diffs.front());
     case ReportFormat::text:
       break;
   }
@@ -186,7 +186,7 @@ std::string render_comparison(const Comparison& comparison, ReportFormat format)
 std::string comparison_sentence(const Comparison& comparison) {
   if (!comparison.differs()) return "No difference";
   if (!comparison.parts_at.empty()) return "They part after " + comparison.parts_at;
-  return counted(comparison.stages.front().diff.changes.size(), "node differs", "nodes differ");
+  return counted(comparison.step_diffs.front().diff.changes.size(), "node differs", "nodes differ");
 }
 
 }  // namespace dimscope

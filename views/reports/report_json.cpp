@@ -28,6 +28,7 @@ Json finding_json(const Finding& finding) {
           {"pass_source", or_null(finding.pass_source.location())},
           {"operands", std::move(operands)},
           {"rule", or_null(finding.rule)},
+          {"cause_kind", finding.cause_kind.transform([](CauseKind kind) { return name_of(kind); })},
           {"cause", or_null(finding.cause)},
           {"consequences", finding.consequences},
           {"next", or_null(finding.next)}};

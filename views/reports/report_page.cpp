@@ -166,7 +166,7 @@ void illustrate(page::Page& page, const Finding& finding, const Report& report, 
   const Trace* trace = finding.step ? report.document->trace.get() : nullptr;
   const std::string place = trace ? "after " + trace->label_of(*finding.step) : "in the program";
   const GraphDiff diff =
-      trace && !finding.pass.empty() ? compare_pass(*report.document, *finding.step).stages[0].diff : GraphDiff{};
+      trace && !finding.pass.empty() ? compare_pass(*report.document, *finding.step).step_diffs[0].diff : GraphDiff{};
   const std::vector<NodeId> nodes = nodes_concerned(finding, *graph);
   const bool can_draw = !nodes.empty() || graph->size() <= most_drawn_whole;
   page::Drawing drawing;

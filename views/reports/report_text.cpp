@@ -60,9 +60,12 @@ std::string findings_of(Severity severity, const Diagnosis& diagnosis) {
 }  // namespace
 
 std::string finding_text(const Finding& finding, bool names_method) {
+  return fmt::format("{}: {}", name_of(finding.severity), finding_body(finding, names_method));
+}
+
+std::string finding_body(const Finding& finding, bool names_method) {
   const std::size_t width = std::max(narrowest_label, widest(finding.operands, name_cell));
-  std::string text =
-      fmt::format("{}: {} [{}]\n", name_of(finding.severity), printable(finding.message), name_of(finding.kind));
+  std::string text = fmt::format("{} [{}]\n", printable(finding.message), name_of(finding.kind));
   const auto add = [&](std::string_view label, std::string_view value) {
     if (!value.empty()) text += fmt::format("  {:{}} {}\n", label, width, printable(value));
   };

@@ -64,11 +64,8 @@ std::string report_sarif(const Report& report) {
   const std::string file = report.document->path.string();
   Json results = Json::array();
   for (const Finding& finding : report.diagnosis.findings) {
-    // The text form starts with the severity, which has a field of its own here.
-    const std::string text = finding_text(finding);
-    Json entry =
-        result(name_of(finding.kind), name_of(finding.severity), std::string_view(text).substr(text.find(' ') + 1),
-               location(finding.source, file), finding.node);
+    Json entry = result(name_of(finding.kind), name_of(finding.severity), finding_body(finding),
+                        location(finding.source, file), finding.node);
     if (finding.pass_source.known()) {
       Json pass = location(finding.pass_source, file);
       pass["message"] = message(printable(finding.pass));
@@ -81,9 +78,10 @@ std::string report_sarif(const Report& report) {
 
 std::string comparison_sarif(const Comparison& comparison, const std::string& file) {
   Json results = Json::array();
-  for (const StageDiff& stage : comparison.stages) {
-    for (const NodeChange& change : stage.diff.changes) {
-      std::string text = printable(fmt::format("{}: {} {}", stage.title, name_of(change.kind), scoped_name(change)));
+  for (const StepDiff& step_diff : comparison.step_diffs) {
+    for (const NodeChange& change : step_diff.diff.changes) {
+      std::string text =
+          printable(fmt::format("{}: {} {}", step_diff.title, name_of(change.kind), scoped_name(change)));
       for (const FieldChange& field : change.fields) text += "\n" + printable(describe(field));
       results.push_back(result(fmt::format("node-{}", name_of(change.kind)), "note", text,
                                location(change.node().source, file), change.node().name));

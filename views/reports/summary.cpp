@@ -123,7 +123,7 @@ Json method_json(const Program& program, const Method& method, const Target& tar
 
 /// Adds the size of each method's last graph, and the methods that were never emitted.
 void add_node_counts(const Trace& trace, Json& methods) {
-  for (std::size_t lane = 0; lane < trace.lanes.size(); ++lane) {
+  for (const LaneId lane : trace.lane_ids()) {
     if (trace.lanes[lane].kind != LaneKind::method) continue;
     const std::vector<Link> history = trace.history(lane);
     if (history.empty()) continue;

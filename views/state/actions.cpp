@@ -21,8 +21,8 @@ void Actions::select(NodeRef node, bool reveal) {
   });
 }
 
-void Actions::go_to(Stage stage) {
-  edit([=](AppState& state) { go_to_stage(state, stage); });
+void Actions::go_to(StepId step_id) {
+  edit([=](AppState& state) { go_to_step(state, step_id); });
 }
 
 void Actions::show_finding(std::size_t index) {

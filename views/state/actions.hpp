@@ -70,7 +70,7 @@ class Actions {
   void edit(action::Edit edit);
   /// Selects a node, and if `reveal` scrolls every panel to it.
   void select(NodeRef node, bool reveal = true);
-  void go_to(Stage stage);
+  void go_to(StepId step_id);
   void show_finding(std::size_t index);
 
   [[nodiscard]] bool empty() const { return pending_.empty(); }

@@ -17,7 +17,7 @@ std::string as_file_name(std::string name) {
 
 Located AppState::selected() const {
   if (!selection || !scene || scene->request.subject != subject) return {};
-  return subject->follow(*selection, scene->stage());
+  return subject->follow(*selection, scene->step_id());
 }
 
 std::optional<std::size_t> AppState::selected_instruction() const {
@@ -50,7 +50,7 @@ void mention(AppState& state, const std::string& text) {
 
 std::string window_title(const AppState& state) {
   if (!state.scene) return "dimscope";
-  std::string title = state.scene->subject().title + " | " + state.scene->subject().label(state.scene->stage());
+  std::string title = state.scene->subject().title + " | " + state.scene->subject().label(state.scene->step_id());
   if (const Located selected = state.selected()) title += " | " + selected.node->name;
   if (state.run && !state.running) title += " | " + state.run->summary;
   return printable(title) + " - dimscope";

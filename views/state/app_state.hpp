@@ -60,8 +60,8 @@ struct AppState {
   std::optional<Baseline> baseline;
   VariantChoices variants;  ///< Those that made `subject` out of the baseline.
   Target target;
-  Stage stage = 0;
-  std::optional<NodeRef> selection;  ///< Where it was picked. It is followed from there to any stage.
+  StepId step_id;
+  std::optional<NodeRef> selection;  ///< Where it was picked. It is followed from there to any step.
   Located inside_delegate;           ///< A node of the selected delegate's blob, whose ids are its own.
   std::optional<std::size_t> finding;
   MainTab main_tab = MainTab::graph;
@@ -97,7 +97,7 @@ struct AppState {
   std::optional<FileUse> file_wanted;  ///< Like a cue.
   bool quit = false;
 
-  /// The selection as it is at the stage on screen.
+  /// The selection as it is at the step on screen.
   [[nodiscard]] Located selected() const;
   [[nodiscard]] std::optional<std::size_t> selected_instruction() const;
   /// The selection as it last was in the trace, if it is a program's node: those know neither source nor module.
@@ -113,7 +113,7 @@ void announce(AppState& state, Message message);
 /// Adds a line to the log, and shows it in the status bar.
 void mention(AppState& state, const std::string& text);
 
-/// The file, the stage and the selection.
+/// The file, the step and the selection.
 std::string window_title(const AppState& state);
 
 /// The file, or for a file that is to be read the folder, at which the browser starts.

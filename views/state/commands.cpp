@@ -172,8 +172,8 @@ void add_tensor_commands(Table& table) {
 
 void add_go_commands(Table& table) {
   table.group("Go");
-  table.both_ways("pass", "pass", "P", adjacent_pass, go_to_stage);
-  table.both_ways("touch", "pass that touches this node", "T", adjacent_touch, go_to_stage);
+  table.both_ways("pass", "pass", "P", adjacent_pass, go_to_step);
+  table.both_ways("touch", "pass that touches this node", "T", adjacent_touch, go_to_step);
   table.both_ways("finding", "finding", "F8", adjacent_finding, show_finding);
   table.group("Go");
   table.add("search.nodes", "Search nodes", "Ctrl+F", is_open, edits([](AppState& state) {
@@ -216,11 +216,11 @@ void add_graph_commands(Table& table) {
   table.add("graph.reveal", "Scroll to the selection", "Period", has_selection, cues(Cue::reveal));
   table.group("Graph");
   table.add("focus.node", "Focus on the node's neighbours", "F", has_selection, edits([](AppState& state) {
-              const Located selected = state.subject->follow(*state.selection, state.stage);
+              const Located selected = state.subject->follow(*state.selection, state.step_id);
               if (selected) focus_on(state, {selected.node->id}, 2);
             }));
   table.add("focus.finding", "Focus on the finding's path", "Shift+F", has_finding, edits([](AppState& state) {
-              focus_on(state, path_at(*state.subject, *state.current_finding(), state.stage), 1);
+              focus_on(state, path_at(*state.subject, *state.current_finding(), state.step_id), 1);
             }));
   table.add(
       "focus.clear", "Show the whole graph", "A", [](State state) { return !state.diagram.focus.empty(); },
@@ -269,9 +269,9 @@ void add_overlay_commands(Table& table) {
 void add_compare_commands(Table& table) {
   table.group("Compare");
   table.add(
-      "compare.pin", "Compare other stages with this one", "B",
+      "compare.pin", "Compare other steps with this one", "B",
       [](State state) { return has_trace(state) && state.variants.empty(); }, edits([](AppState& state) {
-        state.baseline = Baseline{state.subject, state.stage};
+        state.baseline = Baseline{state.subject, state.step_id};
         state.main_tab = MainTab::compare;
       }));
   table.add(

@@ -12,9 +12,7 @@
 namespace dimscope {
 namespace {
 
-Stage stage_of(const Subject& subject, const Finding& finding) {
-  return finding.step.value_or(subject.program_stage());
-}
+StepId step_of(const Subject& subject, const Finding& finding) { return finding.step.value_or(subject.program_step()); }
 
 std::string symptom_word(FindingKind kind) {
   switch (kind) {
@@ -29,26 +27,26 @@ std::string symptom_word(FindingKind kind) {
 
 class Marker {
  public:
-  explicit Marker(const StageScene& scene) : scene_(scene), subject_(scene.subject()) {}
+  explicit Marker(const StepScene& scene) : scene_(scene), subject_(scene.subject()) {}
 
   void mark(std::optional<NodeRef> node, MarkKind kind, std::string label) {
     if (!node) return;
-    if (const Located here = subject_.follow(*node, scene_.stage())) {
+    if (const Located here = subject_.follow(*node, scene_.step_id())) {
       add_mark(marks, here.node->id, {kind, std::move(label)});
     }
   }
 
   void mark(const Finding& finding) {
-    if (finding.step && scene_.stage() < *finding.step && !holds(*finding.step)) return;
+    if (finding.step && scene_.step_id() < *finding.step && !holds(*finding.step)) return;
     if (finding.severity == Severity::note) {
-      if (finding.step == scene_.stage()) mark(node_of(subject_, finding), MarkKind::note, "");
+      if (finding.step == scene_.step_id()) mark(node_of(subject_, finding), MarkKind::note, "");
       return;
     }
     const MarkKind kind = finding.severity == Severity::error ? MarkKind::error : MarkKind::warning;
     const auto symptom = symptom_of(subject_, finding);
     mark(symptom, kind, symptom_word(finding.kind));
     mark(node_of(subject_, finding), kind, symptom && !finding.pass.empty() ? "cause" : symptom_word(finding.kind));
-    if (finding.kind == FindingKind::missing_val && finding.step == scene_.stage()) mark_nodes_without_val(kind);
+    if (finding.kind == FindingKind::missing_val && finding.step == scene_.step_id()) mark_nodes_without_val(kind);
     if (finding.severity != Severity::error) return;
     for (const Operand& operand : finding.operands) {
       if (operand.at_fault) mark(node_of(subject_, finding, operand), MarkKind::operand, operand.name);
@@ -71,7 +69,7 @@ class Marker {
  private:
   /// One finding stands for all the nodes that a pass left so, and names only the first.
   void mark_nodes_without_val(MarkKind kind) {
-    if (subject_.step(scene_.stage()) == nullptr) return;
+    if (subject_.step(scene_.step_id()) == nullptr) return;
     for (const NodePtr& node : scene_.graph->nodes()) {
       const NodeChange* change = scene_.change_of(node->id);
       if (change == nullptr || node->kind != NodeKind::call || node->val.present) continue;
@@ -79,33 +77,33 @@ class Marker {
     }
   }
 
-  /// Whether the stage in view is a call that `step` ran inside, and so shows what that step did.
-  [[nodiscard]] bool holds(Stage step) const {
-    std::optional<Stage> ancestor = step;
-    while (ancestor && *ancestor > scene_.stage()) ancestor = subject_.step(*ancestor)->parent;
-    return ancestor == scene_.stage();
+  /// Whether the step in view is a call that `step` ran inside, and so shows what that step did.
+  [[nodiscard]] bool holds(StepId step) const {
+    std::optional<StepId> ancestor = step;
+    while (ancestor && *ancestor > scene_.step_id()) ancestor = subject_.step(*ancestor)->parent;
+    return ancestor == scene_.step_id();
   }
 
-  const StageScene& scene_;
+  const StepScene& scene_;
   const Subject& subject_;
 };
 
 /// Gives the instructions' amounts to the scene's nodes. Before it was decomposed, one node stood for several.
 template <class AmountOf, class Combine>
-std::unordered_map<NodeId, double> by_node(const StageScene& scene, AmountOf amount_of, Combine combine) {
+std::unordered_map<NodeId, double> by_node(const StepScene& scene, AmountOf amount_of, Combine combine) {
   const Subject& subject = scene.subject();
   std::unordered_map<NodeId, double> amounts;
   const std::size_t count = subject.method != nullptr ? subject.method->instructions.size() : 0;
   for (std::size_t instruction = 0; instruction < count; ++instruction) {
     const double amount = amount_of(instruction);
     if (amount == 0) continue;
-    const Located here = subject.follow(*subject.node_of_instruction(instruction), scene.stage());
+    const Located here = subject.follow(*subject.node_of_instruction(instruction), scene.step_id());
     if (here) amounts[here.node->id] = combine(amounts[here.node->id], amount);
   }
   return amounts;
 }
 
-std::vector<Measure> errors_of(const StageScene& scene) {
+std::vector<Measure> errors_of(const StepScene& scene) {
   const auto error_of = [&](std::size_t at) { return record_of(scene.request.run, at).largest_error; };
   const auto worse = [](double a, double b) { return std::isnan(b) ? b : std::max(a, b); };
   std::vector<Measure> measures;
@@ -115,7 +113,7 @@ std::vector<Measure> errors_of(const StageScene& scene) {
   return measures;
 }
 
-std::vector<Measure> times_of(const StageScene& scene) {
+std::vector<Measure> times_of(const StepScene& scene) {
   const Subject& subject = scene.subject();
   const auto time_of = [&](std::size_t at) { return seconds_taken(subject, scene.request.run, at); };
   auto times = by_node(scene, time_of, std::plus());
@@ -133,7 +131,7 @@ std::vector<Measure> times_of(const StageScene& scene) {
 }  // namespace
 
 std::optional<NodeRef> node_of(const Subject& subject, const Finding& finding) {
-  if (finding.node_id) return NodeRef{stage_of(subject, finding), *finding.node_id};
+  if (finding.node_id) return NodeRef{step_of(subject, finding), *finding.node_id};
   return symptom_of(subject, finding);
 }
 
@@ -143,23 +141,23 @@ std::optional<NodeRef> symptom_of(const Subject& subject, const Finding& finding
 
 std::optional<NodeRef> node_of(const Subject& subject, const Finding& finding, const Operand& operand) {
   if (const auto producer = subject.node_of_value(operand.value.value_or(no_value))) return producer;
-  if (operand.node) return NodeRef{stage_of(subject, finding), *operand.node};
+  if (operand.node) return NodeRef{step_of(subject, finding), *operand.node};
   return std::nullopt;
 }
 
-std::vector<NodeId> path_at(const Subject& subject, const Finding& finding, Stage stage) {
+std::vector<NodeId> path_at(const Subject& subject, const Finding& finding, StepId step_id) {
   std::vector<NodeId> path;
   const auto add = [&](std::optional<NodeRef> node) {
-    const Located here = node ? subject.follow(*node, stage) : Located{};
+    const Located here = node ? subject.follow(*node, step_id) : Located{};
     if (here && !std::ranges::contains(path, here.node->id)) path.push_back(here.node->id);
   };
-  for (const NodeId id : finding.path) add(NodeRef{stage_of(subject, finding), id});
+  for (const NodeId id : finding.path) add(NodeRef{step_of(subject, finding), id});
   add(node_of(subject, finding));
   add(symptom_of(subject, finding));
   return path;
 }
 
-Marks marks_for(const StageScene& scene) {
+Marks marks_for(const StepScene& scene) {
   Marker marker(scene);
   if (scene.request.diagnosis) {
     for (const Finding& finding : scene.request.diagnosis->findings) marker.mark(finding);
@@ -168,7 +166,7 @@ Marks marks_for(const StageScene& scene) {
   return std::move(marker.marks);
 }
 
-Overlay overlay_for(const StageScene& scene) {
+Overlay overlay_for(const StepScene& scene) {
   const GraphPalette palette = graph_palette(scene.request.dark);
   switch (scene.request.overlay) {
     case OverlayKind::changes:

@@ -12,12 +12,12 @@ std::optional<NodeRef> node_of(const Subject& subject, const Finding& finding);
 /// The instruction's node, where the fault shows.
 std::optional<NodeRef> symptom_of(const Subject& subject, const Finding& finding);
 std::optional<NodeRef> node_of(const Subject& subject, const Finding& finding, const Operand& operand);
-/// The finding's nodes, from cause to symptom, as they are at `stage`.
-std::vector<NodeId> path_at(const Subject& subject, const Finding& finding, Stage stage);
+/// The finding's nodes, from cause to symptom, as they are at `step`.
+std::vector<NodeId> path_at(const Subject& subject, const Finding& finding, StepId step_id);
 
 /// The findings, the run's position and the breakpoints, on the scene's nodes.
-Marks marks_for(const StageScene& scene);
-Overlay overlay_for(const StageScene& scene);
+Marks marks_for(const StepScene& scene);
+Overlay overlay_for(const StepScene& scene);
 
 /// On the device if an ETDump says so, and otherwise in our own run, which may be null.
 double seconds_taken(const Subject& subject, const RunViewPtr& run, std::size_t instruction);

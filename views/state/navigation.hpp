@@ -12,24 +12,24 @@ namespace dimscope {
 enum class Direction : std::int8_t { back = -1, forward = 1 };
 
 /// The nearest row of the pass list at which stepping stops.
-std::optional<Stage> adjacent_pass(const AppState& state, Direction direction);
+std::optional<StepId> adjacent_pass(const AppState& state, Direction direction);
 /// The nearest pass that touched the selected node.
-std::optional<Stage> adjacent_touch(const AppState& state, Direction direction);
+std::optional<StepId> adjacent_touch(const AppState& state, Direction direction);
 /// Wraps round.
 std::optional<std::size_t> adjacent_finding(const AppState& state, Direction direction);
 /// Among the rows of the node table, which a search narrows. Wraps round.
 std::optional<NodeRef> adjacent_match(const AppState& state, Direction direction);
 
-/// Opens the folds of the pass list that hide the stage.
-void go_to_stage(AppState& state, Stage stage);
-/// Selects the node and scrolls to it. Stays at this stage if the node is there.
+/// Opens the folds of the pass list that hide the step.
+void go_to_step(AppState& state, StepId step_id);
+/// Selects the node and scrolls to it. Stays at this step if the node is there.
 void show_node(AppState& state, NodeRef node);
 /// Goes to the pass to blame and the node where the fault began.
 void show_finding(AppState& state, std::size_t index);
 /// Goes to the program.
 void show_instruction(AppState& state, std::size_t instruction);
 
-/// The node of that name at `stage`, else at the nearest stage that has one, else the first whose operator it names.
-std::optional<NodeRef> node_named(const Subject& subject, Stage stage, std::string_view name);
+/// The node of that name at `step`, else at the nearest step that has one, else the first whose operator it names.
+std::optional<NodeRef> node_named(const Subject& subject, StepId step_id, std::string_view name);
 
 }  // namespace dimscope

@@ -26,13 +26,13 @@ std::vector<HistoryEntry> history_of(const Subject& subject, NodeRef node, const
   std::vector<HistoryEntry> entries;
   const Trace* trace = subject.document->trace.get();
   if (trace == nullptr) return entries;
-  for (std::size_t lane = 0; lane < trace->lanes.size() && !stop.stop_requested(); ++lane) {
+  for (LaneId lane; lane < trace->lanes.size() && !stop.stop_requested(); ++lane) {
     for (const Link& link : trace->history(lane)) {
-      if (!std::ranges::binary_search(subject.stages, link.step)) continue;
+      if (!std::ranges::binary_search(subject.step_ids, link.step)) continue;
       if (auto entry = entry_for(subject, node, link)) entries.push_back(std::move(*entry));
     }
   }
-  std::ranges::stable_sort(entries, {}, &HistoryEntry::stage);
+  std::ranges::stable_sort(entries, {}, &HistoryEntry::step_id);
   return entries;
 }
 

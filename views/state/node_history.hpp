@@ -12,7 +12,7 @@ namespace dimscope {
 
 /// What one pass did to a node.
 struct HistoryEntry {
-  Stage stage = 0;
+  StepId step_id;
   ChangeKind kind = ChangeKind::changed;
   NodePtr node;  ///< As the pass left it, or as it last was.
   std::vector<FieldChange> fields;

@@ -12,7 +12,7 @@ namespace {
 
 using SortKey = std::tuple<std::int64_t, Dims, std::string>;
 
-SortKey sort_key(const StageScene& scene, const Node& node) {
+SortKey sort_key(const StepScene& scene, const Node& node) {
   const NodeFacts facts(node);
   switch (scene.request.query.sort_by) {
     case NodeColumn::name:
@@ -35,20 +35,20 @@ SortKey sort_key(const StageScene& scene, const Node& node) {
   }
 }
 
-NodeFilter filter_for(const StageScene& scene) {
+NodeFilter filter_for(const StepScene& scene) {
   const std::string& search = scene.request.query.search;
   const auto instruction = instruction_in(search);
   if (!instruction) return parse_search(search);
   const auto emitted = scene.subject().node_of_instruction(*instruction);
   if (!emitted) fail("There is no instruction {}.", *instruction);
-  return [wanted = scene.subject().follow(*emitted, scene.stage()).node](const Node& node) {
+  return [wanted = scene.subject().follow(*emitted, scene.step_id()).node](const Node& node) {
     return &node == wanted.get();
   };
 }
 
 }  // namespace
 
-NodeRows list_nodes(const StageScene& scene) {
+NodeRows list_nodes(const StepScene& scene) {
   const NodeQuery& query = scene.request.query;
   const auto& nodes = scene.graph->nodes();
   NodeRows rows;
@@ -70,7 +70,7 @@ NodeRows list_nodes(const StageScene& scene) {
   return rows;
 }
 
-std::vector<ChangeRow> list_changes(const StageScene& scene) {
+std::vector<ChangeRow> list_changes(const StepScene& scene) {
   std::vector<ChangeRow> rows;
   if (!scene.diff) return rows;
   for (const NodeChange& change : scene.diff->changes) {

@@ -5,7 +5,7 @@
 namespace dimscope {
 
 /// Searches and sorts the scene's graph as its request says.
-NodeRows list_nodes(const StageScene& scene);
-std::vector<ChangeRow> list_changes(const StageScene& scene);
+NodeRows list_nodes(const StepScene& scene);
+std::vector<ChangeRow> list_changes(const StepScene& scene);
 
 }  // namespace dimscope

@@ -14,14 +14,14 @@ namespace dimscope {
 struct PassFilter {
   std::string query;
   bool show_idle = false;
-  std::set<Stage> collapsed;
-  std::set<Stage> kept;  ///< Listed even if idle: the stage in view, and those that findings name.
+  std::set<StepId> collapsed;
+  std::set<StepId> kept;  ///< Listed even if idle: the step in view, and those that findings name.
 
   bool operator==(const PassFilter&) const = default;
 };
 
 struct PassRow {
-  Stage stage = 0;
+  StepId step_id;
   int depth = 0;
   bool has_children = false;
   /// Whether stepping stops here. It passes over a step whose own graph is shown, call by call, in the rows below it.

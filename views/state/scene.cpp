@@ -11,17 +11,17 @@
 namespace dimscope {
 namespace {
 
-DataSource weights_of(const Subject& subject, Stage stage) {
-  return [&subject, stage](const Node& node) -> std::optional<Array> {
+DataSource weights_of(const Subject& subject, StepId step_id) {
+  return [&subject, step_id](const Node& node) -> std::optional<Array> {
     try {
-      return constant_of(subject, {stage, node.id});
+      return constant_of(subject, {step_id, node.id});
     } catch (const Error&) {
       return std::nullopt;
     }
   };
 }
 
-void compare(StageScene& scene, const StageScene* previous) {
+void compare(StepScene& scene, const StepScene* previous) {
   if (!scene.before.graph) return;
   if (previous != nullptr && previous->graph == scene.graph && previous->before.graph == scene.before.graph) {
     scene.diff = previous->diff;
@@ -29,16 +29,16 @@ void compare(StageScene& scene, const StageScene* previous) {
   }
   MatchOptions options{.lineage = scene.before.lineage};
   // Snapshots name their weights by content. A program's have to be read.
-  if (scene.subject().step(scene.stage()) == nullptr || scene.before.subject->step(scene.before.stage) == nullptr) {
-    options.data_before = weights_of(*scene.before.subject, scene.before.stage);
-    options.data_after = weights_of(scene.subject(), scene.stage());
+  if (scene.subject().step(scene.step_id()) == nullptr || scene.before.subject->step(scene.before.step_id) == nullptr) {
+    options.data_before = weights_of(*scene.before.subject, scene.before.step_id);
+    options.data_after = weights_of(scene.subject(), scene.step_id());
   }
   scene.diff = std::make_shared<GraphDiff>(diff_graphs(*scene.before.graph, *scene.graph, options));
 }
 
 /// The graph in a delegate's blob.
 Subgraphs delegate_body(const Subject& subject, const Node& node) {
-  const auto instruction = subject.instruction_of({subject.program_stage(), node.id});
+  const auto instruction = subject.instruction_of({subject.program_step(), node.id});
   const auto* call = instruction ? std::get_if<DelegateCall>(&subject.method->instructions[*instruction]) : nullptr;
   if (call == nullptr) return {};
   const Delegate& delegate = subject.method->delegates[call->delegate];
@@ -52,21 +52,21 @@ Subgraphs delegate_body(const Subject& subject, const Node& node) {
   return {};
 }
 
-DiagramPtr lay_out(const StageScene& scene, const StageScene* previous, const std::stop_token& stop) {
+DiagramPtr lay_out(const StepScene& scene, const StepScene* previous, const std::stop_token& stop) {
   DiagramContext context{.stop = stop};
   if (previous != nullptr && previous->request.subject == scene.request.subject) {
     if (previous->graph == scene.graph && previous->request.diagram == scene.request.diagram) return previous->diagram;
-    const Stage program = scene.subject().program_stage();
-    if ((previous->stage() == program) == (scene.stage() == program)) context.previous = previous->diagram.get();
+    const StepId program = scene.subject().program_step();
+    if ((previous->step_id() == program) == (scene.step_id() == program)) context.previous = previous->diagram.get();
   }
-  if (scene.stage() == scene.subject().program_stage()) {
+  if (scene.step_id() == scene.subject().program_step()) {
     context.bodies_of = [&](const Node& node) { return delegate_body(scene.subject(), node); };
   }
   return make_diagram(scene.graph, scene.request.diagram, context);
 }
 
 /// The earlier graph is laid out after the later one's pattern, so that the two read alike.
-DiagramPtr lay_out_before(const StageScene& scene, const StageScene* previous, const std::stop_token& stop) {
+DiagramPtr lay_out_before(const StepScene& scene, const StepScene* previous, const std::stop_token& stop) {
   if (previous != nullptr && previous->diagram_before && previous->diagram == scene.diagram &&
       previous->before.graph == scene.before.graph) {
     return previous->diagram_before;
@@ -88,7 +88,7 @@ DiagramPtr lay_out_before(const StageScene& scene, const StageScene* previous, c
                       {.previous = scene.diagram.get(), .matching = &backwards, .stop = stop});
 }
 
-void decorate(StageScene& scene, const StageScene* previous) {
+void decorate(StepScene& scene, const StepScene* previous) {
   const SceneRequest& request = scene.request;
   const bool same_graphs = previous != nullptr && previous->graph == scene.graph && previous->diff == scene.diff;
   const bool same_rows = same_graphs && previous->request.query == request.query;
@@ -100,7 +100,7 @@ void decorate(StageScene& scene, const StageScene* previous) {
   scene.overlay = same_overlay ? previous->overlay : std::make_shared<Overlay>(overlay_for(scene));
   scene.marks = marks_for(scene);
   if (request.diagnosis && request.finding) {
-    scene.path = path_at(scene.subject(), request.diagnosis->findings[*request.finding], scene.stage());
+    scene.path = path_at(scene.subject(), request.diagnosis->findings[*request.finding], scene.step_id());
   }
   if (scene.diagram_before) {
     scene.changes_before = change_overlay(*scene.diff, Side::before, graph_palette(request.dark));
@@ -108,41 +108,42 @@ void decorate(StageScene& scene, const StageScene* previous) {
   }
 }
 
-std::string stage_title(const Subject& subject, Stage stage, bool names_file) {
-  const std::string title = subject.step(stage) != nullptr ? "after " + subject.label(stage) : subject.label(stage);
+std::string step_title(const Subject& subject, StepId step_id, bool names_file) {
+  const std::string title =
+      subject.step(step_id) != nullptr ? "after " + subject.label(step_id) : subject.label(step_id);
   if (!names_file) return title;
   return subject.document->trace ? fmt::format("{}, {}", subject.title, title) : subject.title;
 }
 
 }  // namespace
 
-Earlier earlier_than(const SubjectPtr& subject, Stage stage, const std::optional<Baseline>& baseline) {
+Earlier earlier_than(const SubjectPtr& subject, StepId step_id, const std::optional<Baseline>& baseline) {
   if (!baseline) {
-    const GraphPtr graph = subject->graph_before(stage);
+    const GraphPtr graph = subject->graph_before(step_id);
     if (!graph || graph->size() == 0) return {};
-    return {subject, stage, graph, "before " + subject->label(stage)};
+    return {subject, step_id, graph, "before " + subject->label(step_id)};
   }
   const Subject& other = *baseline->subject;
-  const Stage theirs =
-      baseline->stage.value_or(other.stage_labelled(subject->label(stage)).value_or(other.last_stage()));
+  const StepId theirs =
+      baseline->step_id.value_or(other.step_labelled(subject->label(step_id)).value_or(other.last_step()));
   const bool same_file = baseline->subject == subject;
-  const bool same_ids = same_file && (subject->step(stage) == nullptr) == (other.step(theirs) == nullptr);
-  return {baseline->subject, theirs, other.graph(theirs), stage_title(other, theirs, !same_file),
+  const bool same_ids = same_file && (subject->step(step_id) == nullptr) == (other.step(theirs) == nullptr);
+  return {baseline->subject, theirs, other.graph(theirs), step_title(other, theirs, !same_file),
           same_ids ? Lineage::shared : Lineage::separate};
 }
 
-const Mark* StageScene::mark_of(NodeId id) const {
+const Mark* StepScene::mark_of(NodeId id) const {
   const auto found = marks.find(id);
   return found == marks.end() ? nullptr : &found->second;
 }
 
 ScenePtr make_scene(const SceneRequest& request, const ScenePtr& previous, const std::stop_token& stop) {
-  auto scene = std::make_shared<StageScene>();
+  auto scene = std::make_shared<StepScene>();
   scene->request = request;
-  scene->graph = request.subject->graph(request.stage);
-  scene->before = earlier_than(request.subject, request.stage, request.baseline);
+  scene->graph = request.subject->graph(request.step_id);
+  scene->before = earlier_than(request.subject, request.step_id, request.baseline);
   scene->title =
-      stage_title(*request.subject, request.stage, request.baseline && scene->before.subject != request.subject);
+      step_title(*request.subject, request.step_id, request.baseline && scene->before.subject != request.subject);
   scene->has_specs = std::ranges::any_of(scene->graph->nodes(), [](const NodePtr& node) { return node->spec.present; });
   scene->module_depth = deepest_module(*scene->graph);
   compare(*scene, previous.get());

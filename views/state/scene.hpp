@@ -18,11 +18,11 @@ namespace dimscope {
 
 using DiagnosisPtr = std::shared_ptr<const Diagnosis>;
 
-/// What a stage is compared with, in place of the graph before it.
+/// What a step is compared with, in place of the graph before it.
 struct Baseline {
   SubjectPtr subject;
-  /// Absent for another file or a variant, whose matching stage is taken as the user steps.
-  std::optional<Stage> stage;
+  /// Absent for another file or a variant, whose matching step is taken as the user steps.
+  std::optional<StepId> step_id;
 
   bool operator==(const Baseline&) const = default;
 };
@@ -43,7 +43,7 @@ struct NodeQuery {
 /// Everything that a scene is made from.
 struct SceneRequest {
   SubjectPtr subject;
-  Stage stage = 0;
+  StepId step_id;
   std::optional<Baseline> baseline;
   DiagramOptions diagram;
   bool draws_before = false;
@@ -58,16 +58,16 @@ struct SceneRequest {
   bool operator==(const SceneRequest&) const = default;
 };
 
-/// The graph that a stage is compared with.
+/// The graph that a step is compared with.
 struct Earlier {
   SubjectPtr subject;
-  Stage stage = 0;
+  StepId step_id;
   GraphPtr graph;  ///< Null if there is none.
   std::string title;
   Lineage lineage = Lineage::shared;
 };
 
-Earlier earlier_than(const SubjectPtr& subject, Stage stage, const std::optional<Baseline>& baseline);
+Earlier earlier_than(const SubjectPtr& subject, StepId step_id, const std::optional<Baseline>& baseline);
 
 struct NodeRows {
   std::vector<std::uint32_t> indices;  ///< Into the graph's nodes: those that the query takes, in its order.
@@ -81,8 +81,8 @@ struct ChangeRow {
   bool is_first = true;  ///< Of its node's rows.
 };
 
-/// One stage, ready to draw. Immutable.
-struct StageScene {
+/// One step, ready to draw. Immutable.
+struct StepScene {
   SceneRequest request;
   GraphPtr graph;
   std::string title;
@@ -102,12 +102,12 @@ struct StageScene {
   Overlay changes_after;
 
   [[nodiscard]] const Subject& subject() const { return *request.subject; }
-  [[nodiscard]] Stage stage() const { return request.stage; }
+  [[nodiscard]] StepId step_id() const { return request.step_id; }
   [[nodiscard]] const NodeChange* change_of(NodeId id) const { return diff ? diff->find_after(id) : nullptr; }
   [[nodiscard]] const Mark* mark_of(NodeId id) const;
 };
 
-using ScenePtr = std::shared_ptr<const StageScene>;
+using ScenePtr = std::shared_ptr<const StepScene>;
 
 /// Takes from `previous`, which may be null, whatever has not changed. Returns null only if stopped.
 ScenePtr make_scene(const SceneRequest& request, const ScenePtr& previous, const std::stop_token& stop = {});

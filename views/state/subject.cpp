@@ -43,7 +43,7 @@ Subject::Subject(DocumentPtr opened, std::string_view wanted_method, std::string
   if (title.empty()) title = document->path.filename();
   within(title, [&] {
     choose_method(wanted_method);
-    list_stages();
+    list_steps();
   });
   if (method != nullptr) {
     flow = analyse_dataflow(*method);
@@ -61,27 +61,27 @@ void Subject::choose_method(std::string_view wanted) {
   if (document->program && !document->program->methods.empty()) method = &document->program->method(method_name);
 }
 
-void Subject::list_stages() {
+void Subject::list_steps() {
   if (const Trace* trace = document->trace.get()) {
     std::unordered_map<std::string_view, int> runs;
     for (const Step& each : trace->steps) {
       const std::string& owner = trace->lanes[each.lane].method;
       const bool is_ours = owner == method_name || !std::ranges::contains(method_names, owner);
-      if (is_ours) stages.push_back(labels_.size());
+      if (is_ours) step_ids.emplace_back(labels_.size());
       const int run = ++runs[each.name];
       labels_.push_back(run == 1 ? each.name : fmt::format("{}#{}", each.name, run));
     }
   }
   labels_.emplace_back("program");
-  if (method != nullptr) stages.push_back(program_stage());
-  if (stages.empty()) fail("no step was recorded for method {}", method_name);
+  if (method != nullptr) step_ids.push_back(program_step());
+  if (step_ids.empty()) fail("no step was recorded for method {}", method_name);
 }
 
 void Subject::index_lineage() {
   std::unordered_set<const Graph*> seen;
   std::vector<const Graph*> pending;
-  for (const Stage stage : stages | std::views::reverse) {
-    if (step(stage) != nullptr) pending.push_back(step(stage)->after.get());
+  for (const StepId step_id : step_ids | std::views::reverse) {
+    if (step(step_id) != nullptr) pending.push_back(step(step_id)->after.get());
   }
   while (!pending.empty()) {
     const Graph* snapshot = pending.back();
@@ -103,8 +103,8 @@ void Subject::link_program() {
   };
   const EmittedMethod* record = document->trace->emitted(*document->program, method_name);
   if (record == nullptr) {
-    if (stages.size() < 2) return;
-    const GraphPtr last = graph(stages[stages.size() - 2]);
+    if (step_ids.size() < 2) return;
+    const GraphPtr last = graph(step_ids[step_ids.size() - 2]);
     const NodeMatching matching = match_nodes(*last, *program.graph, {.lineage = Lineage::separate});
     for (const NodePtr& node : last->nodes()) link(node->id, matching.after_of(node->id));
     return;
@@ -121,34 +121,39 @@ void Subject::link_program() {
   if (traced_output != nullptr && emitted_output != nullptr) link(traced_output->id, emitted_output->id);
 }
 
-const Step* Subject::step(Stage stage) const {
-  return stage < program_stage() ? &document->trace->steps[stage] : nullptr;
+const Step* Subject::step(StepId step_id) const {
+  return step_id < program_step() ? &document->trace->steps[step_id] : nullptr;
 }
 
-std::optional<Stage> Subject::stage_labelled(std::string_view label) const {
-  const auto found = std::ranges::find_if(stages, [&](Stage stage) { return labels_[stage] == label; });
-  return found == stages.end() ? std::nullopt : std::optional(*found);
+std::optional<StepId> Subject::step_labelled(std::string_view label) const {
+  const auto found = std::ranges::find_if(step_ids, [&](StepId step_id) { return labels_[step_id] == label; });
+  return found == step_ids.end() ? std::nullopt : std::optional(*found);
 }
 
-Stage Subject::last_stage() const {
-  for (const Stage stage : stages | std::views::reverse) {
-    if (step(stage) == nullptr || document->trace->lanes[step(stage)->lane].kind == LaneKind::method) return stage;
+StepId Subject::last_step() const {
+  for (const StepId step_id : step_ids | std::views::reverse) {
+    if (step(step_id) == nullptr || document->trace->lanes[step(step_id)->lane].kind == LaneKind::method)
+      return step_id;
   }
-  return stages.back();
+  return step_ids.back();
 }
 
-GraphPtr Subject::graph(Stage stage) const { return step(stage) != nullptr ? step(stage)->after : program.graph; }
+GraphPtr Subject::graph(StepId step_id) const {
+  return step(step_id) != nullptr ? step(step_id)->after : program.graph;
+}
 
-GraphPtr Subject::graph_before(Stage stage) const { return step(stage) != nullptr ? step(stage)->before : nullptr; }
+GraphPtr Subject::graph_before(StepId step_id) const {
+  return step(step_id) != nullptr ? step(step_id)->before : nullptr;
+}
 
-Located Subject::follow(NodeRef node, Stage stage) const {
-  if (stage != program_stage()) return follow_into(node, graph(stage));
+Located Subject::follow(NodeRef node, StepId step_id) const {
+  if (step_id != program_step()) return follow_into(node, graph(step_id));
   const auto id = in_program(node);
   return id ? locate(program.graph, *id) : Located{};
 }
 
 Located Subject::follow_into(NodeRef node, const GraphPtr& snapshot) const {
-  if (node.stage == program_stage()) {
+  if (node.step_id == program_step()) {
     const auto found = emitted_from_.find(node.id);
     if (found == emitted_from_.end()) return {};
     node.id = found->second;
@@ -161,19 +166,19 @@ Located Subject::follow_into(NodeRef node, const GraphPtr& snapshot) const {
 
 std::optional<NodeId> Subject::in_program(NodeRef node) const {
   if (method == nullptr) return std::nullopt;
-  if (node.stage == program_stage()) return program.graph->find(node.id) ? std::optional(node.id) : std::nullopt;
+  if (node.step_id == program_step()) return program.graph->find(node.id) ? std::optional(node.id) : std::nullopt;
   const auto id = nearest(node.id, offspring_, [&](NodeId candidate) { return emitted_as_.contains(candidate); });
   return id ? std::optional(emitted_as_.at(*id)) : std::nullopt;
 }
 
 std::optional<NodeRef> Subject::node_of_instruction(std::size_t instruction) const {
   if (instruction >= program.node_of_instruction.size()) return std::nullopt;
-  return NodeRef{program_stage(), program.node_of_instruction[instruction]};
+  return NodeRef{program_step(), program.node_of_instruction[instruction]};
 }
 
 std::optional<NodeRef> Subject::node_of_value(ValueIndex value) const {
   if (value < 0 || value >= std::ssize(program.node_of_value) || !program.node_of_value[value]) return std::nullopt;
-  return NodeRef{program_stage(), *program.node_of_value[value]};
+  return NodeRef{program_step(), *program.node_of_value[value]};
 }
 
 std::optional<std::size_t> Subject::instruction_of(NodeRef node) const {

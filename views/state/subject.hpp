@@ -14,12 +14,9 @@
 
 namespace dimscope {
 
-/// A step of the trace, by its index. The index after the last step is the program.
-using Stage = std::size_t;
-
-/// A node as it is at one stage. A program's nodes have ids of their own, so an id alone is not enough.
+/// A node as it is at one step. A program's nodes have ids of their own, so an id alone is not enough.
 struct NodeRef {
-  Stage stage = 0;
+  StepId step_id;
   NodeId id{};
 
   bool operator==(const NodeRef&) const = default;
@@ -49,26 +46,27 @@ class Subject {
   const Method* method = nullptr;  ///< Null if the document has no program for it.
   Dataflow flow;
   ProgramGraph program;
-  std::vector<Stage> stages;           ///< This method's, in start order. Never empty.
+  std::vector<StepId> step_ids;        ///< This method's, in start order. Never empty.
   std::vector<double> device_seconds;  ///< For each instruction. Empty unless an ETDump was opened with the program.
 
   [[nodiscard]] bool has_device_times() const { return !device_seconds.empty() || document->etdump != nullptr; }
 
-  [[nodiscard]] Stage program_stage() const { return labels_.size() - 1; }
+  /// The program counts as one more step, after the trace's last.
+  [[nodiscard]] StepId program_step() const { return StepId(labels_.size() - 1); }
   /// Null for the program.
-  [[nodiscard]] const Step* step(Stage stage) const;
+  [[nodiscard]] const Step* step(StepId step_id) const;
   /// "SpecPropPass", "SpecPropPass#2", "program".
-  [[nodiscard]] const std::string& label(Stage stage) const { return labels_[stage]; }
-  [[nodiscard]] std::optional<Stage> stage_labelled(std::string_view label) const;
+  [[nodiscard]] const std::string& label(StepId step_id) const { return labels_[step_id]; }
+  [[nodiscard]] std::optional<StepId> step_labelled(std::string_view label) const;
   /// The program, else the last step of the method's own graph.
-  [[nodiscard]] Stage last_stage() const;
+  [[nodiscard]] StepId last_step() const;
 
-  [[nodiscard]] GraphPtr graph(Stage stage) const;
+  [[nodiscard]] GraphPtr graph(StepId step_id) const;
   /// Null for the program.
-  [[nodiscard]] GraphPtr graph_before(Stage stage) const;
+  [[nodiscard]] GraphPtr graph_before(StepId step_id) const;
 
-  /// What `node` is at another stage: itself, else the nearest node that it came from or became.
-  [[nodiscard]] Located follow(NodeRef node, Stage stage) const;
+  /// What `node` is at another step: itself, else the nearest node that it came from or became.
+  [[nodiscard]] Located follow(NodeRef node, StepId step_id) const;
   /// The same in any snapshot of the trace.
   [[nodiscard]] Located follow_into(NodeRef node, const GraphPtr& snapshot) const;
 
@@ -82,7 +80,7 @@ class Subject {
   using Relatives = std::unordered_map<NodeId, std::vector<NodeId>>;
 
   void choose_method(std::string_view wanted);
-  void list_stages();
+  void list_steps();
   void index_lineage();
   void link_program();
   [[nodiscard]] std::optional<NodeId> in_program(NodeRef node) const;

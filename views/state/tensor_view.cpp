@@ -95,7 +95,7 @@ Statistics statistics_of(std::span<const double> values) {
 }
 
 std::optional<Array> constant_of(const Subject& subject, NodeRef node) {
-  if (const Located here = subject.follow(node, node.stage); here && subject.document->trace) {
+  if (const Located here = subject.follow(node, node.step_id); here && subject.document->trace) {
     const NamedArrays& constants = subject.document->trace->constants;
     if (const auto found = constants.find(here.node->constant); found != constants.end()) return found->second;
   }

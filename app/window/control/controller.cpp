@@ -31,13 +31,13 @@ void keep_choices(AppState& state, const AppState& earlier) {
   state.diagram = {earlier.diagram.fold_depth, earlier.diagram.folded, earlier.diagram.unfolded};
 }
 
-std::optional<Stage> first_varied_stage(const Subject& subject, const VariantChoices& variants) {
+std::optional<StepId> first_varied_step(const Subject& subject, const VariantChoices& variants) {
   const auto is_chosen = [&](const Variant& variant) { return variants.contains(variant.pass); };
-  const auto found = std::ranges::find_if(subject.stages, [&](Stage stage) {
-    return subject.step(stage) != nullptr &&
-           std::ranges::any_of(variants_for_step(subject.step(stage)->name), is_chosen);
+  const auto found = std::ranges::find_if(subject.step_ids, [&](StepId step_id) {
+    return subject.step(step_id) != nullptr &&
+           std::ranges::any_of(variants_for_step(subject.step(step_id)->name), is_chosen);
   });
-  return found == subject.stages.end() ? std::nullopt : std::optional(*found);
+  return found == subject.step_ids.end() ? std::nullopt : std::optional(*found);
 }
 
 void tell_of_trace(AppState& state, const Trace& trace) {
@@ -217,7 +217,7 @@ void Controller::perform(const action::Cancel&) {
     clear_document(state_);
     return;
   }
-  state_.stage = state_.scene->stage();
+  state_.step_id = state_.scene->step_id();
   state_.diagram = state_.scene->request.diagram;
   state_.query = state_.scene->request.query;
   scene_inputs_ = {};
@@ -256,7 +256,7 @@ void Controller::install(const OpenRequest& request, Loaded loaded, Arrival arri
   state_.subject = std::move(loaded.subject);
   state_.baseline = std::move(loaded.baseline);
   state_.variants = request.variants;
-  state_.stage = state_.subject->last_stage();
+  state_.step_id = state_.subject->last_step();
   state_.log.push_back({"Opened " + request.path.string()});
   if (state_.subject->document->trace) tell_of_trace(state_, *state_.subject->document->trace);
   if (!loaded.problem.empty()) {
@@ -289,27 +289,27 @@ void Controller::return_to(const AppState& earlier) {
   // A file that was exported again with another release is checked against that one.
   const Release release = state_.subject->document->default_release();
   if (earlier.target.release == earlier.subject->document->default_release()) state_.target.release = release;
-  const Located selected = earlier.selection ? earlier.subject->follow(*earlier.selection, earlier.stage) : Located{};
+  const Located selected = earlier.selection ? earlier.subject->follow(*earlier.selection, earlier.step_id) : Located{};
   // A replay names its nodes afresh, but keeps their ids.
   const bool is_replay = !state_.variants.empty() || !earlier.variants.empty();
-  const bool same_ids = selected && is_replay && earlier.subject->step(earlier.stage) != nullptr;
+  const bool same_ids = selected && is_replay && earlier.subject->step(earlier.step_id) != nullptr;
   const std::string name = selected && !same_ids ? selected.node->name : "";
-  find_place(earlier.subject->label(earlier.stage), name, Arrival::in_place);
-  if (same_ids) show_node(state_, {state_.stage, selected.node->id});
+  find_place(earlier.subject->label(earlier.step_id), name, Arrival::in_place);
+  if (same_ids) show_node(state_, {state_.step_id, selected.node->id});
 }
 
 void Controller::find_place(const std::string& pass, const std::string& node, Arrival arrival) {
   const Subject& subject = *state_.subject;
   const bool is_asked = arrival == Arrival::fresh;
-  auto stage = subject.stage_labelled(pass);
-  if (!stage && !pass.empty() && is_asked) report_error(fmt::format("{}: there is no pass {}", subject.title, pass));
-  if (!stage) stage = first_varied_stage(subject, state_.variants);
-  state_.stage = stage.value_or(state_.stage);
+  auto step_id = subject.step_labelled(pass);
+  if (!step_id && !pass.empty() && is_asked) report_error(fmt::format("{}: there is no pass {}", subject.title, pass));
+  if (!step_id) step_id = first_varied_step(subject, state_.variants);
+  state_.step_id = step_id.value_or(state_.step_id);
 
-  const auto found = node.empty() ? std::nullopt : node_named(subject, state_.stage, node);
+  const auto found = node.empty() ? std::nullopt : node_named(subject, state_.step_id, node);
   if (!found && !node.empty() && is_asked) report_error(fmt::format("{}: there is no node {}", subject.title, node));
   if (found) show_node(state_, *found);
-  awaiting_fault_ = is_asked && !stage && !found && !state_.baseline ? std::optional(state_.stage) : std::nullopt;
+  awaiting_fault_ = is_asked && !step_id && !found && !state_.baseline ? std::optional(state_.step_id) : std::nullopt;
 }
 
 void Controller::start_export(FileUse use, const std::filesystem::path& path) {

@@ -111,8 +111,8 @@ class Controller {
   OpenRequest request_;  ///< What gave the state its subject.
   FileWatch watch_;
   DiagnosisPtr checked_;  ///< The static diagnosis, to go back to when a run ends.
-  /// Set from opening a file until its diagnosis comes: the stage at which the user still is if they have not moved.
-  std::optional<Stage> awaiting_fault_;
+  /// Set from opening a file until its diagnosis comes: the step at which the user still is if they have not moved.
+  std::optional<StepId> awaiting_fault_;
   std::shared_ptr<Debugger> debugger_;
   SceneRequest pending_scene_;
   /// The last scene made, which the next one builds on. Only layout jobs touch it, and a cancelled one keeps its own.

@@ -62,7 +62,7 @@ ProgressCallback reporting_to(const Worker::Progress& progress) {
   };
 }
 
-std::string ending_of(const Diagnosis& found) {
+std::string ending_of(const Prediction& found) {
   switch (found.verdict) {
     case Verdict::ok:
       return "Finished: both runs agree";
@@ -111,7 +111,7 @@ Debugger::Outcome Debugger::move(const action::Move& move, const Breakpoints& br
     if (move.kind == Kind::go_on && run_->can_go_on()) take_step();
     proceed(breakpoints, std::nullopt, progress);
   }
-  Diagnosis found = run_->diagnosis();
+  Prediction found = run_->prediction();
   RunViewPtr shown = view(found);
   return {std::move(shown), explain(std::move(found), progress)};
 }
@@ -174,7 +174,7 @@ std::string Debugger::break_after(std::size_t instruction, const Breakpoints& br
   return saw_nan_ ? "the first NaN" : "";
 }
 
-RunViewPtr Debugger::view(const Diagnosis& found) const {
+RunViewPtr Debugger::view(const Prediction& found) const {
   auto view = std::make_shared<RunView>(
       RunView{run_->state(), run_->position(), steps_taken_, run_->can_go_on(), run_->records()});
   if (culprit_) {
@@ -199,7 +199,7 @@ RunViewPtr Debugger::view(const Diagnosis& found) const {
   return view;
 }
 
-DiagnosisPtr Debugger::explain(Diagnosis found, const Worker::Progress& progress) {
+DiagnosisPtr Debugger::explain(Prediction found, const Worker::Progress& progress) {
   const Document& document = *subject_->document;
   const bool has_ended = run_->state() != Run::State::paused;
   if (!has_ended && !found.has_error()) return nullptr;
@@ -207,7 +207,7 @@ DiagnosisPtr Debugger::explain(Diagnosis found, const Worker::Progress& progress
   const SteppedRun run{subject_->method_name, *inputs_,
                        choice_.source == InputSource::file ? InputKind::given : own_kind, std::move(found)};
   if (has_ended) return seen_from(*subject_, explain_finished_run(document, target_, run, reporting_to(progress)));
-  if (std::exchange(explained_count_, run.diagnosis.findings.size()) != run.diagnosis.findings.size()) {
+  if (std::exchange(explained_count_, run.prediction.faults.size()) != run.prediction.faults.size()) {
     explained_ = seen_from(*subject_, explain_run(document, target_, run));
   }
   return explained_;

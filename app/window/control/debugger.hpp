@@ -31,8 +31,8 @@ class Debugger {
   void proceed(const Breakpoints& breakpoints, std::optional<std::size_t> goal, const Worker::Progress& progress);
   /// Why to pause after the instruction that has just run; empty if there is no reason.
   std::string break_after(std::size_t instruction, const Breakpoints& breakpoints);
-  [[nodiscard]] RunViewPtr view(const Diagnosis& found) const;
-  DiagnosisPtr explain(Diagnosis found, const Worker::Progress& progress);
+  [[nodiscard]] RunViewPtr view(const Prediction& found) const;
+  DiagnosisPtr explain(Prediction found, const Worker::Progress& progress);
 
   SubjectPtr subject_;
   Target target_;

@@ -16,7 +16,7 @@ bool is_fault(const Finding& finding) {
 }
 
 TensorView view_of(const Subject& subject, NodeRef node, Debugger* debugger, const std::stop_token& stop) {
-  const Located located = subject.follow(node, node.stage);
+  const Located located = subject.follow(node, node.step_id);
   const std::string name = located ? located.node->name : "tensor";
   try {
     if (const auto constant = constant_of(subject, node)) return view_constant(name, *constant);
@@ -75,18 +75,18 @@ void Controller::derive_diagnosis() {
     request_.release = state_.target.release;
     start_loading(request_, Arrival::in_place);
   }
-  workers_[checking]->append(
-      "Checking", [this, subject = state_.subject, target = state_.target](const Worker::Progress&) {
-        const MethodChoice methods = MethodChoice::all_from(subject->method_name);
-        auto diagnosis = seen_from(
-            *subject, within(subject->title, [&] { return check_document(*subject->document, methods, target); }));
-        return [this, diagnosis] {
-          checked_ = diagnosis;
-          if (!state_.diagnosed_by_run) show_diagnosis(diagnosis, false);
-          const bool has_not_moved = std::exchange(awaiting_fault_, std::nullopt) == state_.stage && !state_.selection;
-          if (has_not_moved && state_.finding) show_finding(state_, 0);
-        };
-      });
+  workers_[checking]->append("Checking", [this, subject = state_.subject,
+                                          target = state_.target](const Worker::Progress&) {
+    const MethodChoice methods = MethodChoice::all_from(subject->method_name);
+    auto diagnosis = seen_from(
+        *subject, within(subject->title, [&] { return check_document(*subject->document, methods, target); }));
+    return [this, diagnosis] {
+      checked_ = diagnosis;
+      if (!state_.diagnosed_by_run) show_diagnosis(diagnosis, false);
+      const bool has_not_moved = std::exchange(awaiting_fault_, std::nullopt) == state_.step_id && !state_.selection;
+      if (has_not_moved && state_.finding) show_finding(state_, 0);
+    };
+  });
 }
 
 void Controller::derive_passes() {
@@ -101,7 +101,7 @@ void Controller::derive_passes() {
   }
   PassFilter& filter = state_.pass_filter;
   filter.show_idle = state_.settings.show_idle_passes;
-  filter.kept = {state_.stage};
+  filter.kept = {state_.step_id};
   if (state_.diagnosis) {
     for (const Finding& finding : state_.diagnosis->findings) {
       if (finding.step && is_fault(finding)) filter.kept.insert(*finding.step);
@@ -112,7 +112,7 @@ void Controller::derive_passes() {
 
 void Controller::derive_scene() {
   const SceneRequest request{.subject = state_.subject,
-                             .stage = state_.stage,
+                             .step_id = state_.step_id,
                              .baseline = state_.baseline,
                              .diagram = state_.diagram,
                              .draws_before = state_.main_tab == MainTab::compare,
@@ -126,7 +126,7 @@ void Controller::derive_scene() {
   if (!scene_inputs_(request)) return;
   state_.scene_is_current = false;
   // A layout of the same graph that is under way is worth waiting for: the new scene will take it over.
-  const bool same_layout = pending_scene_.subject == request.subject && pending_scene_.stage == request.stage &&
+  const bool same_layout = pending_scene_.subject == request.subject && pending_scene_.step_id == request.step_id &&
                            pending_scene_.diagram == request.diagram;
   if (!same_layout) cancel_layout();
   pending_scene_ = request;

@@ -35,19 +35,19 @@ Render findings_report(const AppState& state, const std::filesystem::path& path)
 }
 
 /// What the before-and-after view shows.
-Comparison comparison_of(const StageScene& scene) {
+Comparison comparison_of(const StepScene& scene) {
   const Subject& subject = scene.subject();
   const Subject& other = *scene.before.subject;
-  if (!scene.request.baseline) return compare_pass(*subject.document, scene.stage());
-  if (other.step(scene.before.stage) != nullptr && subject.step(scene.stage()) != nullptr) {
-    return compare_stages(*other.document, scene.before.stage, *subject.document, scene.stage());
+  if (!scene.request.baseline) return compare_pass(*subject.document, scene.step_id());
+  if (other.step(scene.before.step_id) != nullptr && subject.step(scene.step_id()) != nullptr) {
+    return compare_steps(*other.document, scene.before.step_id, *subject.document, scene.step_id());
   }
-  const StageDiff stage{.title = scene.title, .before = scene.before.graph, .after = scene.graph, .diff = *scene.diff};
-  return {.before = scene.before.title, .after = scene.title, .stages = {stage}};
+  const StepDiff shown{.title = scene.title, .before = scene.before.graph, .after = scene.graph, .diff = *scene.diff};
+  return {.before = scene.before.title, .after = scene.title, .step_diffs = {shown}};
 }
 
 Render changes_report(const ScenePtr& scene, const std::filesystem::path& path) {
-  if (!scene->diff) fail("nothing comes before this stage, so there are no changes to write");
+  if (!scene->diff) fail("nothing comes before this step, so there are no changes to write");
   return [scene, format = report_format_for(path)] { return render_comparison(comparison_of(*scene), format); };
 }
 

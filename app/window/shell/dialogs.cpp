@@ -56,10 +56,10 @@ std::vector<Offer> offers_for(const AppState& state, const std::string& query) {
     offers.push_back({group, entry.label, shortcut_text(entry), [&] { return entry.action(state); }});
   }
   if (query.empty() || !state.subject) return offers;
-  for (const Stage stage : state.subject->stages) {
-    if (state.subject->step(stage) == nullptr || !contains_words(state.subject->label(stage), query)) continue;
-    const action::Edit go = [stage](AppState& edited) { go_to_stage(edited, stage); };
-    offers.push_back({"Pass", state.subject->label(stage), "", [go] { return go; }});
+  for (const StepId step_id : state.subject->step_ids) {
+    if (state.subject->step(step_id) == nullptr || !contains_words(state.subject->label(step_id), query)) continue;
+    const action::Edit go = [step_id](AppState& edited) { go_to_step(edited, step_id); };
+    offers.push_back({"Pass", state.subject->label(step_id), "", [go] { return go; }});
   }
   std::ranges::stable_partition(offers, [&](const Offer& offer) {
     return contains_ignoring_case(std::string_view(offer.label).substr(0, query.size()), query);

@@ -33,7 +33,7 @@ Call planned_call(const Node& node, const Kernel& kernel, const NodeLookup& find
 
 }  // namespace
 
-bool has_layout_trouble(const Node& node, const NodeLookup& find, const Target& target) {
+bool breaks_a_layout_clause(const Node& node, const NodeLookup& find, const Target& target) {
   // Before the Edge dialect, views still have strides that no program will see.
   const Kernel* kernel = node.dialect == Dialect::edge ? kernel_for(node.target) : nullptr;
   if (kernel == nullptr || native::gets_contiguous_input(node.target, target.release)) return false;

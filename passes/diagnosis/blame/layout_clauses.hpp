@@ -8,6 +8,6 @@ namespace dimscope {
 
 /// Whether the target would refuse an Edge node, or get it wrong, for the dim orders that it and its operands have.
 /// False where we cannot tell.
-bool has_layout_trouble(const Node& node, const NodeLookup& find, const Target& target);
+bool breaks_a_layout_clause(const Node& node, const NodeLookup& find, const Target& target);
 
 }  // namespace dimscope

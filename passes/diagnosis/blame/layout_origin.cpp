@@ -43,32 +43,32 @@ const Node* layout_giver(const Node& node, const Graph& graph, const NodeLookup&
 
 }  // namespace
 
-/// One operand at one state, on its way back through the passes.
+/// One operand at one snapshot, on its way back through the passes.
 class LayoutOrigins::Walk {
  public:
-  Walk(LayoutOrigins& origins, std::size_t state, NodeId operand, std::optional<NodeId> user)
-      : origins_(origins), audit_(*origins.audit_), state_(state), operand_(operand), user_(user) {}
+  Walk(LayoutOrigins& origins, SnapshotId at, NodeId operand, std::optional<NodeId> user)
+      : origins_(origins), audit_(*origins.audit_), at_(at), operand_(operand), user_(user) {}
 
   Origin trace() && {
-    while (state_ > 0 && !audit_.is_start(state_ - 1)) {
+    while (at_ > 0 && !audit_.is_start(link_into(at_))) {
       const Node* earlier = counterpart();
       if (const DimOrder* own = order_of(*now(operand_))) order_ = *own;
-      // A state in which the node has no val says nothing of its layout.
+      // A snapshot in which the node has no val says nothing of its layout.
       if (earlier != nullptr && (order_of(*earlier) == nullptr || *order_of(*earlier) == order_)) {
         operand_ = earlier->id;
-        --state_;
+        --at_;
       } else if (std::optional<Origin> origin = examine_change(earlier)) {
         return *std::move(origin);
       }
     }
     if (of_stock_pass_) return *std::move(of_stock_pass_);
-    const Graph& graph = audit_.state(state_);
-    return origins_.in_first_states_.try_emplace(state_, graph).first->second.of(*graph.find(operand_));
+    const Graph& graph = audit_.flat(at_);
+    return origins_.in_first_snapshots_.try_emplace(at_, graph).first->second.of(*graph.find(operand_));
   }
 
  private:
-  [[nodiscard]] const Node* now(NodeId id) const { return audit_.implied(id, state_); }
-  [[nodiscard]] const Node* then(NodeId id) const { return audit_.implied(id, state_ - 1); }
+  [[nodiscard]] const Node* now(NodeId id) const { return audit_.implied(id, at_); }
+  [[nodiscard]] const Node* then(NodeId id) const { return audit_.implied(id, at_.previous()); }
 
   /// What stood in the operand's place before the link: what the user read there, else the node or its origin.
   [[nodiscard]] const Node* counterpart() const {
@@ -82,7 +82,7 @@ class LayoutOrigins::Walk {
   }
 
   [[nodiscard]] const Node* replaced_input() const {
-    if (!user_ || audit_.is_idle(state_ - 1) || now(*user_) == nullptr || then(*user_) == nullptr) return nullptr;
+    if (!user_ || audit_.is_idle(link_into(at_)) || now(*user_) == nullptr || then(*user_) == nullptr) return nullptr;
     const std::vector<NodeId> inputs = now(*user_)->inputs();
     const std::vector<NodeId> old_inputs = then(*user_)->inputs();
     const auto slot = static_cast<std::size_t>(std::ranges::find(inputs, operand_) - inputs.begin());
@@ -95,33 +95,33 @@ class LayoutOrigins::Walk {
   }
 
   [[nodiscard]] const Node* giver_of(const Node& node) const {
-    return layout_giver(node, audit_.state(state_), [this](NodeId id) { return now(id); });
+    return layout_giver(node, audit_.flat(at_), [this](NodeId id) { return now(id); });
   }
 
   /// Goes upstream from the operand for as long as each node has its layout from one whose layout is new as well.
   Source source_of_change() {
     auto& known = origins_.sources_;
     std::vector<NodeId> chain = {operand_};
-    while (!known.contains({state_, chain.back()})) {
+    while (!known.contains({at_, chain.back()})) {
       const Node* node = now(chain.back());
       const Node* giver = giver_of(*node);
       if (giver == nullptr || (then(giver->id) != nullptr && same_order(*then(giver->id), *giver))) {
-        known[{state_, node->id}] = {node, giver};
+        known[{at_, node->id}] = {node, giver};
       } else {
         chain.push_back(giver->id);
       }
     }
-    Source source = known[{state_, chain.back()}];
+    Source source = known[{at_, chain.back()}];
     for (std::size_t i = chain.size() - 1; i > 0; --i) {
       if (source.earlier == nullptr) source.earlier = then(chain[i]);
-      known[{state_, chain[i - 1]}] = source;
+      known[{at_, chain[i - 1]}] = source;
     }
     return source;
   }
 
   /// The operand's layout is new in this link. Gives the origin, or moves on to a node that only handed it down.
   std::optional<Origin> examine_change(const Node* earlier) {
-    const std::size_t link = state_ - 1;
+    const LinkId link = link_into(at_);
     const auto [first, giver, further] = source_of_change();
     if (further != nullptr) earlier = further;
     // The compiler's own passes choose no unusual layout: they pass one on. Neither does a new node that replaces none.
@@ -140,25 +140,25 @@ class LayoutOrigins::Walk {
     if (giver == nullptr) return of_stock_pass_;
     user_ = first->id;
     operand_ = giver->id;
-    --state_;
+    --at_;
     return std::nullopt;
   }
 
   /// One that a stock pass believed when it laid out the node.
   [[nodiscard]] std::optional<Origin> users_stale_val(const Node& node) const {
-    std::vector<NodeId> involved = operands_of(node, audit_.state(state_));
+    std::vector<NodeId> involved = operands_of(node, audit_.flat(at_));
     involved.push_back(node.id);
     for (const NodeId id : involved) {
-      const Defect* defect = audit_.open_defect(id, state_ - 1);
-      if (defect == nullptr || defect->flaw != Flaw::stale_val || !audit_.is_users(defect->opened)) continue;
-      return Origin{.node = audit_.state(defect->opened + 1).find(id), .link = defect->opened, .defect = defect};
+      const Flaw* flaw = audit_.open_flaw(id, at_.previous());
+      if (flaw == nullptr || flaw->kind != FlawKind::stale_val || !audit_.is_users(flaw->opened)) continue;
+      return Origin{.node = audit_.after(flaw->opened).find(id), .link = flaw->opened, .flaw = flaw};
     }
     return std::nullopt;
   }
 
   LayoutOrigins& origins_;
   const Audit& audit_;
-  std::size_t state_;
+  SnapshotId at_;
   NodeId operand_;
   std::optional<NodeId> user_;
   DimOrder order_;                       ///< The operand's, when it last had one.
@@ -192,8 +192,8 @@ Origin GraphOrigins::of(const Node& node) {
   return origin;
 }
 
-Origin LayoutOrigins::of(std::size_t state, NodeId operand, std::optional<NodeId> user) {
-  return Walk(*this, state, operand, user).trace();
+Origin LayoutOrigins::of(SnapshotId at, NodeId operand, std::optional<NodeId> user) {
+  return Walk(*this, at, operand, user).trace();
 }
 
 std::vector<NodeId> path_between(const Graph& graph, NodeId from, NodeId to) {

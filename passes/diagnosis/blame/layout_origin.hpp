@@ -18,9 +18,9 @@ struct Origin {
   /// The order that the tensor had before, if the node or the pass changed it.
   std::optional<DimOrder> was;
   /// The pass that did it. Without one it is the input, the weight or the source line that `node` stands for.
-  std::optional<std::size_t> link;
+  std::optional<LinkId> link;
   /// Set if the pass did no more than leave wrong metadata, which the compiler then believed.
-  const Defect* defect = nullptr;
+  const Flaw* flaw = nullptr;
 };
 
 /// The dim order of the node's first tensor: its val's, or in a bare program its spec's. Null if it has none.
@@ -44,8 +44,8 @@ class LayoutOrigins {
  public:
   explicit LayoutOrigins(const Audit& audit) : audit_(&audit) {}
 
-  /// Of what `user` reads from `operand`, both nodes of `state`.
-  [[nodiscard]] Origin of(std::size_t state, NodeId operand, std::optional<NodeId> user);
+  /// Of what `user` reads from `operand`, both nodes of `snapshot`.
+  [[nodiscard]] Origin of(SnapshotId at, NodeId operand, std::optional<NodeId> user);
 
  private:
   class Walk;
@@ -57,8 +57,8 @@ class LayoutOrigins {
   };
 
   const Audit* audit_;
-  std::map<std::size_t, GraphOrigins> in_first_states_;
-  std::map<std::pair<std::size_t, NodeId>, Source> sources_;  ///< By state and node.
+  std::map<SnapshotId, GraphOrigins> in_first_snapshots_;
+  std::map<std::pair<SnapshotId, NodeId>, Source> sources_;  ///< By snapshot and node.
 };
 
 /// The nodes that lead from one node to another, both included. Only those two if none do.

@@ -8,7 +8,7 @@
 namespace dimscope {
 namespace {
 
-bool is_inside_quantizer(const Trace& trace, std::optional<std::size_t> step) {
+bool is_inside_quantizer(const Trace& trace, std::optional<StepId> step) {
   while (step && trace.steps[*step].kind != StepKind::quantizer) step = trace.steps[*step].parent;
   return step.has_value();
 }
@@ -25,104 +25,108 @@ bool has_delegate(const Graph& graph) {
   return std::ranges::any_of(graph.nodes(), [](const NodePtr& node) { return node->target == targets::delegate; });
 }
 
-std::size_t state_after_write_back(const History& history) {
-  std::size_t link = 0;
+SnapshotId snapshot_after_write_back(const History& history) {
+  LinkId link;
   while (link < history.link_count() && history.step(link).name != "insert_write_back_for_buffers_pass") ++link;
-  return link + 1;
+  return end_of(link);
 }
 
 }  // namespace
 
 Bisection::Bisection(const History& history, const Trial& trial, EvaluationHooks hooks)
-    : history_(history), trial_(trial), hooks_(std::move(hooks)), writes_back_from_(state_after_write_back(history)) {
+    : history_(history),
+      trial_(trial),
+      hooks_(std::move(hooks)),
+      writes_back_from_(snapshot_after_write_back(history)) {
   bool is_quantized = false;
-  for (std::size_t state = 0; state <= history.last_state(); ++state) {
-    if (history.snapshot(state).size() > 0) add_state(state, is_quantized);
+  for (const SnapshotId at : history.snapshots()) {
+    if (history.snapshot(at).size() > 0) add_snapshot(at, is_quantized);
   }
   if (trial.run_program) {
-    checkpoints_.push_back({Checkpoint::Kind::program, history.last_state(), history.last_state(),
+    checkpoints_.push_back({Checkpoint::Kind::program, history.last_snapshot(), history.last_snapshot(),
                             checkpoints_.empty() ? 0 : checkpoints_.back().output_count});
   }
   results_.resize(checkpoints_.size());
 }
 
-void Bisection::add_state(std::size_t state, bool& is_quantized) {
-  const Graph& graph = history_.snapshot(state);
+void Bisection::add_snapshot(SnapshotId at, bool& is_quantized) {
+  const Graph& graph = history_.snapshot(at);
   const bool is_first = checkpoints_.empty();
   // The export of a training graph adds the gradients to the results.
-  const bool is_export = state > 0 && history_.step(state - 1).kind == StepKind::exporter;
+  const bool is_export = at > 0 && history_.step(link_into(at)).kind == StepKind::exporter;
   const std::size_t outputs = is_first || is_export ? count_user_outputs(graph) : checkpoints_.back().output_count;
-  const Example* example = state == 0 ? nullptr : history_.step(state - 1).example.get();
+  const Example* example = at == 0 ? nullptr : history_.step(link_into(at)).example.get();
   if (example != nullptr && !example->results.empty() && same_arrays(example->inputs, trial_.inputs)) {
-    checkpoints_.push_back({Checkpoint::Kind::pytorch, state - 1, state - 1, outputs});
-  } else if (!is_first && compute_alike(history_.snapshot(state - 1), graph)) {
-    checkpoints_.back().last_state = state;
+    checkpoints_.push_back({Checkpoint::Kind::pytorch, at.previous(), at.previous(), outputs});
+  } else if (!is_first && compute_alike(history_.snapshot(at.previous()), graph)) {
+    checkpoints_.back().last = at;
     return;
   }
   const std::size_t count = count_quantized(graph);
   const bool is_on_purpose =
-      !is_first && (!is_quantized || is_inside_quantizer(history_.trace(), history_.step_index(state - 1)));
+      !is_first && (!is_quantized || is_inside_quantizer(history_.trace(), history_.step_id(link_into(at))));
   checkpoints_.push_back(
-      {.first_state = state,
-       .last_state = state,
+      {.first = at,
+       .last = at,
        .output_count = outputs,
-       .follows_quantization = is_on_purpose && count > count_quantized(history_.snapshot(state - 1))});
+       .follows_quantization = is_on_purpose && count > count_quantized(history_.snapshot(at.previous()))});
   is_quantized = is_quantized || count > 0;
 }
 
-const Evaluation& Bisection::results(std::size_t index) {
+const Evaluation& Bisection::results(CheckpointId index) {
   std::optional<Evaluation>& results = results_[index];
   if (results) return *results;
   const Checkpoint& checkpoint = checkpoints_[index];
   if (checkpoint.kind == Checkpoint::Kind::program) return results.emplace(trial_.run_program());
   if (checkpoint.kind == Checkpoint::Kind::snapshots) {
-    results = evaluate_snapshot(history_.snapshot(checkpoint.first_state), history_.trace(), trial_.inputs, hooks_);
-    if (checkpoint.first_state >= writes_back_from_) results->mutated = std::move(results->written);
+    results = evaluate_snapshot(history_.snapshot(checkpoint.first), history_.trace(), trial_.inputs, hooks_);
+    if (checkpoint.first >= writes_back_from_) results->mutated = std::move(results->written);
     return *results;
   }
   results.emplace();
-  for (const auto& result : history_.step(checkpoint.first_state).example->results) {
+  for (const auto& result : history_.step(link_from(checkpoint.first)).example->results) {
     results->outputs.push_back(result.transform(to_tensor));
   }
   return *results;
 }
 
-void Bisection::observe(std::size_t state, EvaluationHooks hooks) const {
+void Bisection::observe(SnapshotId at, EvaluationHooks hooks) const {
   hooks.may_go_on = hooks_.may_go_on;
-  evaluate_snapshot(history_.snapshot(state), history_.trace(), trial_.inputs, hooks);
+  evaluate_snapshot(history_.snapshot(at), history_.trace(), trial_.inputs, hooks);
 }
 
-std::optional<std::size_t> Bisection::runnable(std::size_t from, std::size_t to) {
-  for (std::size_t checkpoint = from;; checkpoint += from < to ? 1 : -1) {
+std::optional<CheckpointId> Bisection::runnable(CheckpointId from, CheckpointId to) {
+  for (CheckpointId checkpoint = from;; from < to ? ++checkpoint : --checkpoint) {
     if (!results(checkpoint).obstacle) return checkpoint;
     if (checkpoint == to) return std::nullopt;
   }
 }
 
-bool Bisection::starts_anew(std::size_t checkpoint) const {
+bool Bisection::starts_anew(CheckpointId checkpoint) const {
   return checkpoint == 0 || checkpoints_[checkpoint].follows_quantization ||
-         checkpoints_[checkpoint].output_count != checkpoints_[checkpoint - 1].output_count;
+         checkpoints_[checkpoint].output_count != checkpoints_[checkpoint.previous()].output_count;
 }
 
 std::vector<ValueChange> Bisection::changes() {
   std::vector<ValueChange> all;
-  for (std::size_t first = 0, next = 1; first < checkpoints_.size(); first = next++) {
+  for (CheckpointId first, next; first < checkpoints_.size(); first = next) {
+    next = first.next();
     while (next < checkpoints_.size() && !starts_anew(next)) ++next;
-    std::ranges::move(changes_within(first, next - 1), std::back_inserter(all));
+    std::ranges::move(changes_within(first, next.previous()), std::back_inserter(all));
   }
   return all;
 }
 
-std::vector<ValueChange> Bisection::changes_within(std::size_t first, std::size_t last) {
-  const std::size_t first_graph = checkpoints_[first].kind == Checkpoint::Kind::pytorch ? first + 1 : first;
-  const Tolerance tolerance = tolerance_for(history_.snapshot(checkpoints_[first_graph].first_state));
-  const std::optional<std::size_t> from = first == last ? std::nullopt : runnable(first, last - 1);
+std::vector<ValueChange> Bisection::changes_within(CheckpointId first, CheckpointId last) {
+  const CheckpointId first_graph = checkpoints_[first].kind == Checkpoint::Kind::pytorch ? first.next() : first;
+  const Tolerance tolerance = tolerance_for(history_.snapshot(checkpoints_[first_graph].first));
+  const std::optional<CheckpointId> from = first == last ? std::nullopt : runnable(first, last.previous());
   if (!from) return {};
-  std::optional<std::size_t> to = runnable(last, *from);
+  std::optional<CheckpointId> to = runnable(last, *from);
   // A delegate's rounding must not hide a small change that a pass made, so the program is held only against its graph.
   std::optional<ValueChange> in_program;
   if (checkpoints_[*to].kind == Checkpoint::Kind::program) {
-    const std::size_t program = std::exchange(*to, *runnable(*to - 1, *from));
+    const CheckpointId program = std::exchange(*to, *runnable(to->previous(), *from));
     in_program = compare(*to, program, tolerance);
     if (in_program && !compare(*from, program, tolerance)) in_program.reset();
   }
@@ -140,10 +144,10 @@ std::vector<ValueChange> Bisection::changes_within(std::size_t first, std::size_
 }
 
 /// Whether the program agrees with checkpoint `from`, and is far nearer to the output before the change than after it.
-bool Bisection::program_takes_after(std::size_t from, const ValueChange& change) {
+bool Bisection::program_takes_after(CheckpointId from, const ValueChange& change) {
   constexpr double least_lead_in_decibels = 6;
   constexpr std::int64_t most = 1 << 20;
-  const std::size_t program = checkpoints_.size() - 1;
+  const CheckpointId program = last_checkpoint();
   const auto& outputs = results(program).outputs;
   const Disagreement& changed = change.disagreement;
   if (!changed.actual || changed.from_end.value_or(outputs.size()) >= outputs.size()) return false;
@@ -154,11 +158,11 @@ bool Bisection::program_takes_after(std::size_t from, const ValueChange& change)
          sqnr(sample, sample_of(*changed.actual, most)) + least_lead_in_decibels;
 }
 
-std::vector<ValueChange> Bisection::lasting_changes(std::size_t from, std::size_t to, const Tolerance& tolerance) {
+std::vector<ValueChange> Bisection::lasting_changes(CheckpointId from, CheckpointId to, const Tolerance& tolerance) {
   std::optional<ValueChange> overall = compare(from, to, tolerance);
   // PyTorch's results say nothing of what the call leaves in buffers. The first graph does.
   if (!overall && !results(to).mutated.empty() && checkpoints_[from].kind == Checkpoint::Kind::pytorch) {
-    overall = compare(*runnable(from + 1, to), to, tolerance);
+    overall = compare(*runnable(from.next(), to), to, tolerance);
   }
   std::vector<ValueChange> found;
   if (overall) search(*overall, tolerance, found);
@@ -176,8 +180,8 @@ std::vector<ValueChange> Bisection::lasting_changes(std::size_t from, std::size_
   return lasting;
 }
 
-std::optional<ValueChange> Bisection::compare(std::size_t from, std::size_t to, Tolerance tolerance) {
-  if (checkpoints_[to].kind == Checkpoint::Kind::program && has_delegate(history_.snapshot(history_.last_state()))) {
+std::optional<ValueChange> Bisection::compare(CheckpointId from, CheckpointId to, Tolerance tolerance) {
+  if (checkpoints_[to].kind == Checkpoint::Kind::program && has_delegate(history_.snapshot(history_.last_snapshot()))) {
     tolerance = tolerance.on_another_processor();
   }
   std::optional<Disagreement> disagreement =
@@ -187,10 +191,10 @@ std::optional<ValueChange> Bisection::compare(std::size_t from, std::size_t to, 
 }
 
 void Bisection::search(const ValueChange& change, const Tolerance& tolerance, std::vector<ValueChange>& found) {
-  std::optional<std::size_t> middle;
+  std::optional<CheckpointId> middle;
   if (change.to - change.from > 1) {
-    const std::size_t half = (change.from + change.to) / 2;
-    middle = runnable(half, change.to - 1).or_else([&] { return runnable(half, change.from + 1); });
+    const CheckpointId half((change.from + change.to) / 2);
+    middle = runnable(half, change.to.previous()).or_else([&] { return runnable(half, change.from.next()); });
   }
   if (!middle) return found.push_back(change);
   if (const auto early = compare(change.from, *middle, tolerance)) search(*early, tolerance, found);
@@ -198,8 +202,9 @@ void Bisection::search(const ValueChange& change, const Tolerance& tolerance, st
 }
 
 bool users_pass_edits(const History& history) {
-  for (std::size_t link = 0; link < history.link_count(); ++link) {
-    if (history.is_users(link) && !compute_alike(history.snapshot(link), history.snapshot(link + 1))) return true;
+  for (const LinkId link : history.links()) {
+    if (history.is_users(link) && !compute_alike(history.snapshot(start_of(link)), history.snapshot(end_of(link))))
+      return true;
   }
   return false;
 }

@@ -26,17 +26,20 @@ struct Checkpoint {
   enum class Kind : std::uint8_t { pytorch, snapshots, program };
 
   Kind kind = Kind::snapshots;
-  std::size_t first_state = 0;
-  std::size_t last_state = 0;
+  SnapshotId first;
+  SnapshotId last;
   std::size_t output_count = 0;  ///< How many of the results are the user's outputs.
   /// The link before this checkpoint quantizes the model, which changes its results on purpose.
   bool follows_quantization = false;
 };
 
+/// Into Bisection::checkpoints.
+using CheckpointId = TypedIndex<Checkpoint>;
+
 /// Two checkpoints that disagree, with none between them that we can run.
 struct ValueChange {
-  std::size_t from = 0;
-  std::size_t to = 0;
+  CheckpointId from;
+  CheckpointId to;
   Disagreement disagreement;
   Tolerance tolerance;
   /// No larger than what a quantized graph makes of a value that rounds to another level.
@@ -56,21 +59,23 @@ class Bisection {
   [[nodiscard]] const History& history() const { return history_; }
   [[nodiscard]] const EvaluationHooks& hooks() const { return hooks_; }
   [[nodiscard]] const std::vector<Checkpoint>& checkpoints() const { return checkpoints_; }
-  [[nodiscard]] const Evaluation& results(std::size_t checkpoint);
-  /// Runs one state again, to look inside it.
-  void observe(std::size_t state, EvaluationHooks hooks) const;
+  /// There must be one.
+  [[nodiscard]] CheckpointId last_checkpoint() const { return CheckpointId(checkpoints_.size() - 1); }
+  [[nodiscard]] const Evaluation& results(CheckpointId checkpoint);
+  /// Runs one snapshot again, to look inside it.
+  void observe(SnapshotId at, EvaluationHooks hooks) const;
 
   /// Whether the checkpoint computes something else than the one before it on purpose.
-  [[nodiscard]] bool starts_anew(std::size_t checkpoint) const;
+  [[nodiscard]] bool starts_anew(CheckpointId checkpoint) const;
   /// The first checkpoint from `from` towards `to`, both included, that we can run.
-  [[nodiscard]] std::optional<std::size_t> runnable(std::size_t from, std::size_t to);
+  [[nodiscard]] std::optional<CheckpointId> runnable(CheckpointId from, CheckpointId to);
 
  private:
-  void add_state(std::size_t state, bool& is_quantized);
-  std::vector<ValueChange> changes_within(std::size_t first, std::size_t last);
-  std::vector<ValueChange> lasting_changes(std::size_t from, std::size_t to, const Tolerance& tolerance);
-  bool program_takes_after(std::size_t from, const ValueChange& change);
-  std::optional<ValueChange> compare(std::size_t from, std::size_t to, Tolerance tolerance);
+  void add_snapshot(SnapshotId at, bool& is_quantized);
+  std::vector<ValueChange> changes_within(CheckpointId first, CheckpointId last);
+  std::vector<ValueChange> lasting_changes(CheckpointId from, CheckpointId to, const Tolerance& tolerance);
+  bool program_takes_after(CheckpointId from, const ValueChange& change);
+  std::optional<ValueChange> compare(CheckpointId from, CheckpointId to, Tolerance tolerance);
   void search(const ValueChange& change, const Tolerance& tolerance, std::vector<ValueChange>& found);
 
   const History& history_;
@@ -78,8 +83,8 @@ class Bisection {
   EvaluationHooks hooks_;
   std::vector<Checkpoint> checkpoints_;
   std::vector<std::optional<Evaluation>> results_;
-  /// The first state in which the graph itself must write to the buffers that it mutates.
-  std::size_t writes_back_from_;
+  /// The first snapshot in which the graph itself must write to the buffers that it mutates.
+  SnapshotId writes_back_from_;
 };
 
 /// Whether one of the user's passes changes the lane's operators, arguments or weights.

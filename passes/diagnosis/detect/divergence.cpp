@@ -11,13 +11,13 @@ namespace {
 
 class DivergenceFinder {
  public:
-  DivergenceFinder(const Bisection& bisection, const ValueChange& change, std::size_t before, std::size_t after)
+  DivergenceFinder(const Bisection& bisection, const ValueChange& change, SnapshotId before, SnapshotId after)
       : bisection_(bisection),
         change_(change),
-        before_state_(before),
-        after_state_(after),
-        before_(bisection.history().state(before)),
-        after_(bisection.history().state(after)),
+        before_id_(before),
+        after_id_(after),
+        before_(bisection.history().flat(before)),
+        after_(bisection.history().flat(after)),
         old_values_(sample_nodes(bisection, before)),
         new_values_(sample_nodes(bisection, after)) {}
 
@@ -92,9 +92,9 @@ class DivergenceFinder {
     return slot < old_inputs.size() ? before_.find(old_inputs[slot]) : nullptr;
   }
 
-  [[nodiscard]] std::optional<Tensor> value_of(NodeId id, std::size_t state) const {
+  [[nodiscard]] std::optional<Tensor> value_of(NodeId id, SnapshotId at) const {
     std::optional<Tensor> value;
-    bisection_.observe(state, {.on_result = [&](const Node& node, const Tensor& tensor) {
+    bisection_.observe(at, {.on_result = [&](const Node& node, const Tensor& tensor) {
                          if (node.id == id) value = tensor;
                        }});
     return value;
@@ -105,8 +105,8 @@ class DivergenceFinder {
     Divergence found{.node = node.id,
                      .edit = edit.value_or(fmt::format("changed what {} computes", node.name)),
                      .is_edited = edit.has_value()};
-    const std::optional<Tensor> expected = old == nullptr ? std::nullopt : value_of(old->id, before_state_);
-    const std::optional<Tensor> actual = expected ? value_of(node.id, after_state_) : std::nullopt;
+    const std::optional<Tensor> expected = old == nullptr ? std::nullopt : value_of(old->id, before_id_);
+    const std::optional<Tensor> actual = expected ? value_of(node.id, after_id_) : std::nullopt;
     if (!actual) return found;
     found.difference = describe_difference(*actual, *expected, change_.tolerance);
     found.sqnr = sqnr(sample_of(*actual), sample_of(*expected));
@@ -141,8 +141,8 @@ class DivergenceFinder {
 
   const Bisection& bisection_;
   const ValueChange& change_;
-  std::size_t before_state_;
-  std::size_t after_state_;
+  SnapshotId before_id_;
+  SnapshotId after_id_;
   const Graph& before_;
   const Graph& after_;
   NodeSamples old_values_;
@@ -151,15 +151,15 @@ class DivergenceFinder {
 
 }  // namespace
 
-NodeSamples sample_nodes(const Bisection& bisection, std::size_t state) {
+NodeSamples sample_nodes(const Bisection& bisection, SnapshotId at) {
   NodeSamples samples;
   bisection.observe(
-      state, {.on_result = [&](const Node& node, const Tensor& tensor) { samples[node.id] = sample_of(tensor); }});
+      at, {.on_result = [&](const Node& node, const Tensor& tensor) { samples[node.id] = sample_of(tensor); }});
   return samples;
 }
 
-std::optional<Divergence> find_divergence(const Bisection& bisection, const ValueChange& change, std::size_t before,
-                                          std::size_t after) {
+std::optional<Divergence> find_divergence(const Bisection& bisection, const ValueChange& change, SnapshotId before,
+                                          SnapshotId after) {
   return DivergenceFinder(bisection, change, before, after).find();
 }
 

@@ -68,16 +68,13 @@ std::vector<InputSizes> smaller_sizes(const Method& method) {
   return candidates;
 }
 
-Finding works_at_one_size(const Method& method) {
-  Finding finding{.kind = FindingKind::kernel_refuses,
-                  .severity = Severity::error,
-                  .trigger = Trigger::input_sizes,
-                  .method = method.name};
-  finding.message =
+Fault works_at_one_size(const Method& method) {
+  Fault fault{{.kind = FindingKind::kernel_refuses, .severity = Severity::error, .method = method.name},
+              Broken::dynamic_sizes,
+              Trigger::input_sizes};
+  fault.message =
       "the inputs are declared dynamic, and yet the method refuses every size below their bounds that we tried";
-  finding.cause = "the export or the compile most likely fixed a dynamic size at the example's";
-  finding.next = "export with a named torch.export.Dim in place of Dim.AUTO, which then says what fixes it";
-  return finding;
+  return fault;
 }
 
 }  // namespace
@@ -92,8 +89,8 @@ std::optional<InputSizes> least_input_sizes(const History& history, const Method
   return sizes;
 }
 
-std::vector<Finding> check_small_sizes(const Program& program, const Method& method, const Target& target,
-                                       const std::optional<InputSizes>& least) {
+std::vector<Fault> check_small_sizes(const Program& program, const Method& method, const Target& target,
+                                     const std::optional<InputSizes>& least) {
   std::optional<InputSizes> sizes = least;
   if (!sizes) {
     const std::vector<InputSizes> candidates = smaller_sizes(method);
@@ -101,17 +98,17 @@ std::vector<Finding> check_small_sizes(const Program& program, const Method& met
     sizes = first_fitting(program, method, target, candidates);
     if (!sizes) return {works_at_one_size(method)};
   }
-  return errors_at_sizes(check_method(program, method, target, *sizes).findings, *sizes);
+  return errors_at_sizes(check_method(program, method, target, *sizes).faults, *sizes);
 }
 
-std::vector<Finding> errors_at_sizes(std::vector<Finding> findings, const InputSizes& sizes) {
+std::vector<Fault> errors_at_sizes(std::vector<Fault> faults, const InputSizes& sizes) {
   std::vector<std::string> spelled;
   for (const auto& [input, dims] : sizes) spelled.push_back(format_sizes(dims));
-  std::erase_if(findings, [](const Finding& finding) { return finding.severity != Severity::error; });
-  for (Finding& finding : findings) {
-    finding.message = fmt::format("with inputs of sizes {}, {}", some_of(spelled), finding.message);
+  std::erase_if(faults, [](const Fault& fault) { return fault.severity != Severity::error; });
+  for (Fault& fault : faults) {
+    fault.message = fmt::format("with inputs of sizes {}, {}", some_of(spelled), fault.message);
   }
-  return findings;
+  return faults;
 }
 
 }  // namespace dimscope

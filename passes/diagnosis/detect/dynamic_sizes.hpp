@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "model/base/target.hpp"
-#include "model/finding.hpp"
 #include "passes/snapshots/history.hpp"
 #include "runtime/inputs.hpp"
+#include "runtime/interpreter/fault.hpp"
 
 namespace dimscope {
 
@@ -15,10 +15,10 @@ std::optional<InputSizes> least_input_sizes(const History& history, const Method
 
 /// The errors that a check finds at the least sizes, each saying so. A .pte has only bounds, and does not say which
 /// dims are dynamic: without `least` we look for small sizes that fit, and it is a fault if none do.
-std::vector<Finding> check_small_sizes(const Program& program, const Method& method, const Target& target,
-                                       const std::optional<InputSizes>& least);
+std::vector<Fault> check_small_sizes(const Program& program, const Method& method, const Target& target,
+                                     const std::optional<InputSizes>& least);
 
 /// The errors among what a check or a run found at these sizes, each saying so.
-std::vector<Finding> errors_at_sizes(std::vector<Finding> findings, const InputSizes& sizes);
+std::vector<Fault> errors_at_sizes(std::vector<Fault> faults, const InputSizes& sizes);
 
 }  // namespace dimscope

@@ -12,7 +12,7 @@
 
 namespace dimscope {
 
-enum class Flaw : std::uint8_t {
+enum class FlawKind : std::uint8_t {
   missing_val,
   stale_val,
   invalid_call,  ///< No retrace would accept the node.

@@ -31,8 +31,8 @@ using Holdings = std::map<std::string, std::vector<Holding>>;
 
 std::set<std::string> mutated_in(const History& history) {
   std::set<std::string> names;
-  for (std::size_t state = 0; state <= history.last_state(); ++state) {
-    if (const Node* output = history.snapshot(state).output()) names.insert_range(output->mutates);
+  for (const SnapshotId at : history.snapshots()) {
+    if (const Node* output = history.snapshot(at).output()) names.insert_range(output->mutates);
   }
   return names;
 }
@@ -42,10 +42,10 @@ void add_traced(Holdings& holdings, const History& history, const Method& method
   std::map<std::string, const TensorValue*> tensors;
   for (ValueIndex value = 0; value < std::ssize(emitted.node_of_value); ++value) {
     const std::optional<NodeId> id = emitted.node_of_value[value];
-    const Node* node = id ? history.state(history.last_state()).find(*id) : nullptr;
+    const Node* node = id ? history.last_graph().find(*id) : nullptr;
     if (node != nullptr && node->role == InputRole::buffer) tensors.try_emplace(node->target, method.tensor(value));
   }
-  const Graph& exported = history.snapshot(exported_state(history));
+  const Graph& exported = history.snapshot(exported_snapshot(history));
   const auto users = users_in(exported);
   for (const NodePtr& node : exported.nodes()) {
     if (node->role != InputRole::buffer || node->val.tensor() == nullptr || !users.contains(node->id)) continue;
@@ -70,7 +70,7 @@ void add_bare(Holdings& holdings, const Method& method) {
   }
 }
 
-enum class Gap : std::uint8_t { frozen_copy, own_copy, reset };
+using Gap = StateGap::Kind;
 
 std::optional<Gap> gap_of(const Holding& writer, const Holding& other) {
   if (other.shared_place() && other.shared_place() == writer.shared_place()) {
@@ -79,26 +79,9 @@ std::optional<Gap> gap_of(const Holding& writer, const Holding& other) {
   return other.is_written ? Gap::own_copy : Gap::frozen_copy;
 }
 
-Finding state_finding(Gap gap, const std::string& writer, const std::string& other,
-                      const std::vector<std::string>& buffers) {
-  Finding finding{.kind = FindingKind::state_not_shared, .method = other};
-  const std::string names = some_of(buffers);
-  if (gap == Gap::reset) {
-    finding.message = fmt::format("loading {} resets {}, which it shares with {}", other, names, writer);
-    finding.cause = "each method that holds a buffer's initial value copies it in when it is loaded";
-    finding.next = "load every method before you run any, or leave out InitializedMutableBufferPass";
-    return finding;
-  }
-  finding.message = fmt::format("{} writes {}, and {} never sees that: it has {}", writer, names, other,
-                                gap == Gap::own_copy ? "a copy of its own" : "a frozen copy");
-  finding.cause = "each method is planned alone, and a buffer that it only reads becomes a constant";
-  finding.next = "compile with MemoryPlanningPass(share_mutable_buffers=True), and load the methods on the same arenas";
-  return finding;
-}
-
 }  // namespace
 
-std::vector<Finding> check_shared_state(const Document& document) {
+std::vector<StateGap> find_state_gaps(const Document& document) {
   if (!document.program || document.program->methods.size() < 2) return {};
   Holdings holdings;
   for (const Method& method : document.program->methods) {
@@ -117,12 +100,12 @@ std::vector<Finding> check_shared_state(const Document& document) {
         buffers[{*gap, writer->method->name, other.method->name}].push_back(name);
     }
   }
-  std::vector<Finding> findings;
+  std::vector<StateGap> gaps;
   for (const auto& [key, names] : buffers) {
     const auto& [gap, writer, other] = key;
-    findings.push_back(state_finding(gap, writer, other, names));
+    gaps.push_back({gap, writer, other, names});
   }
-  return findings;
+  return gaps;
 }
 
 }  // namespace dimscope

@@ -1,14 +1,24 @@
 #pragma once
 
+#include <cstdint>
+#include <string>
 #include <vector>
 
 #include "model/document.hpp"
-#include "model/finding.hpp"
 
 namespace dimscope {
 
-/// Warnings for each method that does not see what another writes to a buffer, or whose loading wipes that out.
-/// A bare .pte shows this only of the buffers that it names or shares.
-std::vector<Finding> check_shared_state(const Document& document);
+/// A method that does not see what another writes to some buffers, or whose loading wipes that out.
+struct StateGap {
+  enum class Kind : std::uint8_t { frozen_copy, own_copy, reset };
+
+  Kind kind = Kind::frozen_copy;
+  std::string writer;
+  std::string other;
+  std::vector<std::string> buffers;
+};
+
+/// A bare .pte shows these only of the buffers that it names or shares.
+std::vector<StateGap> find_state_gaps(const Document& document);
 
 }  // namespace dimscope

@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include "model/finding.hpp"
 #include "passes/diagnosis/detect/traced_compile.hpp"
 
 // The emitter leaves no graph. What it can get wrong shows in the bytes that it stores.
@@ -16,12 +15,6 @@ enum class Constants : std::uint8_t {
   all,
 };
 
-/// An error for the weights whose bytes, read by their label, are not the values that the last graph has.
-std::vector<Finding> check_stored_constants(const Audit& audit, const Emitted& emitted, Constants which);
-
-/// An error if the program starts mutable buffers from nothing that did not start from zero in the model.
-std::vector<Finding> check_initial_state(const Audit& audit, const Emitted& emitted);
-
 /// A tensor of the program, and the model's own values for it.
 struct TrueContents {
   ValueIndex value = no_value;
@@ -29,11 +22,16 @@ struct TrueContents {
   Array array;
 };
 
-// What the two checks above are about.
+/// The weights whose bytes, read by their label, are not the values that the last graph has.
 std::vector<TrueContents> misstored_constants(const Audit& audit, const Emitted& emitted, Constants which);
+
+/// The mutable buffers that the program starts from nothing, and that did not start from zero in the model.
 std::vector<TrueContents> lost_initial_values(const Audit& audit, const Emitted& emitted);
 
-/// For a bare .pte: a warning if the target's own compiler would have misordered one of the method's weights.
-std::optional<Finding> doubt_weight_order(const Method& method, Release release);
+/// The weight as the program has it.
+Array as_stored(const Emitted& emitted, const TrueContents& weight);
+
+/// For a bare .pte: a weight that the release's own compiler would have misordered.
+std::optional<ValueIndex> weight_in_doubt(const Method& method, Release release);
 
 }  // namespace dimscope

@@ -25,13 +25,13 @@ std::vector<bool> edited_lanes(const Trace& trace) {
   return is_edited;
 }
 
-bool is_part_of(const Trace& trace, std::size_t lane, std::size_t outer) {
-  std::optional<std::size_t> parent = trace.lanes[lane].parent;
+bool is_part_of(const Trace& trace, LaneId lane, LaneId outer) {
+  std::optional<LaneId> parent = trace.lanes[lane].parent;
   while (parent && *parent > outer) parent = trace.lanes[*parent].parent;
   return parent == outer;
 }
 
-std::optional<Emitted> emitted_from(const Trace& trace, std::size_t lane, const std::string& name) {
+std::optional<Emitted> emitted_from(const Trace& trace, LaneId lane, const std::string& name) {
   for (const Emission& emission : trace.emissions) {
     const auto map = std::ranges::find(emission.methods, name, &EmittedMethod::name);
     const auto method = std::ranges::find(emission.program->methods, name, &Method::name);
@@ -42,10 +42,10 @@ std::optional<Emitted> emitted_from(const Trace& trace, std::size_t lane, const 
   return std::nullopt;
 }
 
-TracedCompile compile_in(const Trace& trace, std::size_t lane, const std::string& method,
+TracedCompile compile_in(const Trace& trace, LaneId lane, const std::string& method,
                          const std::vector<bool>& is_edited) {
   TracedCompile compile{.audit = Audit(trace, lane), .emitted = emitted_from(trace, lane, method)};
-  for (std::size_t other = lane + 1; other < trace.lanes.size(); ++other) {
+  for (LaneId other = lane.next(); other < trace.lanes.size(); ++other) {
     if (trace.lanes[other].kind != LaneKind::partition || !is_part_of(trace, other, lane)) continue;
     compile.partition_lanes.push_back(other);
     if (is_edited[other]) compile.partitions.emplace_back(trace, other);
@@ -70,7 +70,7 @@ std::vector<TracedCompile> compiles_of(const Document& document, std::string_vie
   const std::vector<bool> is_edited = edited_lanes(trace);
   std::vector<TracedCompile> compiles;
   if (own != nullptr) compiles.push_back(compile_in(trace, own->lane, method, is_edited));
-  for (std::size_t lane = trace.lanes.size(); lane-- > 0;) {
+  for (const LaneId lane : trace.lane_ids() | std::views::reverse) {
     if (trace.lanes[lane].kind != LaneKind::method || method_of(trace.lanes[lane]) != method) continue;
     const bool has_something_to_show = compiles.empty() || is_edited[lane] || emitted_from(trace, lane, method);
     if (has_something_to_show && (own == nullptr || lane != own->lane)) {

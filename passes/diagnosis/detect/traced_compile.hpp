@@ -22,7 +22,7 @@ struct Emitted {
 struct TracedCompile {
   Audit audit;
   std::optional<Emitted> emitted;
-  std::vector<std::size_t> partition_lanes;
+  std::vector<LaneId> partition_lanes;
   /// Those in which a pass of the user's ran. A backend's own passes keep conventions that we may not know.
   std::vector<Audit> partitions;
 };

@@ -1,10 +1,7 @@
-#include "passes/diagnosis/wording/layout_words.hpp"
-
 #include <algorithm>
-#include <string>
 
 #include "model/base/since.hpp"
-#include "model/base/text.hpp"
+#include "passes/diagnosis/wording/phrases.hpp"
 
 namespace dimscope {
 namespace {
@@ -28,8 +25,8 @@ bool asks_to_preserve(const Node* node) {
 
 /// What the user called the node: "clone", where the Edge dialect has "dim_order_ops__clone_dim_order_default".
 const std::string& first_name(const Audit& audit, const Node& node) {
-  for (std::size_t state = 0; state <= audit.last_state(); ++state) {
-    if (const Node* first = audit.state(state).find(node.id)) return first->name;
+  for (const SnapshotId at : audit.snapshots()) {
+    if (const Node* first = audit.flat(at).find(node.id)) return first->name;
   }
   return node.name;
 }
@@ -43,21 +40,20 @@ const Node* decomposed_node(const Graph& before, const Node& part) {
 }
 
 void tell_of_pass(Finding& finding, const Origin& origin, const Audit& audit) {
-  const std::size_t link = *origin.link;
-  const std::string pass = audit.describe(link);
+  const LinkId link = *origin.link;
+  const std::string pass = describe(audit, link);
   const std::string& name = first_name(audit, *origin.node);
-  const Node* old = audit.state(link).find(origin.node->id);
-  audit.blame(finding, link, origin.node->id);
+  const Node* old = audit.before(link).find(origin.node->id);
   if (!origin.was) {
     finding.cause = fmt::format("{} made {} {}", pass, name, describe_order(origin.order));
-  } else if (const Node* whole = decomposed_node(audit.state(link), *origin.node)) {
+  } else if (const Node* whole = decomposed_node(audit.before(link), *origin.node)) {
     finding.cause = fmt::format("{} broke up {}, and gave it the operand {}, which is {} where the others are {}", pass,
                                 whole->name, name, format_order(origin.order), format_order(*origin.was));
   } else if (old == nullptr) {
     finding.cause = fmt::format("{} inserted {}, which gives {} where there was {}", pass, name,
                                 format_order(origin.order), format_order(*origin.was));
   } else if (order_of(*old) != nullptr && *order_of(*old) == origin.order && same_operation(*old, *origin.node) &&
-             !audit.retrace(link + 1).changed.contains(old->id)) {
+             !audit.retrace(end_of(link)).changed.contains(old->id)) {
     finding.cause = fmt::format("{} put {}, which is {}, in the place of a {} tensor", pass, name,
                                 format_order(origin.order), format_order(*origin.was));
   } else {
@@ -68,7 +64,7 @@ void tell_of_pass(Finding& finding, const Origin& origin, const Audit& audit) {
   const bool drops_format = asks_to_preserve(old) && origin.node->arg("dim_order") != nullptr;
   if (drops_format) finding.cause += "; the source asked to preserve it";
   if (drops_format && !audit.is_users(link) && audit.trace().release < since::copies_preserve_their_dim_order) {
-    finding.next = "fixed in ExecuTorch 1.2.0";
+    finding.next = fixed_in(since::copies_preserve_their_dim_order);
   } else if (audit.is_users(link)) {
     finding.next = fmt::format("make the pass convert back to {} before the tensor is used",
                                origin.was ? format_order(*origin.was) : "contiguous");
@@ -77,7 +73,7 @@ void tell_of_pass(Finding& finding, const Origin& origin, const Audit& audit) {
   }
 }
 
-void tell_of_source(Finding& finding, const Origin& origin, const Scene& scene) {
+void tell_of_source(Finding& finding, const Origin& origin, const ProgramSource& source) {
   const Node& node = *origin.node;
   const std::string order = describe_order(origin.order);
   // Unlike contiguous(), a clone also relabels a tensor whose size-1 dims let it pass for contiguous.
@@ -88,9 +84,9 @@ void tell_of_source(Finding& finding, const Origin& origin, const Scene& scene) 
   } else if (node.kind == NodeKind::placeholder) {
     finding.cause = fmt::format("the example input {} was {} at export", node.name, order);
     finding.next = fmt::format("export with the input's {}{}", relabel,
-                               has_unusual_weight(scene.graph()) ? ", and with contiguous weights" : "");
+                               has_unusual_weight(source.graph()) ? ", and with contiguous weights" : "");
   } else {
-    const std::optional<std::int32_t> instruction = scene.instruction_of(node);
+    const std::optional<std::int32_t> instruction = source.instruction_of(node);
     std::string who = instruction ? fmt::format("instruction {}, {},", *instruction, node.target) : node.name;
     if (node.source.known()) who += fmt::format(" at {}", node.source.location());
     finding.cause = origin.was
@@ -105,16 +101,10 @@ void tell_of_source(Finding& finding, const Origin& origin, const Scene& scene) 
 
 }  // namespace
 
-void tell_layout_story(Finding& finding, const Origin& origin, const Scene& scene) {
+void tell_of_layout(Finding& finding, const Origin& origin, const Evidence& evidence) {
   finding.is_for_fix = true;
-  const std::string of_runtime = std::move(finding.next);
-  if (origin.link) {
-    tell_of_pass(finding, origin, *scene.audit());
-  } else {
-    tell_of_source(finding, origin, scene);
-  }
-  // That other runtimes treat this program alike is beside the point where the compile is what must change.
-  if (!of_runtime.empty() && !origin.link) finding.next += "; " + of_runtime;
+  if (origin.link) return tell_of_pass(finding, origin, *evidence.audit);
+  tell_of_source(finding, origin, *evidence.source);
 }
 
 }  // namespace dimscope

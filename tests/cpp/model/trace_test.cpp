@@ -79,7 +79,7 @@ TEST_CASE("each lane's history is an unbroken chain") {
     const DocumentPtr document = open_trace(name);
     const Trace& trace = *document->trace;
     CHECK(trace.notes.empty());
-    for (std::size_t lane = 0; lane < trace.lanes.size(); ++lane) {
+    for (const LaneId lane : trace.lane_ids()) {
       const std::vector<Link> links = trace.history(lane);
       REQUIRE_FALSE(links.empty());
       for (std::size_t i = 1; i < links.size(); ++i) CHECK(links[i].before == links[i - 1].after);
@@ -92,7 +92,7 @@ TEST_CASE("each lane's history is an unbroken chain") {
 
 TEST_CASE("what a pass does after the calls inside it is its own") {
   const DocumentPtr document = open_trace("conv_clone.et1.1.0");
-  const std::vector<Link> links = document->trace->history(0);
+  const std::vector<Link> links = document->trace->history(LaneId(0));
   const auto first_with_specs =
       std::ranges::find_if(links, [](const Link& link) { return link.after->nodes()[0]->spec.present; });
   REQUIRE(first_with_specs != links.end());
@@ -102,7 +102,7 @@ TEST_CASE("what a pass does after the calls inside it is its own") {
 TEST_CASE("steps are named by their run") {
   const DocumentPtr document = open_trace("conv_clone.et1.1.0");
   const Trace& trace = *document->trace;
-  for (std::size_t i = 0; i < trace.steps.size(); ++i) CHECK(trace.step_named(trace.label_of(i)) == i);
+  for (const StepId i : trace.step_ids()) CHECK(trace.step_named(trace.label_of(i)) == i);
   CHECK(trace.step_named("dead_code_elimination_pass#2") > trace.step_named("SpecPropPass"));
   CHECK_FALSE(trace.steps[trace.step_named("SymToTensorPass")].changed);
   CHECK(trace.steps[trace.step_named("MemoryFormatOpsPass")].changed);

@@ -108,7 +108,7 @@ TEST_CASE("a replay from any step of a trace ends in the captured program") {
     const Unpacked traces("traces", release);
     for (const std::string name : {"convnet", "conv_mean", "transposed_constant", "mutable_buffer"}) {
       const DocumentPtr captured = open_document(traces / (name + ".trace.json"));
-      for (std::size_t step = 0; step < captured->trace->steps.size(); ++step) {
+      for (const StepId step : captured->trace->step_ids()) {
         const std::string label = captured->trace->label_of(step);
         const DocumentPtr replayed = replay(*captured, {.from = label});
         const std::string difference = replayed->program

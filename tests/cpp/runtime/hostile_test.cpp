@@ -1,4 +1,4 @@
-// Programs that no compiler emits: each must end in a finding, or be stopped by a limit that is named.
+// Programs that no compiler emits: each must end in a fault, or be stopped by a limit that is named.
 
 #include <doctest/doctest.h>
 
@@ -46,7 +46,7 @@ TEST_CASE("large sizes that do not fit one another get little memory, unless the
   sketch.method().arena_sizes[1] = vast_arena;
   const ValueIndex x = sketch.input({1 << 20}, 0);
   sketch.output(sketch.call("aten::neg.out", {x, sketch.tensor({4}, 1ULL << 40)}));
-  CHECK(run_on_own_inputs(sketch.program, sketch.method(), {}).run.diagnosis().verdict == Verdict::error);
+  CHECK(run_on_own_inputs(sketch.program, sketch.method(), {}).run.prediction().verdict == Verdict::error);
   {
     const LimitFactor factor("0.003");
     CHECK_THROWS_WITH_AS(sketch.run(), Contains("limit on memory"), OverBudget);
@@ -106,7 +106,7 @@ TEST_CASE("a tensor that has moved is read whatever has taken its old slot") {
   const ValueIndex moved = sketch.add(TensorValue{DType::float32, {2}, {0}});
   sketch.method().instructions = {MoveCall{unwritten, moved}, MoveCall{sketch.add(std::string("text")), unwritten}};
   sketch.output(sketch.call("aten::neg.out", {moved, sketch.tensor({2}, 128)}));
-  CHECK(sketch.check().findings.at(0).kind == FindingKind::unwritten_read);
+  CHECK(sketch.check().faults.at(0).kind == FindingKind::unwritten_read);
   CHECK(elements(sketch.run().outputs().at(0).faithful) == std::vector<float>{0, 0});
 }
 
@@ -119,7 +119,7 @@ TEST_CASE("an empty view may not have sizes whose strides overflow") {
   sketch.method().operators = {"executorch_prim::et_view.default"};
   sketch.method().instructions = {KernelCall{0, {base, sizes, view}}};
   sketch.output(view);
-  CHECK(sketch.run().diagnosis().verdict == Verdict::error);
+  CHECK(sketch.run().prediction().verdict == Verdict::error);
 }
 
 TEST_CASE("threads that compete for the cores each get all their work done, or their own exception") {

@@ -22,15 +22,15 @@ bool mentions(const std::vector<std::string>& lines, std::string_view text) {
 }
 
 /// Both the static check and a run must find exactly this.
-Finding only_finding(MethodSketch& builder, Verdict verdict, FindingKind kind) {
-  Finding finding;
-  for (const Diagnosis& diagnosis : {builder.check(), builder.run().diagnosis()}) {
-    CHECK(diagnosis.verdict == verdict);
-    REQUIRE(diagnosis.findings.size() == 1);
-    finding = diagnosis.findings.front();
-    CHECK(finding.kind == kind);
+Fault only_finding(MethodSketch& builder, Verdict verdict, FindingKind kind) {
+  Fault fault;
+  for (const Prediction& prediction : {builder.check(), builder.run().prediction()}) {
+    CHECK(prediction.verdict == verdict);
+    REQUIRE(prediction.faults.size() == 1);
+    fault = prediction.faults.front();
+    CHECK(fault.kind == kind);
   }
-  return finding;
+  return fault;
 }
 
 /// neg, neg, neg..., in two alternating buffers.
@@ -60,7 +60,7 @@ TEST_CASE("a tensor that is overwritten while it is live is an overlap") {
 TEST_CASE("an elementwise kernel may work in place, and a product may not") {
   MethodSketch in_place;
   in_place.output(in_place.call("aten::neg.out", {in_place.input({2, 2}, 0), in_place.tensor({2, 2}, 0)}));
-  CHECK(in_place.check().findings.empty());
+  CHECK(in_place.check().faults.empty());
 
   MethodSketch product;
   const ValueIndex x = product.input({2, 2}, 0);
@@ -91,7 +91,7 @@ TEST_CASE("a view of a channels-last base is wrong unless the bytes are the same
   only_finding(harmful, Verdict::wrong, FindingKind::silently_wrong);
   CHECK(elements(harmful.run().outputs().at(0).faithful) == Floats{0, 3, 1, 4, 2, 5});
   CHECK(elements(harmful.run().value(1).reference) == Floats{0, 1, 2, 3, 4, 5});
-  CHECK(flatten({2, 3, 1, 1}).check().findings.empty());
+  CHECK(flatten({2, 3, 1, 1}).check().faults.empty());
 }
 
 TEST_CASE("a wrong value names the order that it is really in, and is an error only if it reaches an output") {
@@ -100,11 +100,11 @@ TEST_CASE("a wrong value names the order that it is really in, and is an error o
   const ValueIndex gate = builder.input({1, 2, 1, 1}, 256, channels_last);
   const ValueIndex sum = builder.call("aten::maximum.out", {x, gate, builder.tensor({1, 2, 3, 4}, 512, channels_last)});
   builder.output(x);
-  const Finding unused = only_finding(builder, Verdict::ok, FindingKind::silently_wrong);
+  const Fault unused = only_finding(builder, Verdict::ok, FindingKind::silently_wrong);
   CHECK(unused.severity == Severity::warning);
 
   builder.output(builder.call("aten::neg.out", {sum, builder.tensor({1, 2, 3, 4}, 1024, channels_last)}));
-  const Finding used = only_finding(builder, Verdict::wrong, FindingKind::silently_wrong);
+  const Fault used = only_finding(builder, Verdict::wrong, FindingKind::silently_wrong);
   CHECK(mentions(used.consequences, "they lie in order (0,1,2,3)"));
   CHECK(used.operands.at(2).at_fault);
   CHECK(builder.run().records().at(1).status == InstructionStatus::affected);
@@ -162,9 +162,9 @@ TEST_CASE("inputs are refused as set_input refuses them") {
                {{floats({1, 2}, {})}, 0x10}};
   for (const auto& [arrays, code] : cases) {
     MethodSketch builder = chain(1);
-    const Diagnosis diagnosis = builder.run(logical_inputs(arrays)).diagnosis();
-    CHECK(diagnosis.error_code == code);
-    CHECK(diagnosis.findings.at(0).kind == FindingKind::input_refused);
+    const Prediction prediction = builder.run(logical_inputs(arrays)).prediction();
+    CHECK(prediction.error_code == code);
+    CHECK(prediction.faults.at(0).kind == FindingKind::input_refused);
   }
 }
 
@@ -173,7 +173,7 @@ TEST_CASE("a dynamic bound limits the element count, and not each size") {
   builder.output(builder.call("aten::neg.out", {builder.input({10, 8}, 0), builder.tensor({10, 8}, 512)}));
   builder.declared(0).dynamism = builder.declared(1).dynamism = Dynamism::bounded;
   const auto verdict_for = [&](Dims sizes) {
-    return builder.run(logical_inputs({to_array(zeros_tensor(DType::float32, std::move(sizes)))})).diagnosis().verdict;
+    return builder.run(logical_inputs({to_array(zeros_tensor(DType::float32, std::move(sizes)))})).prediction().verdict;
   };
   CHECK(verdict_for({20, 4}) == Verdict::ok);
   CHECK(verdict_for({11, 8}) == Verdict::error);
@@ -211,8 +211,8 @@ TEST_CASE("where a wrong value picks another branch, each run has the result of 
   builder.output(result);
 
   const Run run = builder.run(logical_inputs({floats({1}, {5}), floats({}, {NAN})}));
-  CHECK(run.diagnosis().verdict == Verdict::wrong);
-  CHECK(run.diagnosis().instruction == 0);
+  CHECK(run.prediction().verdict == Verdict::wrong);
+  CHECK(run.prediction().instruction == 0);
   CHECK(elements(run.outputs().at(0).faithful) == Floats{-5});
   CHECK(elements(run.outputs().at(0).reference) == Floats{5});
 }
@@ -225,9 +225,9 @@ TEST_CASE("a layout fault that the inputs hide is a warning") {
   builder.method().inputs = {integers({1, 2, 3, 4}, 0), integers({1, 2, 1, 1}, 256)};
   builder.output(builder.call("aten::maximum.out", {0, 1, integers({1, 2, 3, 4}, 512)}));
   CHECK(builder.check().verdict == Verdict::wrong);
-  const Diagnosis on_zeros = builder.run().diagnosis();
+  const Prediction on_zeros = builder.run().prediction();
   CHECK(on_zeros.verdict == Verdict::ok);
-  CHECK(on_zeros.findings.at(0).kind == FindingKind::silently_wrong);
+  CHECK(on_zeros.faults.at(0).kind == FindingKind::silently_wrong);
 }
 
 TEST_CASE("a custom operator is unchecked, and the check goes on past it") {
@@ -248,26 +248,26 @@ TEST_CASE("a failure that only made-up inputs cause is no error") {
   MethodSketch builder;
   const ValueIndex n = builder.input({2}, 0, {}, DType::int64);
   builder.output(builder.call("aten::floor_divide.out", {n, n, builder.tensor({2}, 64, {}, DType::int64)}));
-  CHECK(builder.run().diagnosis().verdict == Verdict::unknown);
-  CHECK(builder.run(logical_inputs({to_array(zeros_tensor(DType::int64, {2}))})).diagnosis().error_code == 0x12);
+  CHECK(builder.run().prediction().verdict == Verdict::unknown);
+  CHECK(builder.run(logical_inputs({to_array(zeros_tensor(DType::int64, {2}))})).prediction().error_code == 0x12);
 }
 
 TEST_CASE("the first NaN is traced to its instruction") {
   MethodSketch builder = chain(1);
   const ValueIndex root = builder.call("aten::sqrt.out", {1, builder.tensor({2}, 64)});
   builder.method().outputs = {builder.call("aten::neg.out", {root, builder.tensor({2}, 128)})};
-  CHECK(builder.run().diagnosis().verdict == Verdict::unknown);  // Made-up inputs that give NaN prove nothing.
-  const Diagnosis diagnosis = builder.run(logical_inputs({floats({2}, {1, -4})})).diagnosis();
-  CHECK(diagnosis.verdict == Verdict::ok);
-  CHECK(diagnosis.findings.at(0).kind == FindingKind::non_finite);
-  CHECK(diagnosis.findings.at(0).instruction == 1);
+  CHECK(builder.run().prediction().verdict == Verdict::unknown);  // Made-up inputs that give NaN prove nothing.
+  const Prediction prediction = builder.run(logical_inputs({floats({2}, {1, -4})})).prediction();
+  CHECK(prediction.verdict == Verdict::ok);
+  CHECK(prediction.faults.at(0).kind == FindingKind::non_finite);
+  CHECK(prediction.faults.at(0).instruction == 1);
 }
 
 TEST_CASE("a bundled case is run with its own bytes and compared with its own outputs") {
   MethodSketch builder = chain(1);
   const auto verdict_for = [&](const Floats& expected) {
     builder.program.bundled_cases = {{"forward", {floats({2}, {3, 4})}, {floats({2}, expected)}}};
-    return run_on_own_inputs(builder.program, builder.method(), {}).run.diagnosis().verdict;
+    return run_on_own_inputs(builder.program, builder.method(), {}).run.prediction().verdict;
   };
   CHECK(verdict_for({-3, -4}) == Verdict::ok);
   CHECK(verdict_for({-3, 4}) == Verdict::wrong);
@@ -297,10 +297,10 @@ TEST_CASE("a run stops at a refusal, and goes on with reference values") {
   CHECK(run.state() == Run::State::refused);
   CHECK(run.position() == 2);
 
-  const Finding finding = run.diagnosis().findings.at(0);
-  CHECK(finding.rule == "all contiguous or all channels-last; a size-1-aware rule would refuse too");
+  const Fault fault = run.prediction().faults.at(0);
+  CHECK(fault.rule == "all contiguous or all channels-last; a size-1-aware rule would refuse too");
   std::vector<bool> at_fault;
-  for (const Operand& operand : finding.operands) at_fault.push_back(operand.at_fault);
+  for (const Operand& operand : fault.operands) at_fault.push_back(operand.at_fault);
   CHECK(at_fault == std::vector{true, false, true});
 
   run.go_on();
@@ -309,18 +309,17 @@ TEST_CASE("a run stops at a refusal, and goes on with reference values") {
   CHECK(run.outputs().at(0).reference);
 }
 
-TEST_CASE("a finding says which releases behave otherwise, and repeats of one cause are one finding") {
+TEST_CASE("a fault says which releases behave otherwise, and repeats of one cause are one fault") {
   const auto check = [](std::string_view name) {
     const DocumentPtr document = open_document(recorded(name));
     return check_method(*document->program, document->program->method(), {});
   };
-  const Finding cat = check("cat_channels_last.et1.6.0").findings.at(0);
-  CHECK(cat.next.starts_with("ExecuTorch 1.0 to "));
-  CHECK(cat.next.contains("return wrong values"));
+  const Fault cat = check("cat_channels_last.et1.6.0").faults.at(0);
+  CHECK(cat.elsewhere.value().releases.at(Outcome::wrong).front() == 0);
 
-  const Diagnosis resnet = check("resnet_channels_last.et1.6.0");
-  CHECK(std::ranges::count(resnet.findings, resnet.findings.at(0).op, &Finding::op) == 1);
-  CHECK(mentions(resnet.findings.at(0).consequences, "the same at instructions"));
+  const Prediction resnet = check("resnet_channels_last.et1.6.0");
+  CHECK(std::ranges::count(resnet.faults, resnet.faults.at(0).op, &Fault::op) == 1);
+  CHECK(mentions(resnet.faults.at(0).consequences, "the same at instructions"));
 }
 
 TEST_CASE("the registered operators are those that each wheel reports") {

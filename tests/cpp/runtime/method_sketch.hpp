@@ -45,7 +45,7 @@ class MethodSketch {
 
   void output(ValueIndex index) { method().outputs.push_back(index); }
 
-  Diagnosis check(const Target& target = {}) { return check_method(program, method(), target); }
+  Prediction check(const Target& target = {}) { return check_method(program, method(), target); }
 
   Run run(const Inputs& inputs, const RunOptions& options = {}) {
     Run run(program, method(), options);

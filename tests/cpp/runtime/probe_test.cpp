@@ -57,15 +57,15 @@ TEST_CASE("a large misaddressed operand is harmful just where a small one is") {
   };
   for (const auto& [program, dims, verdict] : cases) {
     CAPTURE(format_order(dims));
-    CHECK(program({2, 3, 4, 5}, dims).run({.target = old_release}).diagnosis().verdict == verdict);
+    CHECK(program({2, 3, 4, 5}, dims).run({.target = old_release}).prediction().verdict == verdict);
     CHECK(program({32, 64, 300, 500}, dims).check(old_release).verdict == verdict);
   }
 }
 
 TEST_CASE("a misaddressing that cannot be tried is unchecked, and neither an error nor fine") {
-  const Diagnosis diagnosis = flipping({1, 4096, 64, 64}, {3}).check(old_release);
-  CHECK(diagnosis.verdict == Verdict::unknown);
-  CHECK(diagnosis.findings.at(0).message.contains("only a run can tell"));
+  const Prediction prediction = flipping({1, 4096, 64, 64}, {3}).check(old_release);
+  CHECK(prediction.verdict == Verdict::unknown);
+  CHECK(prediction.faults.at(0).message.contains("only a run can tell"));
 }
 
 TEST_CASE("the miniature of a reshape splits and merges the same dims") {

@@ -31,13 +31,13 @@ void App::run(std::string_view command_id) {
 }
 
 void App::go_to(std::string_view pass) {
-  const auto found = state().subject->stage_labelled(pass);
+  const auto found = state().subject->step_labelled(pass);
   REQUIRE(found);
-  apply(action::Edit([&](AppState& edit) { go_to_stage(edit, *found); }));
+  apply(action::Edit([&](AppState& edit) { go_to_step(edit, *found); }));
 }
 
 void App::select(std::string_view node) {
-  const auto found = node_named(*state().subject, state().stage, node);
+  const auto found = node_named(*state().subject, state().step_id, node);
   REQUIRE(found);
   apply(action::Edit([&](AppState& edit) { show_node(edit, *found); }));
 }
@@ -48,7 +48,7 @@ void App::search(const std::string& query) {
 
 bool App::can(std::string_view command_id) const { return command(command_id).enabled(state()); }
 
-std::string App::stage() const { return state().scene ? state().subject->label(state().scene->stage()) : ""; }
+std::string App::step_id() const { return state().scene ? state().subject->label(state().scene->step_id()) : ""; }
 
 std::string App::selected() const { return state().selected() ? state().selected().node->name : ""; }
 

@@ -32,8 +32,8 @@ class App {
 
   [[nodiscard]] const AppState& state() const { return controller.state(); }
   [[nodiscard]] bool can(std::string_view command_id) const;
-  [[nodiscard]] std::string stage() const;
-  /// The selected node's name; empty if there is none at this stage.
+  [[nodiscard]] std::string step_id() const;
+  /// The selected node's name; empty if there is none at this step.
   [[nodiscard]] std::string selected() const;
   [[nodiscard]] std::vector<std::string> listed_nodes() const;
   /// The banner, if it shows an error.

@@ -34,7 +34,7 @@ TEST_CASE("commands have distinct ids and shortcuts") {
 }
 
 TEST_CASE_FIXTURE(CloneFault, "a trace opens on its first fault") {
-  CHECK(stage() == "MemoryFormatOpsPass");
+  CHECK(step_id() == "MemoryFormatOpsPass");
   CHECK(selected() == clone_node);
   REQUIRE(state().current_finding() != nullptr);
   CHECK(state().current_finding()->kind == FindingKind::kernel_refuses);
@@ -48,7 +48,7 @@ TEST_CASE_FIXTURE(CloneFault, "a trace opens on its first fault") {
 TEST_CASE("--pass and --select say where a file opens") {
   App app;
   app.apply(action::Open{{.path = traced("conv_clone.et1.1.0"), .pass = "SpecPropPass", .node = "clone"}});
-  CHECK(app.stage() == "SpecPropPass");
+  CHECK(app.step_id() == "SpecPropPass");
   CHECK(app.selected() == clone_node);
   app.apply(action::Open{{.path = traced("conv_clone.et1.1.0"), .pass = "NoSuchPass"}});
   CHECK(app.error().ends_with("there is no pass NoSuchPass"));
@@ -61,32 +61,32 @@ TEST_CASE_FIXTURE(CloneFault, "the selection follows its node from the export to
   while (can("pass.next")) {
     run("pass.next");
     CHECK(selected().contains("clone"));
-    CHECK((stage().ends_with("program") || state().subject->step(state().stage)->changed));
+    CHECK((step_id().ends_with("program") || state().subject->step(state().step_id)->changed));
   }
-  CHECK(stage() == "program");
+  CHECK(step_id() == "program");
   CHECK(state().selected_instruction() == 1);
 }
 
 TEST_CASE_FIXTURE(CloneFault, "stepping by touch stops only where the node changed") {
   run("touch.previous");
-  CHECK(stage() == "OpReplacePass");
+  CHECK(step_id() == "OpReplacePass");
   run("touch.previous");
-  CHECK(stage() == "export");
+  CHECK(step_id() == "export");
   run("touch.next");
-  CHECK(stage() == "OpReplacePass");
+  CHECK(step_id() == "OpReplacePass");
 }
 
 TEST_CASE_FIXTURE(CloneFault, "idle passes are listed on request") {
   const std::size_t busy = state().passes.size();
   run("pass.idle");
-  CHECK(state().passes.size() == state().subject->stages.size());
+  CHECK(state().passes.size() == state().subject->step_ids.size());
   CHECK(busy < state().passes.size());
 }
 
 TEST_CASE_FIXTURE(CloneFault, "a run stops at the refusal, goes past it and steps back") {
   run("run.run");
   CHECK(state().run->summary == "Refused at instruction 2");
-  CHECK(stage() == "program");
+  CHECK(step_id() == "program");
   CHECK(selected() == "add_2");
   CHECK(state().scene->mark_of(state().selected().node->id)->label == "refused");
   CHECK(state().current_finding()->pass == "MemoryFormatOpsPass");
@@ -248,7 +248,7 @@ TEST_CASE("two programs that differ only in a weight's bytes do differ") {
 TEST_CASE_FIXTURE(CloneFault, "a variant stands beside the original") {
   apply(action::TryVariants{{{"MemoryFormatOpsPass", "preserve"}}});
   CHECK(error() == "");
-  CHECK(stage() == "MemoryFormatOpsPass");
+  CHECK(step_id() == "MemoryFormatOpsPass");
   CHECK(state().main_tab == MainTab::compare);
   CHECK_FALSE(state().diagnosis->error_code);
   CHECK(state().selected().node->val.tensor()->dim_order == Dims{0, 2, 3, 1});

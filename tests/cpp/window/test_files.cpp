@@ -77,7 +77,7 @@ TEST_CASE("a run is dropped if its file is cut short under it, and a reload reco
 TEST_CASE("a dropped file opens, and of two the second stands beside the first") {
   App app;
   app.apply(action::Drop{{traced("conv_clone.et1.1.0")}});
-  CHECK(app.stage() == "MemoryFormatOpsPass");
+  CHECK(app.step_id() == "MemoryFormatOpsPass");
   app.apply(action::Drop{{traced("conv_clone.et1.1.0"), traced("conv_clone.et1.6.0")}});
   CHECK(app.state().subject->title == "conv_clone.et1.6.0.trace.json");
   CHECK(app.state().baseline->subject->title == "conv_clone.et1.1.0.trace.json");

@@ -76,9 +76,9 @@ TEST_CASE("every command can be chosen from its menu, and every choice is then t
 
 TEST_CASE_FIXTURE(CloneFaultUi, "keys step through the passes and the run") {
   press("P");
-  CHECK(stage() != "MemoryFormatOpsPass");
+  CHECK(step_id() != "MemoryFormatOpsPass");
   press("Shift+P");
-  CHECK(stage() == "MemoryFormatOpsPass");
+  CHECK(step_id() == "MemoryFormatOpsPass");
   press("F10");
   CHECK(state().run->position == 1);
   press("F8");
@@ -96,20 +96,20 @@ TEST_CASE_FIXTURE(CloneFaultUi, "a chord counts even if its modifier is released
   io.AddKeyEvent(ImGuiKey_T, false);
   settle();
   CHECK_FALSE(state().settings.dark);
-  CHECK(stage() == "MemoryFormatOpsPass");
+  CHECK(step_id() == "MemoryFormatOpsPass");
 }
 
 TEST_CASE_FIXTURE(CloneFaultUi, "a search field keeps the letters typed into it") {
   press("Ctrl+F");
   press("P");
-  CHECK(stage() == "MemoryFormatOpsPass");
+  CHECK(step_id() == "MemoryFormatOpsPass");
   type("add");
   press("Enter");
   CHECK(selected() == "aten_add_tensor");
   press("Ctrl+Shift+F");
   type("specprop");
   click("pass.SpecPropPass");
-  CHECK(stage() == "SpecPropPass");
+  CHECK(step_id() == "SpecPropPass");
   CHECK_FALSE(shows("pass.MemoryFormatOpsPass"));
 }
 
@@ -176,7 +176,7 @@ TEST_CASE_FIXTURE(CloneFaultUi, "the palette finds commands and passes") {
   press("Ctrl+P");
   type("ToOutVar");
   press("Enter");
-  CHECK(stage() == "ToOutVarPass");
+  CHECK(step_id() == "ToOutVarPass");
   press("F1");
   click("help.close");
   CHECK_FALSE(shows("help.close"));
@@ -193,7 +193,7 @@ TEST_CASE_FIXTURE(CloneFaultUi, "one selection is shared by the graph, the table
   click("finding.message");
   CHECK(selected() == "add_2");
   click("finding.cause");
-  CHECK(stage() == "MemoryFormatOpsPass");
+  CHECK(step_id() == "MemoryFormatOpsPass");
   CHECK(selected() == clone_node);
   click("tab.view.changes");
   click("change.aten_add_tensor");

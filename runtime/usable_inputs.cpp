@@ -51,8 +51,9 @@ FinishedRun run_on_own_inputs(const Program& program, const Method& method, cons
     run_calls(finished.run, std::span(&finished.inputs, 1), progress);
     return finished;
   };
-  if (std::vector<Inputs> bundled = bundled_inputs(program, method); !bundled.empty())
+  if (std::vector<Inputs> bundled = bundled_inputs(program, method); !bundled.empty()) {
     return run_on(std::move(bundled.front()));
+  }
 
   if (input_bytes(method) >= large_inputs) require_affordable(program, method, options.target);
   FinishedRun first = run_on(invented_inputs(method, recipes[0]));

@@ -64,8 +64,9 @@ class Draft {
   void write(std::string_view contents) const {
     const OpenFile file(path_, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
     struct stat old{};
-    if (stat(destination_.c_str(), &old) == 0 && fchmod(file.descriptor(), old.st_mode & ALLPERMS) != 0)
+    if (stat(destination_.c_str(), &old) == 0 && fchmod(file.descriptor(), old.st_mode & ALLPERMS) != 0) {
       fail_with_errno();
+    }
     file.write_all(contents);
     if (fsync(file.descriptor()) != 0) fail_with_errno();
   }

@@ -88,8 +88,9 @@ Match as_arguments(const Entries& entries, const WantedInputs& wanted) {
   for (const Entry& entry : entries | std::views::take(most_listed)) {
     if (!entry.name.empty()) held.push_back(entry.name);
   }
-  if (const std::size_t rest = entries.size() - held.size(); rest > 0)
+  if (const std::size_t rest = entries.size() - held.size(); rest > 0) {
     held.push_back(counted(rest, held.empty() ? "array" : "other"));
+  }
   const std::string names = wanted.names.empty() ? "" : fmt::format(" ({})", listed(wanted.names));
   fail("it holds {}, and the method takes {}{}; save them in order, or as input0, input1..., or {}",
        held.empty() ? "no array" : listed(held), counted(wanted.count, "input"), names,

@@ -55,8 +55,9 @@ std::vector<Finding> explain(std::vector<Fault> faults, const ProgramSource& sou
 
 Diagnosis explain(Prediction prediction, const Method& method, const Target& target) {
   Diagnosis diagnosis{prediction.verdict, prediction.error_code, prediction.instruction};
-  if (!prediction.faults.empty())
+  if (!prediction.faults.empty()) {
     diagnosis.findings = explain(std::move(prediction.faults), ProgramSource(method), target);
+  }
   return diagnosis;
 }
 

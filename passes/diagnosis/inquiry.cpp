@@ -60,8 +60,9 @@ void add_flaws(Findings& findings, const Audit& audit) {
 void add_layout_notes(Findings& findings, const Audit& audit) {
   for (const LinkId link : audit.links()) {
     if (audit.is_idle(link)) continue;
-    if (const auto changes = layout_changes(audit, link); !changes.empty())
+    if (const auto changes = layout_changes(audit, link); !changes.empty()) {
       findings.push_back(word(changes, audit, link));
+    }
   }
 }
 
@@ -141,8 +142,9 @@ Diagnosis Inquiry::conclude(Prediction prediction, bool compares_values) {
   Findings of_own_compile = compiles_.empty() ? Findings() : findings_of(compiles_.front(), compares_values);
   if (method_ != nullptr) findings = explain_program(std::move(prediction), compares_values);
   if (document_.trace) add_trace_findings(findings, std::move(of_own_compile), compares_values);
-  if (breach_ && !std::ranges::contains(findings, CauseKind::inputs_outside_export, &Finding::cause_kind))
+  if (breach_ && !std::ranges::contains(findings, CauseKind::inputs_outside_export, &Finding::cause_kind)) {
     findings.push_back(word(*breach_));
+  }
   append(findings, training_mode());
   append(findings, doubt_release(target_.release));
   if (is_cancelled_) findings.push_back({left_unchecked(unchecked::passes, "the run was cancelled")});
@@ -243,8 +245,9 @@ void Inquiry::add_trace_findings(Findings& findings, Findings of_own_compile, bo
     if (trace.steps[step].failure && !trace.steps[step].recovered) findings.push_back(failure_at(step));
   }
   add_unless_known(findings, std::move(of_own_compile));
-  for (const TracedCompile& compile : compiles_ | std::views::drop(1))
+  for (const TracedCompile& compile : compiles_ | std::views::drop(1)) {
     add_unless_known(findings, findings_of_another(compile, compares_values));
+  }
   // That we cannot evaluate a graph is no news if the compiler or the runtime cannot either.
   if (std::ranges::any_of(findings, stops_the_work)) {
     std::erase_if(findings, [](const Finding& finding) {
@@ -279,8 +282,9 @@ Findings Inquiry::findings_of(const TracedCompile& compile, bool compares_values
     if (is_own) values_ = std::move(report);
   }
   if (compile.emitted) {
-    if (const auto weights = wrong_weights(compile.audit, *compile.emitted, Constants::unusual))
+    if (const auto weights = wrong_weights(compile.audit, *compile.emitted, Constants::unusual)) {
       findings.push_back(explain(*weights, compile.audit));
+    }
     if (const auto lost = wrong_initial_values(compile.audit, *compile.emitted)) {
       findings.push_back(explain(*lost, compile.audit));
       findings.back().severity = Severity::warning;  // Only a run shows whether the lost value is ever read.
@@ -326,8 +330,9 @@ Coverage Inquiry::coverage(bool compares_values) const {
   const auto count = [&](const Step& step, bool is_compared) {
     if (!changes_a_graph(step)) return;
     ++coverage.passes;
-    if (!is_compared && !std::ranges::contains(coverage.unchecked_passes, step.name))
+    if (!is_compared && !std::ranges::contains(coverage.unchecked_passes, step.name)) {
       coverage.unchecked_passes.push_back(step.name);
+    }
   };
   const TracedCompile& own = compiles_.front();
   std::map<StepId, bool> is_compared;

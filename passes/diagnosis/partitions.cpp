@@ -65,8 +65,9 @@ class PartitionCheck {
     const Trial trial{.inputs = calls.at(call)};
     if (!fits(trial.inputs, partition)) return;
     Bisection bisection(partition, trial, outer_.hooks());
-    for (Finding& finding : value_findings(partition, bisection, bisection.changes(), nullptr))
+    for (Finding& finding : value_findings(partition, bisection, bisection.changes(), nullptr)) {
       consider(std::move(finding));
+    }
     if (of_backend_ != nullptr && found_.empty() && !in_blob_) examine_blob(partition, bisection, call, trial.inputs);
   }
 

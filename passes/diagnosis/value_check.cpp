@@ -88,12 +88,14 @@ class ValueCheck {
     std::vector<Finding> findings =
         value_findings(audit_, bisection, changes, compile_.emitted ? &*compile_.emitted : nullptr);
     const bool is_first = trials_++ == 0;
-    if (is_first || std::ranges::any_of(findings, changes_values))
+    if (is_first || std::ranges::any_of(findings, changes_values)) {
       check_partitions(compile_, bisection, changes, findings);
+    }
     const bool is_real = !trial.is_invented && !trial.is_least;
     if (is_real && !bisection.checkpoints().empty()) note_coverage(bisection, is_first);
-    if (is_real && !bisection.checkpoints().empty() && same_arrays(trial.inputs, run_.inputs))
+    if (is_real && !bisection.checkpoints().empty() && same_arrays(trial.inputs, run_.inputs)) {
       note_rejections(bisection);
+    }
     if (is_first) {
       for (const QuantizationError& error : quantization_errors(bisection)) findings.push_back(word(error, audit_));
     } else {

@@ -6,7 +6,7 @@
 
 #include "model/base/limits.hpp"
 #include "passes/meta/strides.hpp"
-#include "runtime/kernels/geometry.hpp"
+#include "runtime/kernels/view_geometry.hpp"
 #include "runtime/tensor/refusal.hpp"
 #include "runtime/tensor/relabelling.hpp"
 

@@ -115,18 +115,21 @@ std::expected<Repair, std::string> write_and_verify(const Document& document, co
   std::vector<Diagnosis> methods;
   for (const std::size_t index : mending.chosen()) {
     auto verified = Verification(document, written, mending, index, request).verify();
-    if (!verified)
+    if (!verified) {
       return std::unexpected(fmt::format("cannot repair {}: {}", written.methods[index].name, verified.error()));
+    }
     methods.push_back(*std::move(verified));
   }
   repair.diagnosis = combine(std::move(methods));
   if (mending.changes().empty()) repair.remarks.emplace_back("there is nothing to repair");
 
   const Bytes& bundle = original.storage.bpte;
-  if (!bundle.empty() && request.keeps_bundle)
+  if (!bundle.empty() && request.keeps_bundle) {
     repair.pte = is_untouched ? std::string(bundle.text()) : write_bpte(bundle, repair.pte);
-  if (!bundle.empty() && !request.keeps_bundle)
+  }
+  if (!bundle.empty() && !request.keeps_bundle) {
     repair.remarks.emplace_back("left out the test cases, which a .bpte would keep");
+  }
   return repair;
 }
 
@@ -149,8 +152,9 @@ Repair fix_program(const Document& document, const RepairRequest& request) {
 }
 
 bool can_fix(const Document& document, const std::string& method, const Target& target) {
-  if (!document.program || (document.program->storage.pte.empty() && !(document.trace && document.trace->replayed)))
+  if (!document.program || (document.program->storage.pte.empty() && !(document.trace && document.trace->replayed))) {
     return false;
+  }
   try {
     const RepairRequest request{.method = method, .target = target};
     const Mending mending(document, request, Weights::left);

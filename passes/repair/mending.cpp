@@ -47,8 +47,9 @@ void Mending::mend_all() {
     if (const TracedCompile* compile = compile_of(method)) {
       const Constants which = weights_ == Weights::moved ? Constants::all : Constants::unusual;
       restore(method, misstored_constants(compile->audit, *compile->emitted, which), "values");
-      if (keeps_initial_values_)
+      if (keeps_initial_values_) {
         restore(method, lost_initial_values(compile->audit, *compile->emitted), "initial values");
+      }
     }
     if (check_method(program_, program_.methods[method], request_.target).has_error()) rewrite(method);
   }

@@ -131,8 +131,9 @@ Repair reduce_program(const Document& document, const RepairRequest& request) {
     if (!repair.diagnosis.has_error() && request.method.empty() && &method != &first) repair = reduce(method, {});
   }
   // The compile may be at fault, where the program is not.
-  if (!repair.diagnosis.has_error())
+  if (!repair.diagnosis.has_error()) {
     repair.diagnosis = run_document(document, request.method, request.target, {.calls = request.calls}).diagnosis;
+  }
   return repair;
 }
 

@@ -109,8 +109,9 @@ class Rewriter {
           with_dim_order({stored.dtype, stored.sizes, stored.dim_order, *bytes}, contiguous_order(stored.sizes.size()));
       weight.data = with_dim_order({weight.dtype, weight.sizes, contiguous_for(index), logical.bytes}, order).bytes;
     }
-    if (weight.contents == Contents::external)
+    if (weight.contents == Contents::external) {
       result_.changes.push_back(fmt::format("moved {} from the .ptd into the program", weight.name));
+    }
     weight.contents = Contents::embedded;
     weight.dim_order = order;
     ++rewritten_;
@@ -132,8 +133,9 @@ class Rewriter {
     }
     // One form inherits the tensor's storage, be that an initial value or the caller's memory. The rest are planned.
     const bool keeps_order = std::ranges::contains(forms_[index], present.dim_order, &Form::order);
-    if (order == (keeps_order ? present.dim_order : first))
+    if (order == (keeps_order ? present.dim_order : first)) {
       return builder_.carry_tensor(std::move(tensor), flow_.values[index].is_state);
+    }
     return builder_.add_tensor({.dtype = tensor.dtype,
                                 .sizes = tensor.sizes,
                                 .dim_order = order,

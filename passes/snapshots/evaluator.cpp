@@ -44,8 +44,9 @@ GraphPtr decomposed(const Graph& graph, const Trace& trace, const ComputedList& 
   const auto is_as_traced = [](const Node* input, const std::optional<Dims>& given) {
     return input->val.tensor() == nullptr || !given || input->val.tensor()->sizes == *given;
   };
-  if (!std::ranges::equal(user_inputs(graph), sizes, is_as_traced))
+  if (!std::ranges::equal(user_inputs(graph), sizes, is_as_traced)) {
     prepared = with_input_sizes(*prepared, sizes, trace.release);
+  }
   return decompose_for_evaluation(*prepared, trace.release);
 }
 
@@ -324,8 +325,9 @@ class Frame {
 
 std::string unchecked_name(const Node* stopped_at) {
   if (stopped_at == nullptr) return std::string(unchecked::passes);
-  if (stopped_at->kind != NodeKind::call)
+  if (stopped_at->kind != NodeKind::call) {
     return std::string(takes_argument(*stopped_at) ? unchecked::inputs : unchecked::weights);
+  }
   return stopped_at->target.contains("::") ? operator_of(*stopped_at) : std::string(unchecked::passes);
 }
 

@@ -61,8 +61,9 @@ class BreachFinder {
     };
     using enum SizeBreach::Kind;
     if (export_froze(history_, input, dim)) return std::nullopt;
-    if (!is_dynamic(val, dim))
+    if (!is_dynamic(val, dim)) {
       return given == val.sizes[dim] ? std::nullopt : std::optional(breach(is_static, val.sizes[dim]));
+    }
     const std::optional<Linear> size = parse_linear(val.symbolic_sizes[dim]);
     if (!size) return std::nullopt;
     if ((given - size->offset) % size->factor != 0) return breach(off_the_grid, size->factor);

@@ -26,8 +26,9 @@ std::int64_t longest_loop(const Method& method) {
   std::int64_t longest = 1000;
   for (const Value& value : method.values) {
     const auto* tensor = std::get_if<TensorValue>(&value);
-    if (tensor != nullptr && !tensor->sizes.empty() && tensor->bytes() > 0)
+    if (tensor != nullptr && !tensor->sizes.empty() && tensor->bytes() > 0) {
       longest = std::max(longest, std::ranges::max(tensor->sizes));
+    }
   }
   return longest;
 }

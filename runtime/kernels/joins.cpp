@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "runtime/kernels/families.hpp"
-#include "runtime/kernels/geometry.hpp"
 #include "runtime/kernels/operands.hpp"
+#include "runtime/kernels/view_geometry.hpp"
 
 namespace dimscope {
 namespace {

@@ -133,6 +133,36 @@ def test_the_faulty_pass_is_blamed(diagnose, name):
     assert sum(finding["severity"] == "error" for finding in findings) <= 1
 
 
+# One case for each rule of blame. tests/cpp/passes/rules_test.cpp has those that no real compile shows on request.
+RULES = {
+    "size_specialised": "size-frozen",
+    "index_out_of_range": "broke-the-graph",
+    "spec_order_edited": "believed-bad-meta",
+    "dim_repeated_in_spec": "believed-bad-meta",
+    "memory_shared": "memory-plan",
+    "planned_past_the_arena": "memory-plan",
+    "layout_in_transform": "layout-from-pass",
+    "rewrite_of_mixed_inputs": "layout-from-model",
+    "operator_without_kernel": "made-the-call",
+    "refusal_of_xnnpack": "backend",
+    "val_copied": "left-bad-meta",
+    "val_dropped": "left-bad-meta",
+    "operator_without_out_variant": "made-the-call",
+    "pass_raises": "raised",
+    "swap_in_transform": "changed-values",
+    "fault_of_xnnpack": "misled-backend",
+    "emitter_after_bystander": "emitter",
+    # The releases meet these faults in different places.
+    "layout_before_view": "changed-operand layout-from-pass",
+    "spec_shared": "ran-on-specs memory-plan",
+}
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_the_rule_that_answers(diagnose, name):
+    assert diagnose(name)[0]["cause_kind"] in RULES[name].split()
+
+
 @pytest.mark.parametrize("name", HARMLESS)
 def test_harmless_passes_are_not_blamed(diagnose, name):
     assert diagnose(name) == []

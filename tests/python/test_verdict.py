@@ -29,11 +29,23 @@ def test_the_field_cases(dimscope):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("seed", [80020, 80220, 80866])
-def test_random_programs_whose_fault_only_a_trace_shows(dimscope, tmp_path, seed):
+@pytest.mark.parametrize(("seed", "cause"), [(80020, "backend"), (80220, "backend"), (80866, "exporter")])
+def test_random_programs_whose_fault_only_a_trace_shows(dimscope, tmp_path, seed, cause):
     options = ["--out", tmp_path, "--seed", seed, "--count", 1, "--trace", "--dimscope", dimscope.path]
     done = run_python("1.6.0", ROOT / "tests/corpus/random_programs.py", *options)
     assert "1 real wrong" in done.stdout and "1 trace agree" in done.stdout, done.stdout + done.stderr
+    assert dimscope.json("run", *tmp_path.glob("*/model.trace.json"))["findings"][0]["cause_kind"].endswith(cause)
+
+
+def test_inputs_that_a_call_cannot_take_are_the_cause(dimscope, random_case, tmp_path):
+    program = random_case("frozen_dim")
+    reply = dimscope.json("run", program, "--inputs", program.with_name("io.npz"))
+    assert reply["findings"][0]["cause_kind"] == "input-sizes"
+
+    arrays = dict(np.load(MODELS / "llama.et1.6.0/io.npz"))
+    np.savez(tmp_path / "ids.npz", **arrays | {"input0": arrays["input0"] + 10**6})
+    reply = dimscope.json("run", MODELS / "llama.et1.6.0/model.pte", "--inputs", tmp_path / "ids.npz")
+    assert reply["findings"][0]["cause_kind"] == "input-values"
 
 
 @pytest.mark.parametrize("command", ["check", "run"])

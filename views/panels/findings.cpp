@@ -67,8 +67,9 @@ void draw_operands(const Frame& frame, const Finding& finding) {
 void draw_next(const Frame& frame, const Finding& finding) {
   label("next");
   wrapped(finding.next);
-  if (finding.severity != Severity::error || !frame.state.has_program() || is_elsewhere(frame.subject(), finding))
+  if (finding.severity != Severity::error || !frame.state.has_program() || is_elsewhere(frame.subject(), finding)) {
     return;
+  }
   const auto padding = Scoped::style(ImGuiStyleVar_FramePadding, {em(0.5F), 0});
   same_line_if_fits(em(9));
   if (finding.is_for_fix) {
@@ -94,8 +95,9 @@ void draw_detail(const Frame& frame, std::size_t index) {
   const Finding& finding = frame.state.diagnosis->findings[index];
   draw_message(frame, finding, index);
   if (is_elsewhere(frame.subject(), finding)) {
-    if (link(fmt::format("This is in method {}. Show it", finding.method)))
+    if (link(fmt::format("This is in method {}. Show it", finding.method))) {
       frame.actions.push(action::ChooseMethod{finding.method});
+    }
     landmark("finding", "method");
   }
   if (!ImGui::BeginTable("detail", 2)) return;

@@ -107,15 +107,17 @@ std::string verdict_sentence(const Diagnosis& diagnosis, const Target& target, b
       return fmt::format("No fault in {}; {}", scope_text(diagnosis, target, has_program),
                          values_text(diagnosis.coverage));
     case Verdict::error:
-      if (!diagnosis.error_code && has(FindingKind::load_refused))
+      if (!diagnosis.error_code && has(FindingKind::load_refused)) {
         return fmt::format("The compile for {} gives an invalid program", runtime);
+      }
       if (!diagnosis.error_code) return fmt::format("The compile for {} fails", runtime);
       return fmt::format("{} fails with {}{}", runtime, describe_error_code(*diagnosis.error_code), place);
     case Verdict::abort:
       return fmt::format("{} aborts{}", runtime, place);
     case Verdict::wrong:
-      if (has(FindingKind::input_not_exported))
+      if (has(FindingKind::input_not_exported)) {
         return "The model was not exported for these inputs, and the runtime does not notice";
+      }
       if (!has_program) return "The passes change the model's results";
       return fmt::format("{} returns Ok and wrong values{}{}", runtime, diagnosis.instruction ? ", starting" : "",
                          place);

@@ -36,15 +36,17 @@ Json finding_json(const Finding& finding) {
 
 Json methods_json(const Diagnosis& diagnosis) {
   Json methods = Json::array();
-  for (const auto& [name, verdict] : diagnosis.methods)
+  for (const auto& [name, verdict] : diagnosis.methods) {
     methods.push_back({{"name", name}, {"verdict", name_of(verdict)}});
+  }
   return methods;
 }
 
 Json coverage_json(const Diagnosis& diagnosis) {
   Json unchecked = Json::array();
-  for (const Finding* finding : diagnosis.unchecked())
+  for (const Finding* finding : diagnosis.unchecked()) {
     unchecked.push_back({{"name", finding->unchecked}, {"reason", finding->message}});
+  }
   return {{"passes", diagnosis.coverage.passes},
           {"unchecked_passes", diagnosis.coverage.unchecked_passes},
           {"unchecked", std::move(unchecked)}};

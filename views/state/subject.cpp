@@ -132,8 +132,9 @@ std::optional<StepId> Subject::step_labelled(std::string_view label) const {
 
 StepId Subject::last_step() const {
   for (const StepId step_id : step_ids | std::views::reverse) {
-    if (step(step_id) == nullptr || document->trace->lanes[step(step_id)->lane].kind == LaneKind::method)
+    if (step(step_id) == nullptr || document->trace->lanes[step(step_id)->lane].kind == LaneKind::method) {
       return step_id;
+    }
   }
   return step_ids.back();
 }

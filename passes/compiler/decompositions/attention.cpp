@@ -87,8 +87,9 @@ Tensor scaled_dot_product_attention(const Call& call) {
   if (call.real("dropout_p") != 0) fail("we lower attention only without dropout");
   Inputs inputs{call.self(), call.tensor("key"), call.tensor("value"), call.optional_tensor("attn_mask")};
   const bool lacks_batch = inputs.query.rank() == 3 && inputs.key.rank() == 3 && inputs.value.rank() == 3;
-  if (!lacks_batch || call.release() < since::attention_adds_a_missing_batch)
+  if (!lacks_batch || call.release() < since::attention_adds_a_missing_batch) {
     return attend_by_best_kernel(inputs, call);
+  }
   inputs = {inputs.query.unsqueeze(0), inputs.key.unsqueeze(0), inputs.value.unsqueeze(0), inputs.mask};
   if (inputs.mask && inputs.mask->rank() == 3) inputs.mask = inputs.mask->unsqueeze(0);
   return attend_by_best_kernel(inputs, call).squeeze(0);

@@ -80,8 +80,9 @@ Tensor run_sequence(const Call& call, const Tensor& sequence, State& state, cons
   if (backwards) std::ranges::reverse(outputs);
   const Tensor output = cat(outputs, 0);
   // Older torch squeezes an LSTM's batch dim by mistake, so a batch above 1 keeps its time dim.
-  for (Tensor& part : state)
+  for (Tensor& part : state) {
     part = part.squeeze(call.is("lstm") && call.release() < since::lstm_squeezes_its_time_dim ? 1 : 0);
+  }
   return output;
 }
 

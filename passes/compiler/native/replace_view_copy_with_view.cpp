@@ -27,8 +27,9 @@ GraphPtr replace_view_copy_with_view(const GraphPtr& graph, Compile& compile) {
     const Node& base = editor[first_input(node)];
     if (graph->find(readers.back())->kind == NodeKind::output) return;
     if (compile.release >= since::views_of_mutated_bases_stay_copies &&
-        outlives_its_base(node, readers, users.at(base.id), *graph))
+        outlives_its_base(node, readers, users.at(base.id), *graph)) {
       return;
+    }
     if (base.spec.tensor() == nullptr) throw CompileFailure("KeyError: 'spec'");
     if (node.val.tensor() == nullptr) throw CompileFailure("KeyError: 'val'");
 

@@ -83,8 +83,9 @@ Answer departs_by_the_emitter(const ProgramDeparts& seen, Evidence& /*evidence*/
 /// The graphs agree, and the blob does not: the writer misread the node, most likely for what a pass made of it.
 Answer a_pass_touched_the_blobs_node(const BlobDeparts& seen, Evidence& evidence) {
   for (const LinkId link : links_back_from(evidence.audit->last_snapshot())) {
-    if (touches(*evidence.audit, link, seen.divergence.node->id))
+    if (touches(*evidence.audit, link, seen.divergence.node->id)) {
       return Cause{.link = link, .node = seen.divergence.node, .is_proved = false};
+    }
   }
   return std::nullopt;
 }
@@ -98,8 +99,9 @@ Answer a_pass_relabelled_the_weight(const WrongContents& seen, Evidence& evidenc
   if (seen.of != WrongContents::Of::weights) return std::nullopt;
   const Node* weight = seen.tensors.front().node;
   for (const LinkId link : links_back_from(evidence.audit->last_snapshot())) {
-    if (evidence.audit->is_users(link) && relabels(*evidence.audit, link, weight->id))
+    if (evidence.audit->is_users(link) && relabels(*evidence.audit, link, weight->id)) {
       return Cause{.link = link, .node = weight};
+    }
   }
   return std::nullopt;
 }

@@ -41,7 +41,8 @@ Answer a_step_froze_the_size(const ProgramFault& seen, Evidence& evidence) {
 
 Answer given_values_are_refused(const ProgramFault& seen, Evidence& evidence) {
   const bool applies = evidence.circumstances.are_values_to_blame && seen.fault.trigger == Trigger::input_values;
-  if (!applies || seen.node == nullptr || seen.fault.broken == Broken::layout) return std::nullopt;
+  const bool is_refused = seen.fault.kind == FindingKind::kernel_refuses && seen.fault.broken != Broken::layout;
+  if (!applies || !is_refused || seen.node == nullptr) return std::nullopt;
   Cause cause{.inputs = sources_of_indices(evidence.source->graph(), *seen.node)};
   return cause.inputs.empty() ? std::nullopt : Answer(std::move(cause));
 }

@@ -27,8 +27,9 @@ const Node* node_of(const Operand& operand, const Graph& graph) {
 const Node* reader_of(const Node& node, const ProgramFault& seen, const Graph& graph) {
   for (const Operand& operand : seen.fault.operands) {
     const Node* other = node_of(operand, graph);
-    if (other != nullptr && other->target == targets::view && std::ranges::contains(other->inputs(), node.id))
+    if (other != nullptr && other->target == targets::view && std::ranges::contains(other->inputs(), node.id)) {
       return other;
+    }
   }
   return seen.node;
 }
@@ -92,8 +93,9 @@ std::optional<Origin> origin_before(LinkId link, const Node& failing, Evidence& 
   std::vector<Party> parties;
   for (const NodeId input : ancestor->inputs()) {
     const Node* operand = find(input);
-    if (operand != nullptr && order_of(*operand) != nullptr)
+    if (operand != nullptr && order_of(*operand) != nullptr) {
       parties.push_back({operand, *order_of(*operand), ancestor});
+    }
   }
   return likeliest_origin(parties, start_of(link), evidence);
 }

@@ -97,8 +97,9 @@ Answer a_backend_refuses_its_own_blob(const ProgramFault& seen, Evidence& eviden
   const Trace& trace = evidence.audit->trace();
   for (const StepId id : trace.step_ids()) {
     const Step& step = trace.steps[id];
-    if (step.kind == StepKind::backend && step.before->find(seen.node->origins.front()) != nullptr)
+    if (step.kind == StepKind::backend && step.before->find(seen.node->origins.front()) != nullptr) {
       return Cause{.step = id};
+    }
   }
   return Cause{};
 }

@@ -12,8 +12,9 @@ const Flaw* misleading_val(const Audit& audit, LinkId link, const Divergence& di
   if (old == nullptr) return nullptr;
   std::vector<NodeId> nearby = old->inputs();
   for (const NodeId input : old->inputs()) {
-    if (const Node* node = audit.before(link).find(input))
+    if (const Node* node = audit.before(link).find(input)) {
       std::ranges::copy(node->inputs(), std::back_inserter(nearby));
+    }
   }
   for (const NodeId id : nearby) {
     const Flaw* flaw = audit.open_flaw(id, start_of(link));

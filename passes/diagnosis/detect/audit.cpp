@@ -101,8 +101,9 @@ class FlawTracker {
     // An alloc node gets its operator's own spec, and only in memory planning.
     if (node.kind == NodeKind::output || node.kind == NodeKind::get_attr || node.target == targets::alloc) return;
     detail_of(details, FlawKind::spec_differs) = spec_against_val(node.spec, node.val);
-    if (expects_specs && node.val.at(0) != nullptr && node.spec.at(0) == nullptr)
+    if (expects_specs && node.val.at(0) != nullptr && node.spec.at(0) == nullptr) {
       detail_of(details, FlawKind::missing_spec) = "";
+    }
   }
 
   void update(NodeId id, Details details, LinkId link) {

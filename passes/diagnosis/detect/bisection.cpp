@@ -203,8 +203,9 @@ void Bisection::search(const ValueChange& change, const Tolerance& tolerance, st
 
 bool users_pass_edits(const History& history) {
   for (const LinkId link : history.links()) {
-    if (history.is_users(link) && !compute_alike(history.snapshot(start_of(link)), history.snapshot(end_of(link))))
+    if (history.is_users(link) && !compute_alike(history.snapshot(start_of(link)), history.snapshot(end_of(link)))) {
       return true;
+    }
   }
   return false;
 }

@@ -96,8 +96,9 @@ std::vector<StateGap> find_state_gaps(const Document& document) {
     if (writer == holders.end()) continue;
     for (const Holding& other : holders) {
       if (other.method == writer->method || other.sizes != writer->sizes) continue;
-      if (const auto gap = gap_of(*writer, other))
+      if (const auto gap = gap_of(*writer, other)) {
         buffers[{*gap, writer->method->name, other.method->name}].push_back(name);
+      }
     }
   }
   std::vector<StateGap> gaps;

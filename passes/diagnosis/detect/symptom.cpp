@@ -9,8 +9,9 @@ std::vector<LinkId> links_that_compute_otherwise(const History& history, Snapsho
   std::vector<LinkId> links;
   for (LinkId link = link_from(from); start_of(link) < to; ++link) {
     const bool is_export = history.step(link).kind == StepKind::exporter;
-    if (!is_export && !compute_alike(history.snapshot(start_of(link)), history.snapshot(end_of(link))))
+    if (!is_export && !compute_alike(history.snapshot(start_of(link)), history.snapshot(end_of(link)))) {
       links.push_back(link);
+    }
   }
   return links;
 }

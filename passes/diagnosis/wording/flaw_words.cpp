@@ -150,8 +150,9 @@ Finding word(const StepRaised& seen, const Cause& cause, const Evidence& evidenc
     finding.next = "keep the graph's inputs and outputs, or update the program's graph_signature to match";
   } else {
     const Step& step = audit.trace().steps[seen.step];
-    if (step.failed_at.known())
+    if (step.failed_at.known()) {
       finding.cause = fmt::format("raised at {}   {}", step.failed_at.location(), step.failed_at.code);
+    }
     finding.next = remedy_for(step, audit);
   }
   return finding;

@@ -49,8 +49,9 @@ void point_at(Finding& finding, const History& history, LinkId link, const Node*
   const Node* left = node != nullptr ? history.after(link).find(node->id) : nullptr;
   if (left == nullptr) return;
   point_at(finding, *left);
-  if (!finding.pass_source.known() && history.before(link).find(left->id) == nullptr)
+  if (!finding.pass_source.known() && history.before(link).find(left->id) == nullptr) {
     finding.pass_source = left->made_at;
+  }
 }
 
 void attribute(Finding& finding, const Cause& cause, const Evidence& evidence) {

@@ -44,8 +44,9 @@ std::string describe(const OtherRuntimes& others, const Target& target) {
 }
 
 std::string where_to_get_kernel(const std::string& op, const Target& target) {
-  if (const auto release = first_release_with(op, target.kernels))
+  if (const auto release = first_release_with(op, target.kernels)) {
     return "ExecuTorch has this kernel from " + short_name(*release);
+  }
   if (first_release_with(op, KernelLibrary::wheel)) return "link the optimized kernel library, which has this kernel";
   return "no release has this kernel: decompose the operator, delegate it, or register a kernel of your own";
 }

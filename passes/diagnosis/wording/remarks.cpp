@@ -70,9 +70,10 @@ Finding word(const StateGap& gap) {
 
 Finding word(const DeviceDifference& difference) {
   Finding finding{difference};
-  if (difference.true_order)
+  if (difference.true_order) {
     finding.cause =
         fmt::format("the values are right, but lie in the order {}", describe_order(*difference.true_order));
+  }
   finding.next = remedy_for(difference.how);
   return finding;
 }
@@ -82,17 +83,20 @@ Finding word(const QuantizationError& error, const History& history) {
   std::vector<NodeError> nodes = error.nodes;
   Finding note{{.kind = FindingKind::value_changed, .severity = Severity::note}};
   note.message = fmt::format("{} quantizes the model", describe(history, error.link));
-  if (!nodes.empty())
+  if (!nodes.empty()) {
     note.message += fmt::format(": SQNR {:.1f} dB at its last node, {}", nodes.back().sqnr, nodes.back().node->name);
+  }
   std::ranges::stable_sort(nodes, {}, &NodeError::sqnr);
-  if (nodes.size() > 1)
+  if (nodes.size() > 1) {
     note.message += fmt::format("; lowest {:.1f} dB at {}", nodes.front().sqnr, nodes.front().node->name);
+  }
   point_at(note, history, error.link, nodes.empty() ? nullptr : nodes.front().node);
   for (const auto& [node, sqnr] : nodes | std::views::take(most_listed)) {
     note.consequences.push_back(fmt::format("{}: SQNR {:.1f} dB", node->name, sqnr));
   }
-  if (nodes.size() > most_listed)
+  if (nodes.size() > most_listed) {
     note.consequences.push_back(fmt::format("and {} with less error", nodes.size() - most_listed));
+  }
   return note;
 }
 

@@ -113,14 +113,16 @@ Finding word(const ValuesPart& seen, const Cause& cause, const Evidence& evidenc
     tell_of_flaw(finding, audit, *cause.flaw);
   } else {
     finding.cause = deed_of(link, seen, audit);
-    if (cause.flaw != nullptr)
+    if (cause.flaw != nullptr) {
       finding.cause +=
           fmt::format("; it may have trusted the stale val that {} left", describe(audit, cause.flaw->opened));
+    }
     finding.next = audit.is_users(link) ? std::string(correct_the_pass)
                                         : fmt::format("avoid this construct in the model, and {}", report_with_trace);
   }
-  if (!cause.is_proved)
+  if (!cause.is_proved) {
     finding.cause = fmt::format("{}; most likely {}", range_of_suspects(seen, audit), finding.cause);
+  }
   if (seen.change.is_absent_from_program) {
     finding.severity = Severity::warning;
     finding.consequences.emplace_back("this program still computes as before; with another backend it may not");
@@ -184,8 +186,9 @@ Finding word(const WrongContents& seen, const Cause& cause, const Evidence& evid
   finding.is_for_fix = true;
   const auto reads_it = [&](const NodePtr& node) { return std::ranges::contains(node->inputs(), cause.node->id); };
   const std::vector<NodePtr>& nodes = audit.last_graph().nodes();
-  if (const auto reader = std::ranges::find_if(nodes, reads_it); reader != nodes.end())
+  if (const auto reader = std::ranges::find_if(nodes, reads_it); reader != nodes.end()) {
     finding.source = (*reader)->source;
+  }
 
   if (seen.change) finding.consequences.push_back(describe(*seen.change));
   std::vector<std::string> others;

@@ -101,8 +101,9 @@ void check_operation(const Blob& blob, const Operation& operation) {
 void check_slopes(const Blob& blob, Release release) {
   for (const Operation& operation : blob.operations) {
     if (release >= since_slopes_are_kept || operation.kind != Kind::prelu ||
-        blob.values[operation.inputs[1]].key.empty())
+        blob.values[operation.inputs[1]].key.empty()) {
       continue;
+    }
     abort_process(fmt::format("its node {} reads a slope that the backend has freed; ExecuTorch 1.4.1 keeps it",
                               node_name(blob, operation)));
   }
@@ -131,8 +132,9 @@ Blob read_as_backend(const Bytes& bytes, const Program& program, Release release
   if (bytes.size() < header_size) refuse("its blob is cut short");
   const Sections sections = sections_of(bytes);
   if (verifies && !sections.fit) refuse("its blob is shorter than its header says");
-  if (!has_known_version(sections.graph))
+  if (!has_known_version(sections.graph)) {
     refuse("its graph is neither XN00 nor XN01", ErrorCode::delegate_invalid_compatibility);
+  }
   if (!is_intact(sections.graph)) reject("its graph is damaged", ErrorCode::delegate_invalid_compatibility);
   try {
     return read_blob(bytes, program);

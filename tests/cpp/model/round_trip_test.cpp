@@ -91,8 +91,9 @@ class PteSchema {
     std::string text;
     REQUIRE(flatbuffers::GenText(parser_, file.data(), &text) == nullptr);
     Json json = parse_json(text).flatten();
-    for (auto item = json.begin(); item != json.end();)
+    for (auto item = json.begin(); item != json.end();) {
       item = item->is_null() || *item == 0 ? json.erase(item) : ++item;
+    }
     return json;
   }
 

@@ -29,6 +29,19 @@ const Node& node_after(const Trace& trace, std::string_view pass, NodeId id) {
   return *node;
 }
 
+TEST_CASE("a record in a node's meta that was written whole is read field by field") {
+  const DocumentPtr document = open_trace("whole_records.et1.6.0");
+  const Trace& trace = *document->trace;
+  std::size_t count = 0;
+  for (const NodePtr& node : trace.steps[trace.step_named("FuseActivationPass")].after->nodes()) {
+    if (!node->extras.contains("XNN_FUSED_ACTIVATION.output_min")) continue;
+    CHECK(node->extras.at("XNN_FUSED_ACTIVATION.output_min") == "0");
+    CHECK(node->extras.at("XNN_FUSED_ACTIVATION.output_max") == "+inf");
+    ++count;
+  }
+  CHECK(count > 0);
+}
+
 /// A copy of the 1.1.0 clone's trace that a test may damage.
 class TraceCopy {
  public:

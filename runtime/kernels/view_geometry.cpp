@@ -1,4 +1,4 @@
-#include "runtime/kernels/geometry.hpp"
+#include "runtime/kernels/view_geometry.hpp"
 
 #include <algorithm>
 

@@ -109,6 +109,15 @@ GraphPtr with_input_sizes(const Graph& graph, const std::vector<std::optional<Di
   return std::make_shared<const Graph>(std::move(nodes), graph.subgraphs());
 }
 
+bool same_static_sizes(DimsView sizes, const TensorVal& val) {
+  if (sizes.size() != val.sizes.size()) return false;
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    const bool is_symbolic = dim < val.symbolic_sizes.size() && !val.symbolic_sizes[dim].empty();
+    if (!is_symbolic && sizes[dim] != val.sizes[dim]) return false;
+  }
+  return true;
+}
+
 bool is_random(const Graph& graph) {
   return std::ranges::any_of(graph.nodes(), draws_numbers) ||
          std::ranges::any_of(graph.subgraphs(), [](const auto& inner) { return is_random(*inner.second); });

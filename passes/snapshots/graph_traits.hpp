@@ -30,6 +30,9 @@ std::size_t count_appended_weights(const Graph& graph);
 /// The operator that the node calls or wraps, without its overload.
 std::string operator_of(const Node& node);
 
+/// Where a val is symbolic, one example size is as good as another, and a spec holds the upper bound.
+bool same_static_sizes(DimsView sizes, const TensorVal& val);
+
 /// The graph for arguments of these sizes. A val that depended on the old ones is gone.
 GraphPtr with_input_sizes(const Graph& graph, const std::vector<std::optional<Dims>>& sizes, Release release);
 

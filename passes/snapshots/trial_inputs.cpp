@@ -5,7 +5,6 @@
 #include <ranges>
 #include <utility>
 
-#include "passes/diagnosis/detect/flaws.hpp"
 #include "passes/snapshots/exported_sizes.hpp"
 #include "passes/snapshots/graph_traits.hpp"
 

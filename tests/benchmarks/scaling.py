@@ -35,7 +35,7 @@ COMMANDS = {
     "`diff`, two traces": "diff {faulty_trace} {trace}",
     "`diff`, two programs": "diff {faulty_program} {healthy_program}",
     "`diff`, a .pt2 and its .pte": "diff {exported} {healthy_program}",
-    "`diff`, first and last stage": "diff {trace}",
+    "`diff`, first and last step": "diff {trace}",
 }
 
 

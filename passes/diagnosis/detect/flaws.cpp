@@ -11,6 +11,7 @@
 #include "passes/compiler/decompose.hpp"
 #include "passes/meta/node_call.hpp"
 #include "passes/meta/strides.hpp"
+#include "passes/snapshots/graph_traits.hpp"
 
 namespace dimscope {
 namespace {
@@ -86,15 +87,6 @@ Inference infer_through_decomposition(const Node& node, const NodeLookup& find, 
   if (!of_result.ok() || of_result.val.is_tuple || node.val.is_tuple) return inference;
   of_result.strides_known = false;
   return of_result;
-}
-
-bool same_static_sizes(DimsView sizes, const TensorVal& val) {
-  if (sizes.size() != val.sizes.size()) return false;
-  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
-    const bool is_symbolic = dim < val.symbolic_sizes.size() && !val.symbolic_sizes[dim].empty();
-    if (!is_symbolic && sizes[dim] != val.sizes[dim]) return false;
-  }
-  return true;
 }
 
 bool needs_val(const Node& node) {

@@ -27,9 +27,6 @@ Inference infer_through_decomposition(const Node& node, const NodeLookup& find, 
 /// Whether the node gives something that later passes expect a val for.
 bool needs_val(const Node& node);
 
-/// Where a val is symbolic, one example size is as good as another, and a spec holds the upper bound.
-bool same_static_sizes(DimsView sizes, const TensorVal& val);
-
 // Each says how the two differ, as in "dim order (0,1,2,3) where its inputs imply (0,2,3,1)", if they do.
 std::optional<std::string> val_against_inference(const Val& val, const Inference& inference);
 std::optional<std::string> val_against_data(const Val& val, const Array& data);

@@ -20,7 +20,6 @@ from dimscope._values import (
     arguments_json,
     callee_of,
     meta_extras,
-    short_text,
     spec_extras,
     spec_json,
     val_json,

@@ -193,8 +193,8 @@ void write_endless_loop(const std::filesystem::path& path) {
   Method method = chain_of(1);
   const auto never = static_cast<ValueIndex>(method.values.size());
   method.values.emplace_back(false);
-  // A loop is taken to be endless, and refused, once it has outlasted the longest dim.
-  method.values.emplace_back(TensorValue{.sizes = {0, 1 << 30}, .dim_order = {0, 1}});
+  // A loop is taken to be endless, and refused, once it has outlasted the longest dim of a tensor with elements.
+  method.values.emplace_back(TensorValue{.sizes = {1 << 20}, .dim_order = {0}});
   method.instructions.emplace_back(JumpFalseCall{never, 0});
   write_file_atomically(path, write_pte(Program{.methods = {method}}));
 }

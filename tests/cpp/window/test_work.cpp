@@ -81,7 +81,10 @@ TEST_CASE("a run that never ends can be paused, stepped, continued and ended") {
   const auto run_then = [&](std::string_view id) {
     app.controller.apply(command("run.run").action(app.state()));
     // A share is known once the run is under way.
-    while (app.controller.poll() || !app.state().activity || app.state().activity->share < 0) std::this_thread::yield();
+    while (app.controller.poll() || !app.state().activity || app.state().activity->share < 0) {
+      if (!app.state().running) FAIL("the run ended by itself");
+      std::this_thread::yield();
+    }
     CHECK_FALSE(app.can("run.run"));
     app.run(id);
     CHECK_FALSE(app.state().running);

@@ -76,33 +76,18 @@ std::string_view name_of(FindingKind kind) {
       "spec-differs-from-val", "missing-val",  "missing-spec",       "layout-changed",   "value-changed",
       "pass-failed",           "stale-val",    "kernel-refuses",     "missing-kernel",   "silently-wrong",
       "memory-overlap",        "input-layout", "unwritten-read",     "non-finite",       "unchecked",
-      "input-refused",         "load-refused", "input-not-exported", "state-not-shared", "training-mode"};
+      "input-refused",         "load-refused", "input-not-exported", "state-not-shared", "training-mode",
+      "prediction-overruled"};
   return names[std::to_underlying(kind)];
 }
 
 std::string_view name_of(CauseKind kind) {
-  constexpr std::string_view names[] = {"inputs-outside-export",
-                                        "size-frozen",
-                                        "input-values",
-                                        "input-sizes",
-                                        "broke-the-graph",
-                                        "left-bad-meta",
-                                        "believed-bad-meta",
-                                        "memory-plan",
-                                        "layout-from-pass",
-                                        "layout-from-model",
-                                        "made-the-call",
-                                        "changed-operand",
-                                        "changed-signature",
-                                        "raised",
-                                        "changed-values",
-                                        "exporter",
-                                        "relabelled-weight",
-                                        "ran-on-specs",
-                                        "misled-backend",
-                                        "backend",
-                                        "emitter",
-                                        "as-written"};
+  constexpr std::string_view names[] = {
+      "inputs-outside-export", "size-frozen",       "input-values",      "input-sizes",       "broke-the-graph",
+      "left-bad-meta",         "believed-bad-meta", "memory-plan",       "layout-from-pass",  "layout-from-model",
+      "made-the-call",         "changed-operand",   "changed-signature", "left-behind",       "raised",
+      "changed-values",        "froze-randomness",  "exporter",          "relabelled-weight", "ran-on-specs",
+      "misled-backend",        "serializer",        "backend",           "emitter",           "as-written"};
   return names[std::to_underlying(kind)];
 }
 

@@ -34,6 +34,7 @@ enum class FindingKind : std::uint8_t {
   input_not_exported,  ///< An input that the runtime takes, though the export rules it out.
   state_not_shared,
   training_mode,
+  prediction_overruled,
 };
 
 /// Worst first. An error means that the compile or the run fails, or that a result is wrong.
@@ -98,12 +99,15 @@ enum class CauseKind : std::uint8_t {
   made_the_call,
   changed_operand,
   changed_signature,
+  left_behind,
   raised,
   changed_values,
+  froze_randomness,
   exporter,
   relabelled_weight,
   ran_on_specs,
   misled_backend,
+  serializer,
   backend,
   emitter,
   as_written,
@@ -114,10 +118,13 @@ struct Finding : Observation {
   std::optional<CauseKind> cause_kind;  ///< Absent where there is no culprit to look for, as in a note.
   std::string cause;                    ///< Where it began.
   std::string next;                     ///< What to do about it.
+  std::string exception;                ///< All that it says, if one stopped the compile.
   bool is_for_fix = false;  ///< It is of a kind that `fix` mends: a layout, the memory plan or how a weight is stored.
 
   std::string pass;  ///< The innermost call to blame.
   SourceLine pass_source;
+  /// Where the evidence gives only a range of passes. `pass` is then the step that holds them all, if there is one.
+  std::vector<std::string> suspects;
   std::optional<StepId> step;     ///< The snapshot to show, which is the blamed pass's if any.
   std::optional<NodeId> node_id;  ///< In that snapshot; without a step, in the method's ProgramGraph.
   std::vector<NodeId> path;       ///< From the cause to the symptom.
@@ -134,6 +141,9 @@ struct Coverage {
   InputKind inputs = InputKind::made_up;
   std::size_t passes = 0;                     ///< That changed a graph.
   std::vector<std::string> unchecked_passes;  ///< Those of them across which no values were compared.
+  /// The operators of the program that were computed by their Python bodies, and not as a device's kernels would.
+  std::vector<std::string> python_operators;
+  bool is_witnessed = false;  ///< The installed runtime has run the program.
 };
 
 struct MethodVerdict {

@@ -99,12 +99,9 @@ RunOutcome run_document(const Document& document, const MethodChoice& methods, c
                         const RunRequest& request) {
   RunOutcome first;
   Diagnosis whole = diagnose_each(document, methods, target, request.progress, [&](Inquiry& inquiry, bool is_first) {
-    RunOutcome outcome;
-    Prediction prediction =
-        inquiry.run(is_first ? request.calls : std::vector<Inputs>(), request.past_refusals, outcome);
+    Prediction prediction = inquiry.run(is_first ? request.calls : std::vector<Inputs>(), request.past_refusals);
     Diagnosis diagnosis = inquiry.conclude(std::move(prediction), true);
-    if (outcome.references.empty()) outcome.references = inquiry.graph_results();
-    if (is_first) first = std::move(outcome);
+    if (is_first) first = inquiry.outcome();
     return diagnosis;
   });
   first.diagnosis = std::move(whole);
@@ -153,10 +150,9 @@ Diagnosis explain_run(const Document& document, const Target& target, const Step
 
 Diagnosis explain_finished_run(const Document& document, const Target& target, const SteppedRun& run,
                                const ProgressCallback& progress) {
-  RunOutcome unused;
   return diagnose_each(
       document, MethodChoice::all_from(run.method), target, progress, [&](Inquiry& inquiry, bool is_first) {
-        return is_first ? conclude_stepped(inquiry, run, true) : inquiry.conclude(inquiry.run({}, false, unused), true);
+        return is_first ? conclude_stepped(inquiry, run, true) : inquiry.conclude(inquiry.run({}, false), true);
       });
 }
 

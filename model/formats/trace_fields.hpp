@@ -12,6 +12,7 @@
 #include "model/base/error.hpp"
 #include "model/formats/json.hpp"
 #include "model/graph/graph.hpp"
+#include "model/graph/recorded_operator.hpp"
 
 namespace dimscope::trace_format {
 
@@ -73,7 +74,16 @@ inline SourceLine source_at(const Json* reference, const std::vector<SourceLine>
   return sources[as_index(*reference, sources.size(), "source")];
 }
 
+Argument read_argument(const Json& json);
+std::vector<NamedArgument> read_arguments(const Json& json);
+
+/// A null for each hash that names no stored tensor.
+std::vector<std::optional<Array>> arrays_named(const Json::array_t& hashes, const NamedArrays& tensors);
+
+RecordedOperators read_operators(const Json::array_t& rows, const std::vector<GraphPtr>& graphs,
+                                 const NamedArrays& tensors);
+
 /// Reads a trace's "nodes": every state that any node was in. `release` decides the dim order of each val.
-std::vector<NodePtr> read_nodes(const Json::array_t& rows, const std::vector<SourceLine>& sources, Release release);
+std::vector<NodePtr> read_nodes(const Json& trace, const std::vector<SourceLine>& sources, Release release);
 
 }  // namespace dimscope::trace_format

@@ -9,7 +9,8 @@
 namespace dimscope::trace_format {
 
 inline constexpr std::string_view version_key = "dimscope_trace";
-inline constexpr int version = 1;
+inline constexpr int oldest_version = 1;
+inline constexpr int version = 2;
 
 /// The side file starts with this, and then with the id that the JSON names.
 inline constexpr std::string_view data_magic = "dimscope data 1\n";
@@ -24,8 +25,8 @@ inline std::filesystem::path data_path(std::filesystem::path trace) {
 // The spellings of the model's enums, in the order of their values.
 using namespace std::string_view_literals;
 inline constexpr std::array lane_kinds{"method"sv, "partition"sv, "scratch"sv};
-inline constexpr std::array step_kinds{"pass"sv,      "stage"sv,       "exporter"sv, "outside"sv,
-                                       "quantizer"sv, "partitioner"sv, "backend"sv,  "emitter"sv};
+inline constexpr std::array step_kinds{"pass"sv,        "stage"sv,   "exporter"sv, "outside"sv,   "quantizer"sv,
+                                       "partitioner"sv, "backend"sv, "emitter"sv,  "serializer"sv};
 inline constexpr std::array node_kinds{"placeholder"sv, "get_attr"sv, "call"sv, "output"sv};
 inline constexpr std::array dialects{""sv, "aten"sv, "edge"sv, "backend"sv};
 inline constexpr std::array roles{""sv, "user_input"sv, "parameter"sv, "buffer"sv, "constant"sv};

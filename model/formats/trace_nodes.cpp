@@ -28,37 +28,6 @@ void add_extra(Node& node, const std::string& key, const std::string& text) {
   }
 }
 
-Argument read_argument(const Json& json) {
-  if (json.is_null()) return {};
-  if (json.is_boolean()) return {json.get<bool>()};
-  if (json.is_number()) return {as_integer(json)};
-  if (json.is_string()) return {as_text(json)};
-  if (json.is_array()) {
-    Argument::List items;
-    items.reserve(json.size());
-    for (const Json& item : json) items.push_back(read_argument(item));
-    return {std::move(items)};
-  }
-  if (const Json* node = find_member(json, "node")) return {as_node_id(*node)};
-  if (const Json* number = find_member(json, "float")) return {as_double(*number)};
-  if (const Json* format = find_member(json, "memory_format")) return {as_enum<MemoryFormat>(*format, memory_formats)};
-  if (const Json* name = find_member(json, "dtype")) {
-    if (const auto dtype = dtype_named(as_text(*name))) return {*dtype};
-    return {Opaque{as_text(*name)}};
-  }
-  return {Opaque{as_text(member(json, "text"))}};
-}
-
-std::vector<NamedArgument> read_arguments(const Json& json) {
-  std::vector<NamedArgument> args;
-  args.reserve(json.size());
-  for (const Json& pair : as_list(json)) {
-    if (as_list(pair).size() != 2) fail("an argument is not a name and a value");
-    args.push_back({as_text(pair[0]), read_argument(pair[1])});
-  }
-  return args;
-}
-
 Dims read_sizes(const Json& tensor) {
   Dims sizes = as_integers(member(tensor, "sizes"));
   validate_sizes(sizes);
@@ -117,6 +86,34 @@ Meta<Tensor> read_meta(const Json& json, const Read& read) {
   return meta;
 }
 
+using QParamsTable = std::vector<std::shared_ptr<const QParams>>;
+
+std::shared_ptr<const QParams> read_qparams(const Json& row) {
+  QParams qparams{.zero_points = as_integers(member(row, "zero_points")), .axis = as_integer(member(row, "axis"))};
+  for (const Json& scale : items_of(row, "scales")) qparams.scales.push_back(as_double(scale));
+  if (qparams.scales.empty() || qparams.zero_points.empty()) fail("it lacks a scale or a zero point");
+  std::tie(qparams.lowest, qparams.highest) = read_pair(member(row, "range"));
+  qparams.dtype = dtype_named(text_of(row, "dtype")).value_or(DType::bits16);
+  return std::make_shared<const QParams>(std::move(qparams));
+}
+
+FoldedQParams read_folded(const Json& json, std::string_view side, const QParamsTable& table) {
+  FoldedQParams folded;
+  if (json.is_null()) return folded;
+  for (const Json& pair : items_of(json, side)) {
+    if (as_list(pair).size() != 2) fail("expected a position and a row");
+    folded[as_index(pair[0], std::numeric_limits<int>::max(), "position")] =
+        table[as_index(pair[1], table.size(), "qparams")];
+  }
+  return folded;
+}
+
+/// So that whatever shows or compares a node's meta has these too.
+void describe_in_extras(Node& node, const std::string& key, const FoldedQParams& folded) {
+  std::erase_if(node.extras, [&](const auto& extra) { return extra.first.starts_with(key + "["); });
+  for (const auto& [position, qparams] : folded) node.extras[fmt::format("{}[{}]", key, position)] = describe(*qparams);
+}
+
 /// Roughly the memory that a value takes once it is read.
 std::uint64_t footprint(const Json& json) {
   constexpr std::uint64_t per_value = 48;
@@ -134,7 +131,8 @@ std::uint64_t footprint(const SourceLine& line) { return line.file.size() + line
 
 class NodeReader {
  public:
-  NodeReader(const std::vector<SourceLine>& sources, Release release) : sources_(sources), release_(release) {}
+  NodeReader(const std::vector<SourceLine>& sources, const QParamsTable& qparams, Release release)
+      : sources_(sources), qparams_(qparams), release_(release) {}
 
   /// A row holds only what differs from the last row with its id.
   NodePtr read(const Json& row) {
@@ -144,6 +142,10 @@ class NodeReader {
     for (const auto& [key, value] : as_object(row)) {
       within(key, [&] { set(node, key, value); });
       latest.footprints[key] = footprint(value);
+    }
+    if (row.contains("qparams") || row.contains("extras")) {
+      describe_in_extras(node, "input_qparams", node.input_qparams);
+      describe_in_extras(node, "output_qparams", node.output_qparams);
     }
     // A short row copies the whole of a long one, so the file's size is no bound on ours.
     for (const auto& [key, bytes] : latest.footprints) total_ += bytes;
@@ -180,6 +182,10 @@ class NodeReader {
       node.val =
           read_meta<TensorVal>(value, [&](const Json& val, DType dtype) { return read_val(val, dtype, release_); });
     }
+    if (key == "qparams") {
+      node.input_qparams = read_folded(value, "inputs", qparams_);
+      node.output_qparams = read_folded(value, "outputs", qparams_);
+    }
     if (key == "origins") {
       node.origins.clear();
       for (const Json& origin : as_list(items)) node.origins.push_back(as_node_id(origin));
@@ -192,6 +198,7 @@ class NodeReader {
   }
 
   const std::vector<SourceLine>& sources_;
+  const QParamsTable& qparams_;
   Release release_;
   std::unordered_map<NodeId, Latest> latest_;
   std::uint64_t total_ = 0;
@@ -199,8 +206,44 @@ class NodeReader {
 
 }  // namespace
 
-std::vector<NodePtr> read_nodes(const Json::array_t& rows, const std::vector<SourceLine>& sources, Release release) {
-  NodeReader reader(sources, release);
+Argument read_argument(const Json& json) {
+  if (json.is_null()) return {};
+  if (json.is_boolean()) return {json.get<bool>()};
+  if (json.is_number()) return {as_integer(json)};
+  if (json.is_string()) return {as_text(json)};
+  if (json.is_array()) {
+    Argument::List items;
+    items.reserve(json.size());
+    for (const Json& item : json) items.push_back(read_argument(item));
+    return {std::move(items)};
+  }
+  if (const Json* node = find_member(json, "node")) return {as_node_id(*node)};
+  if (const Json* number = find_member(json, "float")) return {as_double(*number)};
+  if (const Json* format = find_member(json, "memory_format")) return {as_enum<MemoryFormat>(*format, memory_formats)};
+  if (const Json* name = find_member(json, "dtype")) {
+    if (const auto dtype = dtype_named(as_text(*name))) return {*dtype};
+    return {Opaque{as_text(*name)}};
+  }
+  return {Opaque{as_text(member(json, "text"))}};
+}
+
+std::vector<NamedArgument> read_arguments(const Json& json) {
+  std::vector<NamedArgument> args;
+  args.reserve(json.size());
+  for (const Json& pair : as_list(json)) {
+    if (as_list(pair).size() != 2) fail("an argument is not a name and a value");
+    args.push_back({as_text(pair[0]), read_argument(pair[1])});
+  }
+  return args;
+}
+
+std::vector<NodePtr> read_nodes(const Json& trace, const std::vector<SourceLine>& sources, Release release) {
+  QParamsTable qparams;
+  for (const Json& row : items_of(trace, "qparams")) {
+    qparams.push_back(within("qparams", qparams.size(), [&] { return read_qparams(row); }));
+  }
+  const Json::array_t& rows = items_of(trace, "nodes");
+  NodeReader reader(sources, qparams, release);
   std::vector<NodePtr> nodes;
   nodes.reserve(rows.size());
   for (const Json& row : rows) nodes.push_back(within("node row", nodes.size(), [&] { return reader.read(row); }));

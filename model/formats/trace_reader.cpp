@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <ranges>
 #include <utility>
 
 #include "model/base/limits.hpp"
@@ -55,10 +56,17 @@ std::vector<std::optional<NodeId>> read_makers(const Json::array_t& items, std::
   return ids;
 }
 
+Visit read_visit(const Json& pair) {
+  if (as_list(pair).size() != 2) fail("a visit is not a node and a count");
+  if (pair[1].is_null()) return {as_node_id(pair[0])};
+  return {as_node_id(pair[0]), as_index(pair[1], std::numeric_limits<int>::max(), "operation")};
+}
+
 /// What a trace takes from its side file.
 struct SideData {
   NamedArrays tensors;
   std::map<std::size_t, Program> programs;  ///< By emission.
+  std::map<std::size_t, Bytes> blobs;       ///< By step.
 };
 
 Program read_stored_program(const Json& emission, const Bytes& data) {
@@ -85,6 +93,10 @@ SideData read_side_file(const Json& json, const Bytes& data) {
   for (std::size_t i = 0; i < emissions.size(); ++i) {
     if (find_member(emissions[i], "pte") != nullptr) side.programs[i] = read_stored_program(emissions[i], data);
   }
+  const Json::array_t& steps = items_of(json, "steps");
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (const Json* blob = find_member(steps[i], "blob")) side.blobs[i] = slice_at(*blob, data);
+  }
   return side;
 }
 
@@ -94,8 +106,11 @@ class TraceReader {
     read_header(json);
     load_side_file(json, data_path(path));
     read_table(json, "sources", "source", sources_, read_source);
-    nodes_ = read_nodes(items_of(json, "nodes"), sources_, trace_.release);
+    nodes_ = read_nodes(json, sources_, trace_.release);
     read_table(json, "graphs", "graph", graphs_, [&](const Json& row) { return read_graph(row); });
+    const auto graphs = graphs_ | std::views::transform(&Snapshot::graph) | std::ranges::to<std::vector>();
+    trace_.operators = std::make_shared<const RecordedOperators>(
+        read_operators(items_of(json, "operators"), graphs, trace_.constants));
     read_table(json, "lanes", "lane", trace_.lanes, [&](const Json& row) { return read_lane(row); });
     read_table(json, "steps", "step", trace_.steps, [&](const Json& row) { return read_step(row); });
     if (trace_.steps.empty() && !trace_.stopped.empty()) fail("the trace is empty: {}", trace_.stopped);
@@ -115,7 +130,9 @@ class TraceReader {
 
   void read_header(const Json& json) {
     const std::int64_t found = as_integer(member(json, version_key));
-    if (found != version) fail("it is a trace of version {}, and this dimscope reads version {}", found, version);
+    if (found < oldest_version || found > version) {
+      fail("it is a trace of version {}, and this dimscope reads versions {} to {}", found, oldest_version, version);
+    }
     const std::string release = text_of(json, "executorch");
     trace_.release = release.empty() ? newest_release : parse_release(release);
     trace_.replayed = flag_of(json, "replayed");
@@ -134,6 +151,7 @@ class TraceReader {
       SideData side = read_side_file(json, map_file(path));
       trace_.constants = std::move(side.tensors);
       programs_ = std::move(side.programs);
+      blobs_ = std::move(side.blobs);
       has_data_ = true;
     } catch (const Error& error) {
       trace_.notes.push_back(
@@ -190,12 +208,13 @@ class TraceReader {
     if (const Json* failure = find_member(row, "failure")) {
       step.failure = text_of(*failure, "message");
       step.failed_at = source_at(find_member(*failure, "source"), sources_);
+      step.called_at = source_at(find_member(*failure, "called_at"), sources_);
       step.recovered = flag_of(*failure, "recovered");
       if (const Json* node = find_member(*failure, "node")) step.failed_node = as_node_id(*node);
     }
     if (const Json* example = find_member(row, "example"); example != nullptr && has_data_) {
-      step.example = std::make_shared<const Example>(arrays_named(items_of(*example, "inputs")),
-                                                     arrays_named(items_of(*example, "results")));
+      step.example = std::make_shared<const Example>(arrays_named(items_of(*example, "inputs"), trace_.constants),
+                                                     arrays_named(items_of(*example, "results"), trace_.constants));
     }
     if (const Json* ranges = find_member(row, "ranges")) {
       for (const auto& [symbol, ends] : as_object(*ranges)) step.ranges[symbol] = read_range(ends);
@@ -203,21 +222,29 @@ class TraceReader {
     if (const Json* frozen = find_member(row, "frozen")) {
       for (const auto& [input, dims] : as_object(*frozen)) step.frozen[input] = as_integers(dims);
     }
+    for (const Json& visit : items_of(row, "visits")) step.visits.push_back(read_visit(visit));
+    if (const auto blob = blobs_.find(trace_.steps.size()); blob != blobs_.end()) {
+      step.blob = {text_of(member(row, "blob"), "backend"), blob->second};
+    }
     return step;
   }
 
-  [[nodiscard]] std::vector<std::optional<Array>> arrays_named(const Json::array_t& hashes) const {
-    std::vector<std::optional<Array>> arrays;
-    for (const Json& hash : hashes) {
-      const auto found = hash.is_null() ? trace_.constants.end() : trace_.constants.find(as_text(hash));
-      arrays.push_back(found == trace_.constants.end() ? std::nullopt : std::optional(found->second));
+  [[nodiscard]] std::optional<Testimony> read_testimony(const Json* row) const {
+    if (row == nullptr || !has_data_) return std::nullopt;
+    Testimony testimony{.results = arrays_named(items_of(*row, "results"), trace_.constants),
+                        .message = text_of(*row, "message")};
+    if (const Json* stage = find_member(*row, "stage")) {
+      testimony.outcome =
+          as_text(*stage) == "run" ? Testimony::Outcome::failed_to_run : Testimony::Outcome::failed_to_load;
     }
-    return arrays;
+    if (const Json* code = find_member(*row, "error_code")) testimony.error_code = static_cast<int>(as_integer(*code));
+    return testimony;
   }
 
   /// Null if it is not well formed. A faulty pass can cause that, so the rest of the trace must still open.
   std::shared_ptr<const Program> read_emitted_program(const Json& row) {
     if (auto stored = programs_.extract(trace_.emissions.size())) {
+      stored.mapped().recorded_operators = trace_.operators;
       return std::make_shared<const Program>(std::move(stored.mapped()));
     }
     const Json& program = member(row, "program");
@@ -245,6 +272,7 @@ class TraceReader {
           .step = StepId(as_index(member(entry, "step"), trace_.steps.size(), "step")),
           .node_of_instruction = read_makers(items_of(entry, "instruction_nodes"), method.instructions.size()),
           .node_of_value = read_makers(items_of(entry, "value_nodes"), method.values.size()),
+          .witness = read_testimony(find_member(entry, "witness")),
       });
     }
     return emission;
@@ -253,6 +281,7 @@ class TraceReader {
   Trace trace_;
   bool has_data_ = false;
   std::map<std::size_t, Program> programs_;
+  std::map<std::size_t, Bytes> blobs_;
   std::vector<SourceLine> sources_;
   std::vector<NodePtr> nodes_;
   std::vector<Snapshot> graphs_;

@@ -69,6 +69,19 @@ inline constexpr std::string_view view = "memory.view";  ///< (base, sizes): the
 inline constexpr std::string_view delegate = "executorch_call_delegate";
 }  // namespace targets
 
+/// How integer codes stand for real numbers: `(code - zero point) × scale`.
+struct QParams {
+  std::vector<double> scales;  ///< One, or one for each index along `axis`.
+  Dims zero_points;            ///< As many.
+  std::int64_t axis = 0;
+  std::int64_t lowest = 0;
+  std::int64_t highest = 0;
+  DType dtype = DType::int8;
+};
+
+/// By the position of an argument or a result. Nodes that have the same ones share them.
+using FoldedQParams = std::map<std::size_t, std::shared_ptr<const QParams>>;
+
 struct Node {
   NodeId id{};
   NodeKind kind = NodeKind::call;
@@ -92,6 +105,9 @@ struct Node {
   /// For the output node: the target of the placeholder that each result is written back to, or "" for a user output.
   /// Empty if all are user outputs.
   std::vector<std::string> mutates;
+  /// The quantization that a pass has taken out of the graph and left in this node's meta. `extras` describes it.
+  FoldedQParams input_qparams;
+  FoldedQParams output_qparams;
 
   [[nodiscard]] const Argument* arg(std::string_view argument_name) const;
   /// The nodes among the arguments, in order, lists opened, repeats kept.
@@ -131,6 +147,9 @@ class Graph {
   Subgraphs subgraphs_;
   std::vector<std::pair<NodeId, std::uint32_t>> indices_;  ///< Sorted by id.
 };
+
+/// "int8, scale 0.02, zero point -3".
+std::string describe(const QParams& qparams);
 
 /// The users of each node that has any, in graph order and without repeats.
 std::unordered_map<NodeId, std::vector<NodeId>> users_in(const Graph& graph);

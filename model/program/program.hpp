@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "model/base/bytes.hpp"
+#include "model/graph/recorded_operator.hpp"
 #include "model/graph/source.hpp"
 #include "model/tensor/array.hpp"
 #include "model/tensor/tensor_meta.hpp"
@@ -193,6 +195,8 @@ struct Program {
   std::optional<ExternalData> external;     ///< The .ptd, if one was given or lies beside the file.
   std::vector<BundledCase> bundled_cases;
   Storage storage;
+  /// From the trace that the program came in. Null for any other.
+  std::shared_ptr<const RecordedOperators> recorded_operators;
 
   /// The method of that name. With an empty name: "forward", else the first. Fails, listing the names, otherwise.
   [[nodiscard]] const Method& method(std::string_view name = {}) const;

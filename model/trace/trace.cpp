@@ -52,7 +52,8 @@ class HistoryBuilder {
 
 bool same_but_for_name(const Node& a, const Node& b) {
   const auto facts = [](const Node& node) {
-    return std::tie(node.id, node.kind, node.dialect, node.args, node.role, node.constant, node.extras, node.mutates);
+    return std::tie(node.id, node.kind, node.dialect, node.args, node.role, node.constant, node.extras, node.mutates,
+                    node.input_qparams, node.output_qparams);
   };
   // Retracing renames the attributes that hold branches and delegates, and gives the output node a val.
   const bool has_own_target = a.kind == NodeKind::call;

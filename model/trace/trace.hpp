@@ -37,8 +37,21 @@ enum class StepKind : std::uint8_t {
   outside,    ///< A change made between the calls that capture knows.
   quantizer,  ///< prepare_pt2e, convert_pt2e and a quantizer's methods. These change values on purpose.
   partitioner,
-  backend,  ///< A backend's preprocess, which opens a partition lane.
-  emitter,  ///< Leaves the graph as it is. See Trace::emissions.
+  backend,     ///< A backend's preprocess, which opens a partition lane.
+  emitter,     ///< Leaves the graph as it is. See Trace::emissions.
+  serializer,  ///< All the calls of one node visitor, which writes a partition's nodes into its blob.
+};
+
+/// A serializer's work on one node.
+struct Visit {
+  NodeId node{};
+  std::optional<std::size_t> written;  ///< How many operations the blob had by the end of it, if capture could tell.
+};
+
+/// What one backend compiled for another to compile further.
+struct IntermediateBlob {
+  std::string backend;
+  Bytes bytes;
 };
 
 /// What PyTorch computed for the example inputs, both flattened. Scalars have rank 0; None and objects are absent.
@@ -68,6 +81,7 @@ struct Step {
 
   StepKind kind = StepKind::pass;
   SourceLine failed_at;               ///< Where `failure` was raised.
+  SourceLine called_at;               ///< The user's line that led there.
   std::optional<NodeId> failed_node;  ///< The node that was being worked on, if known.
   bool wrote_invalid_program =
       false;               ///< The emitter raised nothing, and `failure` says what is amiss with its program.
@@ -77,6 +91,18 @@ struct Step {
   std::map<std::string, SizeRange> ranges;  ///< For an exporter step: by symbol.
   /// For an exporter step: by input, the dims that were asked to be dynamic and that it fixed.
   std::map<std::string, Dims> frozen;
+  std::vector<Visit> visits;             ///< For a serializer step.
+  std::optional<IntermediateBlob> blob;  ///< For a backend step.
+};
+
+/// What the installed runtime made of a method, on the example that it was last exported with.
+struct Testimony {
+  enum class Outcome : std::uint8_t { ran, failed_to_load, failed_to_run };
+
+  Outcome outcome = Outcome::ran;
+  std::vector<std::optional<Array>> results;
+  std::string message;
+  std::optional<int> error_code;  ///< Absent if the process died.
 };
 
 /// Which node of a lane's last graph, or of its subgraphs, the emitter was at when it made each part of a method.
@@ -86,6 +112,7 @@ struct EmittedMethod {
   StepId step;  ///< The emitter's.
   std::vector<std::optional<NodeId>> node_of_instruction;
   std::vector<std::optional<NodeId>> node_of_value;  ///< A result's value belongs to its memory.alloc node.
+  std::optional<Testimony> witness;
 };
 
 /// The program that one compile ended in.
@@ -108,6 +135,7 @@ struct Trace {
   std::vector<Lane> lanes;
   std::vector<Step> steps;  ///< In start order.
   NamedArrays constants;    ///< By Node::constant. Empty if the side file is absent.
+  std::shared_ptr<const RecordedOperators> operators = std::make_shared<const RecordedOperators>();
 
   std::vector<Emission> emissions;   ///< One for each compile that got that far. Document::program is the last.
   std::string script;                ///< What was run, if known.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "passes/diagnosis/merging.hpp"
+#include "passes/diagnosis/wording/phrases.hpp"
 #include "passes/diagnosis/wording/wording.hpp"
 
 namespace dimscope {
@@ -22,7 +23,9 @@ std::optional<SharedCause> shared(const Cause& cause) {
 Finding explain(const Symptom& symptom, const Audit& audit) {
   Evidence evidence{.audit = &audit};
   const Cause cause = blame(symptom, evidence);
-  return std::visit([&](const auto& seen) { return word(seen, cause, evidence); }, symptom);
+  Finding finding = std::visit([&](const auto& seen) { return word(seen, cause, evidence); }, symptom);
+  name_suspects(finding, cause, audit.trace());
+  return finding;
 }
 
 std::vector<Finding> explain(std::vector<Fault> faults, const ProgramSource& source, const Target& target,

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/methods.hpp"
+#include "passes/diagnosis/coverage.hpp"
 #include "passes/diagnosis/detect/dynamic_sizes.hpp"
 #include "passes/diagnosis/detect/stored_constants.hpp"
 #include "passes/diagnosis/explain.hpp"
@@ -21,8 +22,6 @@ namespace dimscope {
 namespace {
 
 using Findings = std::vector<Finding>;
-
-void append(Findings& findings, Findings more) { std::ranges::move(more, std::back_inserter(findings)); }
 
 void append(Findings& findings, std::optional<Finding> one) {
   if (one) findings.push_back(*std::move(one));
@@ -72,10 +71,6 @@ std::vector<Dims> sizes_in(const OptionalArrays& arrays) {
   return sizes;
 }
 
-bool changes_a_graph(const Step& step) {
-  return step.changed && step.kind != StepKind::stage && step.before->size() > 0;
-}
-
 }  // namespace
 
 Inquiry::Inquiry(const Document& document, std::string method, const Target& target, ProgressCallback progress)
@@ -105,7 +100,7 @@ void Inquiry::note_inputs(const Inputs& inputs, InputKind kind) {
   if (breach_) known_.inputs.clear();
 }
 
-Prediction Inquiry::run(const std::vector<Inputs>& given, bool past_refusals, RunOutcome& outcome) {
+Prediction Inquiry::run(const std::vector<Inputs>& given, bool past_refusals) {
   std::vector<Inputs> calls = given;
   for (const Inputs& inputs : given) note_inputs(inputs, InputKind::given);
   if (method_ == nullptr) return {};
@@ -127,15 +122,38 @@ Prediction Inquiry::run(const std::vector<Inputs>& given, bool past_refusals, Ru
 
   const std::vector<ValuePair> outputs = run->outputs();
   for (const ValuePair& output : outputs) {
-    if (output.faithful) outcome.outputs.push_back(*output.faithful);
-    if (output.reference) outcome.references.push_back(*output.reference);
+    if (output.faithful) outcome_.outputs.push_back(*output.faithful);
+    if (output.reference) outcome_.references.push_back(*output.reference);
   }
   const bool is_plain_call = calls.size() == 1 && std::ranges::none_of(calls.front().items, &Inputs::Item::is_raw);
-  if (is_plain_call && outcome.references.size() == outputs.size()) known_.references = outcome.references;
+  if (is_plain_call && outcome_.references.size() == outputs.size()) known_.references = outcome_.references;
+  is_one_plain_call_ = is_plain_call;
   return run->prediction();
 }
 
+RunOutcome Inquiry::outcome() const {
+  RunOutcome outcome = outcome_;
+  if (outcome.references.empty()) outcome.references = values_.results;
+  return outcome;
+}
+
+/// The runtime was that of the compile, with its own kernels, and it was given the example.
+void Inquiry::call_witness(Prediction& prediction) {
+  const TracedCompile* compile = traced();
+  if (compile == nullptr || !compile->emitted->map.witness || !is_one_plain_call_) return;
+  const Audit& audit = compile->audit;
+  const Example* example = example_of(audit.trace(), audit.lane());
+  if (target_ != Target{audit.trace().release} || example == nullptr || !same_arrays(example->inputs, known_.inputs))
+    return;
+  Tolerance tolerance = tolerance_for(audit.snapshot(audit.last_snapshot()));
+  if (!method_->delegates.empty()) tolerance = tolerance.on_another_processor();
+  hearing_ = hear_witness(*compile->emitted->map.witness, prediction, outcome_.outputs,
+                          model_results(audit, known_.inputs), tolerance);
+  if (!hearing_.outputs.empty()) outcome_.outputs = known_.references = hearing_.outputs;
+}
+
 Diagnosis Inquiry::conclude(Prediction prediction, bool compares_values) {
+  if (compares_values) call_witness(prediction);
   Diagnosis diagnosis{prediction.verdict, prediction.error_code, prediction.instruction};
   Findings& findings = diagnosis.findings;
   // The graphs are run first, since what they make of the inputs bears on the program's faults.
@@ -146,7 +164,8 @@ Diagnosis Inquiry::conclude(Prediction prediction, bool compares_values) {
     findings.push_back(word(*breach_));
   }
   append(findings, training_mode());
-  append(findings, doubt_release(target_.release));
+  if (hearing_.overruled) findings.push_back(word_overruled(*hearing_.overruled));
+  if (!hearing_.counts) append(findings, doubt_release(target_.release));
   if (is_cancelled_) findings.push_back({left_unchecked(unchecked::passes, "the run was cancelled")});
   for (Finding& finding : findings) {
     if (finding.method.empty()) finding.method = name_;
@@ -213,6 +232,7 @@ Circumstances Inquiry::circumstances_of(const std::vector<Fault>& faults) const 
     circumstances.freezing =
         find_freezing(traced()->audit, known_.is_given ? sizes_in(known_.inputs) : std::vector<Dims>());
     circumstances.breaking_link = values_.breaking_link;
+    circumstances.breaking_steps = values_.breaking_steps;
     return circumstances;
   }
   const InputSizes bounds = declared_sizes(*method_);
@@ -303,7 +323,7 @@ Findings Inquiry::findings_of_another(const TracedCompile& compile, bool compare
     findings = explain(check_method(compile.emitted->program, compile.emitted->method, target_).faults,
                        ProgramSource(compile.audit, compile.emitted->map), target_);
   }
-  append(findings, findings_of(compile, compares_values));
+  findings.append_range(findings_of(compile, compares_values));
   std::erase_if(findings, [](const Finding& finding) { return finding.severity == Severity::note; });
   for (Finding& finding : findings) {
     finding.message = "in another compile of this script, " + finding.message;
@@ -325,25 +345,10 @@ Coverage Inquiry::coverage(bool compares_values) const {
   const bool has_tried_inputs =
       !known_.is_given || (!compiles_.empty() && fits(known_.inputs, compiles_.front().audit));
   if (has_tried_inputs) coverage.yardstick = std::max(coverage.yardstick, values_.yardstick);
-  if (compiles_.empty()) return coverage;
-
-  const auto count = [&](const Step& step, bool is_compared) {
-    if (!changes_a_graph(step)) return;
-    ++coverage.passes;
-    if (!is_compared && !std::ranges::contains(coverage.unchecked_passes, step.name)) {
-      coverage.unchecked_passes.push_back(step.name);
-    }
-  };
-  const TracedCompile& own = compiles_.front();
-  std::map<StepId, bool> is_compared;
-  for (const LinkId link : own.audit.links()) {
-    const bool is_inside = values_.compared_links.first <= link && link < values_.compared_links.second;
-    is_compared.try_emplace(own.audit.step_id(link), true).first->second &= is_inside;
-  }
-  for (const auto& [step, compared] : is_compared) count(document_.trace->steps[step], compared);
-  for (const Step& step : document_.trace->steps) {
-    if (std::ranges::binary_search(own.partition_lanes, step.lane)) count(step, values_.has_compared_program);
-  }
+  if (!compiles_.empty()) count_passes(coverage, compiles_.front(), values_);
+  if (method_ != nullptr && !hearing_.counts)
+    coverage.python_operators = python_operators(*document_.program, *method_);
+  coverage.is_witnessed = hearing_.counts;
   return coverage;
 }
 

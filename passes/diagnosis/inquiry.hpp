@@ -7,6 +7,7 @@
 #include "passes/diagnose.hpp"
 #include "passes/diagnosis/blame/cause.hpp"
 #include "passes/diagnosis/value_check.hpp"
+#include "passes/diagnosis/witness.hpp"
 #include "passes/snapshots/exported_sizes.hpp"
 
 namespace dimscope {
@@ -17,16 +18,15 @@ class Inquiry {
   Inquiry(const Document& document, std::string method, const Target& target, ProgressCallback progress = {});
 
   [[nodiscard]] Prediction check() const;
-  /// Puts the outputs into `outcome`.
-  Prediction run(const std::vector<Inputs>& given, bool past_refusals, RunOutcome& outcome);
+  Prediction run(const std::vector<Inputs>& given, bool past_refusals);
   /// Says which inputs a run had that the caller made itself.
   void note_inputs(const Inputs& inputs, InputKind kind);
 
   /// Adds the causes of the program's findings, and all that the trace shows.
   Diagnosis conclude(Prediction prediction, bool compares_values);
 
-  /// What the last graph computed, for a compile with no program.
-  [[nodiscard]] const std::vector<Array>& graph_results() const { return values_.results; }
+  /// The outputs, once the inquiry is concluded.
+  [[nodiscard]] RunOutcome outcome() const;
 
  private:
   using Findings = std::vector<Finding>;
@@ -36,6 +36,7 @@ class Inquiry {
   [[nodiscard]] ProgramSource source() const;
   bool may_go_on(double done, std::string_view activity);
 
+  void call_witness(Prediction& prediction);
   Findings explain_program(Prediction prediction, bool compares_values);
   std::vector<Fault> faults_at_least_sizes(bool compares_values);
   [[nodiscard]] Circumstances circumstances_of(const std::vector<Fault>& faults) const;
@@ -54,6 +55,9 @@ class Inquiry {
   const Method* method_ = nullptr;  ///< Null if the document has no program with the method.
   std::vector<TracedCompile> compiles_;
   KnownRun known_;
+  RunOutcome outcome_;
+  bool is_one_plain_call_ = true;
+  Hearing hearing_;
   InputKind input_kind_ = InputKind::stored;
   InputSizes input_sizes_;
   std::optional<SizeBreach> breach_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <vector>
 
 #include "model/finding.hpp"
@@ -8,10 +10,20 @@
 
 namespace dimscope {
 
-/// Looks inside the backends, running each partition on what its delegate call is given in `outer`'s last graph.
-/// Adds the user's passes that change a partition's results. If one of `findings` blames a backend as a whole, puts in
-/// its place the backend's own pass, or the node at which its blob goes wrong, as far as those can be known.
-void check_partitions(const TracedCompile& compile, const Bisection& outer, const std::vector<ValueChange>& changes,
-                      std::vector<Finding>& findings);
+/// What each delegate call of a graph was given.
+using DelegateInputs = std::map<NodeId, OptionalArrays>;
+
+struct PartitionReport {
+  std::vector<Finding> findings;
+  std::set<StepId> compared_steps;
+  /// By delegate call: the pass after which an operator of its partition rejects its arguments for good.
+  std::map<NodeId, StepId> breaking_steps;
+  bool has_compared_every_blob = true;  ///< Node by node.
+};
+
+/// Looks inside the backends, running each partition's graphs and its blob on what its delegate call is given.
+/// `is_program_right` says that the whole program was seen to compute what its last graph does.
+PartitionReport check_partitions(const TracedCompile& compile, const DelegateInputs& calls,
+                                 const EvaluationHooks& hooks, bool is_program_right);
 
 }  // namespace dimscope

@@ -7,6 +7,7 @@
 
 #include "model/base/text.hpp"
 #include "passes/accuracy/quantization_error.hpp"
+#include "passes/diagnosis/explain.hpp"
 #include "passes/diagnosis/partitions.hpp"
 #include "passes/diagnosis/value_findings.hpp"
 #include "passes/diagnosis/wording/remarks.hpp"
@@ -17,23 +18,6 @@
 
 namespace dimscope {
 namespace {
-
-/// At the example's sizes torch has traced each stock pass's graph, so a rejection there is more likely our misreading.
-std::optional<LinkId> breaking_link(Bisection& bisection, bool has_example_sizes) {
-  const std::vector<Checkpoint>& checkpoints = bisection.checkpoints();
-  std::optional<LinkId> first_rejected;
-  for (const CheckpointId checkpoint : first_ids<CheckpointId>(checkpoints.size()) | std::views::reverse) {
-    if (checkpoints[checkpoint].kind != Checkpoint::Kind::snapshots) continue;
-    const Evaluation& results = bisection.results(checkpoint);
-    if (!results.is_rejected) {
-      const bool is_to_blame =
-          !results.obstacle && first_rejected && (!has_example_sizes || bisection.history().is_users(*first_rejected));
-      return is_to_blame ? first_rejected : std::nullopt;
-    }
-    first_rejected = link_into(checkpoints[checkpoint].first);
-  }
-  return std::nullopt;
-}
 
 /// " of sizes [3,8]". A fault may show only at other sizes than the example's.
 std::string sizes_text(const OptionalArrays& inputs) {
@@ -56,7 +40,8 @@ class ValueCheck {
         example_(example_of(audit_.trace(), audit_.lane())) {}
 
   ValueReport check() && {
-    if (is_random(audit_.snapshot(audit_.last_snapshot()))) {
+    if (const std::optional<DrawLost> lost = lost_draw(audit_)) return {.findings = {explain(*lost, audit_)}};
+    if (!random_draws(audit_.snapshot(audit_.last_snapshot())).empty()) {
       return {.findings = {{left_unchecked(
                   unchecked::randomness,
                   "the model draws random numbers, so we cannot tell whether the passes keep its results")}}};
@@ -83,15 +68,16 @@ class ValueCheck {
   void try_inputs(Trial trial) {
     if (has_found_change_ && compile_.emitted) return;
     if (compile_.emitted && !trial.is_invented) trial.run_program = [&] { return run_program(trial.inputs); };
-    Bisection bisection(audit_, trial, {.may_go_on = may_go_on_});
+    DelegateInputs calls;
+    const auto keep = [&](const Node& call, OptionalArrays inputs) { calls.try_emplace(call.id, std::move(inputs)); };
+    Bisection bisection(audit_, trial, {.on_delegate = keep, .may_go_on = may_go_on_});
     const std::vector<ValueChange> changes = bisection.changes();
     std::vector<Finding> findings =
         value_findings(audit_, bisection, changes, compile_.emitted ? &*compile_.emitted : nullptr);
     const bool is_first = trials_++ == 0;
-    if (is_first || std::ranges::any_of(findings, changes_values)) {
-      check_partitions(compile_, bisection, changes, findings);
-    }
     const bool is_real = !trial.is_invented && !trial.is_least;
+    if (is_first || is_real || std::ranges::any_of(findings, changes_values))
+      look_into_partitions(bisection, calls, findings);
     if (is_real && !bisection.checkpoints().empty()) note_coverage(bisection, is_first);
     if (is_real && !bisection.checkpoints().empty() && same_arrays(trial.inputs, run_.inputs)) {
       note_rejections(bisection);
@@ -115,6 +101,29 @@ class ValueCheck {
     }
   }
 
+  /// What is found there takes the place of a finding that blames a backend as a whole.
+  void look_into_partitions(Bisection& bisection, const DelegateInputs& calls, std::vector<Finding>& findings) {
+    if (compile_.partition_lanes.empty() || bisection.checkpoints().empty()) return;
+    const auto of_backend = std::ranges::find(findings, CauseKind::backend, &Finding::cause_kind);
+    const bool is_program_right = of_backend == findings.end() && has_run_program(bisection);
+    PartitionReport report = check_partitions(compile_, calls, {.may_go_on = may_go_on_}, is_program_right);
+    // Codes that round apart drift further with each layer, though every node is right.
+    const bool is_drift =
+        report.has_compared_every_blob && count_quantized(audit_.snapshot(audit_.last_snapshot())) > 0;
+    if (of_backend != findings.end() && (is_drift || std::ranges::any_of(report.findings, changes_values)))
+      findings.erase(of_backend);
+    findings.append_range(report.findings);
+    report_.compared_in_partitions.merge(report.compared_steps);
+    report_.breaking_steps.merge(report.breaking_steps);
+  }
+
+  static bool has_run_program(Bisection& bisection) {
+    const CheckpointId last = bisection.last_checkpoint();
+    if (bisection.checkpoints()[last].kind != Checkpoint::Kind::program || bisection.results(last).obstacle)
+      return false;
+    return std::ranges::all_of(bisection.results(last).outputs, [](const auto& output) { return output.has_value(); });
+  }
+
   void note_coverage(Bisection& bisection, bool is_first) {
     const std::vector<Checkpoint>& checkpoints = bisection.checkpoints();
     const std::optional<CheckpointId> first = bisection.runnable({}, bisection.last_checkpoint());
@@ -122,11 +131,8 @@ class ValueCheck {
     const bool has_graph = first && checkpoints[*first].kind == Checkpoint::Kind::snapshots;
     report_.yardstick = is_pytorch ? Yardstick::pytorch : has_graph ? Yardstick::exported_graph : Yardstick::none;
     if (!first || !is_first) return;
-    const CheckpointId last = bisection.runnable(bisection.last_checkpoint(), *first).value();
-    report_.compared_links = {link_from(checkpoints[*first].first), link_from(checkpoints[last].last)};
-    report_.has_compared_program =
-        last > *first && checkpoints[last].kind == Checkpoint::Kind::program &&
-        std::ranges::all_of(bisection.results(last).outputs, [](const auto& output) { return output.has_value(); });
+    report_.compared_links = bisection.compared_links();
+    report_.has_compared_program = *first < bisection.last_checkpoint() && has_run_program(bisection);
   }
 
   void note_rejections(Bisection& bisection) {
@@ -134,7 +140,9 @@ class ValueCheck {
       return !a || !b || a->sizes == b->sizes;
     };
     const bool has_example_sizes = example_ == nullptr || std::ranges::equal(run_.inputs, example_->inputs, same_sizes);
-    report_.breaking_link = breaking_link(bisection, has_example_sizes);
+    // At those sizes torch has traced each stock pass's graph, so a rejection there is more likely our misreading.
+    const std::optional<LinkId> link = bisection.breaking_link();
+    report_.breaking_link = link && (!has_example_sizes || audit_.is_users(*link)) ? link : std::nullopt;
     report_.export_rejects_inputs = bisection.results({}).is_rejected;
   }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "model/base/target.hpp"
@@ -23,12 +25,14 @@ struct ValueReport {
   std::vector<Finding> findings;
   /// On the run's inputs: the pass after which an operator rejects its arguments for good.
   std::optional<LinkId> breaking_link;
-  bool export_rejects_inputs = false;  ///< The run's. PyTorch would have refused them too.
-  std::vector<Array> results;          ///< The last graph's, for a compile with no program.
+  std::map<NodeId, StepId> breaking_steps;  ///< The same inside each delegate call.
+  bool export_rejects_inputs = false;       ///< The run's. PyTorch would have refused them too.
+  std::vector<Array> results;               ///< The last graph's, for a compile with no program.
 
   Yardstick yardstick = Yardstick::none;
   /// The links from the first up to the second lie between graphs that were run.
   std::pair<LinkId, LinkId> compared_links;
+  std::set<StepId> compared_in_partitions;
   bool has_compared_program = false;
 };
 

@@ -48,12 +48,18 @@ using Topic = std::tuple<FindingKind, std::optional<StepId>, std::optional<NodeI
 
 Topic topic_of(const Finding& finding) { return {finding.kind, finding.step, finding.node_id, finding.unchecked}; }
 
+void add_new(std::vector<std::string>& names, const std::vector<std::string>& more) {
+  for (const std::string& name : more) {
+    if (!std::ranges::contains(names, name)) names.push_back(name);
+  }
+}
+
 void add_coverage(Coverage& whole, const Coverage& part) {
   whole.yardstick = std::min(whole.yardstick, part.yardstick);
   whole.passes += part.passes;
-  for (const std::string& pass : part.unchecked_passes) {
-    if (!std::ranges::contains(whole.unchecked_passes, pass)) whole.unchecked_passes.push_back(pass);
-  }
+  whole.is_witnessed = whole.is_witnessed || part.is_witnessed;
+  add_new(whole.unchecked_passes, part.unchecked_passes);
+  add_new(whole.python_operators, part.python_operators);
 }
 
 }  // namespace

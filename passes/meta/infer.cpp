@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "model/graph/schema.hpp"
-#include "passes/meta/node_call.hpp"
 #include "passes/meta/stride_rules.hpp"
 #include "passes/meta/views.hpp"
 #include "runtime/evaluate.hpp"
+#include "runtime/graphs/node_call.hpp"
 
 namespace dimscope {
 namespace {

@@ -73,8 +73,9 @@ class Verification {
     // A graph knows nothing of what earlier calls left in the buffers.
     if (calls_.size() > 1) return against_original();
     const ModelResults model = model_results(compile_->audit, as_arguments(before_, calls_.front()));
-    if (is_random(last) || model.results.obstacle) {
-      const std::string_view name = is_random(last)                   ? unchecked::randomness
+    const bool is_random = !random_draws(last).empty();
+    if (is_random || model.results.obstacle) {
+      const std::string_view name = is_random                         ? unchecked::randomness
                                     : model.results.unchecked.empty() ? unchecked::passes
                                                                       : model.results.unchecked;
       diagnosis_.findings.push_back(

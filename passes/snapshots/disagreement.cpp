@@ -33,8 +33,35 @@ std::size_t count_quantized(const Graph& graph) {
   return count;
 }
 
+bool rounds_elsewhere(const Graph& before, const Graph& after) {
+  const auto gives_codes = [](const NodePtr& node) {
+    const bool has_codes = node->val.at(0) != nullptr && holds_codes(node->val.at(0)->dtype);
+    return node->kind == NodeKind::call && (has_codes || !node->output_qparams.empty());
+  };
+  const auto quantizes = [](const NodePtr& node) { return node->target.contains("::quantize_"); };
+  return std::ranges::count_if(after.nodes(), gives_codes) < std::ranges::count_if(before.nodes(), gives_codes) ||
+         std::ranges::count_if(after.nodes(), quantizes) > std::ranges::count_if(before.nodes(), quantizes);
+}
+
+std::optional<Disagreement> first_retyped(const Evaluation& actual, const Evaluation& expected, std::size_t outputs) {
+  outputs = std::min({outputs, expected.outputs.size(), actual.outputs.size()});
+  for (std::size_t from_end = outputs; from_end-- > 0;) {
+    const std::optional<Tensor>& wanted = expected.outputs[expected.outputs.size() - 1 - from_end];
+    const std::optional<Tensor>& got = actual.outputs[actual.outputs.size() - 1 - from_end];
+    if (wanted && got && got->dtype != wanted->dtype) {
+      return Disagreement{fmt::format("output {}", outputs - 1 - from_end), from_end, got, *wanted};
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Disagreement> first_disagreement(const Evaluation& actual, const Evaluation& expected,
                                                std::size_t outputs, const Tolerance& tolerance) {
+  if (actual.stray || expected.stray) {
+    if (!actual.stray || expected.stray) return std::nullopt;
+    return Disagreement{"the argument of " + actual.stray->name, std::nullopt, actual.stray->given,
+                        actual.stray->recorded};
+  }
   outputs = std::min(outputs, expected.outputs.size());
   for (std::size_t from_end = outputs; from_end-- > 0;) {
     const std::optional<Tensor>& wanted = *(expected.outputs.rbegin() + static_cast<std::ptrdiff_t>(from_end));

@@ -18,6 +18,9 @@ Tolerance tolerance_for(const Graph& graph);
 /// The operators and weights that show the graph to be quantized, its subgraphs' included.
 std::size_t count_quantized(const Graph& graph);
 
+/// Whether `after` rounds to codes in fewer places than `before`, or quantizes in more, and so differs on purpose.
+bool rounds_elsewhere(const Graph& before, const Graph& after);
+
 /// One result on which two evaluations differ.
 struct Disagreement {
   std::string name;                     ///< "output 0", "buffer cache".
@@ -25,6 +28,9 @@ struct Disagreement {
   std::optional<Tensor> actual;         ///< Absent if the result is gone.
   Tensor expected;
 };
+
+/// The first output that has another dtype.
+std::optional<Disagreement> first_retyped(const Evaluation& actual, const Evaluation& expected, std::size_t outputs);
 
 /// Pairs outputs from the end, because mutations come first and their number changes from stage to stage.
 std::optional<Disagreement> first_disagreement(const Evaluation& actual, const Evaluation& expected,

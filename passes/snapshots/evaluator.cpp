@@ -11,15 +11,14 @@
 #include "model/finding.hpp"
 #include "model/graph/schema.hpp"
 #include "passes/compiler/decompose.hpp"
-#include "passes/meta/node_call.hpp"
 #include "passes/meta/strides.hpp"
 #include "passes/meta/views.hpp"
 #include "passes/snapshots/control_flow.hpp"
 #include "passes/snapshots/exported_sizes.hpp"
-#include "passes/snapshots/graph_operators.hpp"
 #include "passes/snapshots/graph_traits.hpp"
-#include "runtime/backends/backend.hpp"
-#include "runtime/evaluate.hpp"
+#include "runtime/graphs/graph_operators.hpp"
+#include "runtime/graphs/node_call.hpp"
+#include "runtime/graphs/recorded_calls.hpp"
 #include "runtime/tensor/relabelling.hpp"
 
 namespace dimscope {
@@ -55,7 +54,6 @@ class Frame {
  public:
   Frame(const Graph& graph, const Trace& trace, const EvaluationHooks& hooks, ComputedList arguments)
       : lowered_(decomposed(graph, trace, arguments)),
-        recorded_(graph),
         graph_(lowered_ ? *lowered_ : graph),
         trace_(trace),
         hooks_(hooks),
@@ -74,7 +72,7 @@ class Frame {
       }
       if (hooks_.may_go_on && !hooks_.may_go_on()) fail("cancelled");
       current = &node;
-      report(node, results_[node.id] = as_backends_mean(node, compute(node)));
+      report(node, results_[node.id] = replaced(node, compute(node)));
       for (const NodeId input : node.inputs()) {
         const Node* spent = reads.at(input) == position ? graph_.find(input) : nullptr;
         if (spent != nullptr && spent->kind == NodeKind::call) results_.erase(input);
@@ -88,14 +86,10 @@ class Frame {
   const Node* current = nullptr;  ///< The node that is being computed.
 
  private:
-  [[nodiscard]] Computed as_backends_mean(const Node& node, Computed result) const {
-    const Node* recorded = lowered_ ? recorded_.find(node.id) : &node;
-    if (recorded == nullptr || result.get<StorageView>() == nullptr) return result;
-    for (const Backend* backend : all_backends()) {
-      if (backend->node_meaning == nullptr) continue;
-      if (const auto meant = backend->node_meaning(*recorded, *result.tensor())) return {StorageView(*meant)};
-    }
-    return result;
+  [[nodiscard]] Computed replaced(const Node& node, Computed result) const {
+    if (!hooks_.replace || node.kind != NodeKind::call || result.get<StorageView>() == nullptr) return result;
+    const std::optional<Tensor> other = hooks_.replace(node, *result.tensor());
+    return other ? Computed{StorageView(*other)} : result;
   }
 
   void report(const Node& node, const Computed& result) const {
@@ -161,10 +155,15 @@ class Frame {
 
   Computed compute(const Node& node) {
     if (node.kind != NodeKind::call) return load(node);
+    if (has_folded_qparams(node)) fail("we do not know what it means with the quantization in its meta");
     if (node.target == targets::alloc) return allocate(node);
     if (node.target.starts_with("higher_order::auto_functionalized")) return call_on_copies(node);
     if (is_graph_operator(node.target)) return compute_without_kernel(node);
     if (const auto number = compute_number(node, resolver())) return {*number};
+    if (const RecordedOperator* recorded = find_recorded(trace_.operators.get(), node.target);
+        recorded != nullptr && kernel_for(node.target) == nullptr) {
+      return compute_recorded(node, recorded->schema);
+    }
     if (find_schema(node.target) == nullptr || node.target.starts_with("higher_order::")) {
       return compute_special(node, arguments_of(node));
     }
@@ -231,6 +230,14 @@ class Frame {
     return results.size() == 1 ? results.front() : Computed{std::move(results)};
   }
 
+  [[nodiscard]] Computed compute_recorded(const Node& node, const Schema& schema) const {
+    ComputedList results;
+    for (const Tensor& tensor : call_recorded(*trace_.operators, bind_node(node, schema, resolver()))) {
+      results.push_back(fresh(node, results.size(), tensor));
+    }
+    return packed(std::move(results), schema);
+  }
+
   /// What the view is meant to be. That it relabels bytes is for the faithful run to show.
   static Computed reshaped(const StorageView& base, const ComputedList& sizes) {
     Dims wanted;
@@ -280,8 +287,7 @@ class Frame {
   [[nodiscard]] Computed compute_by_kernel(const Node& node, const Call& call) const {
     const Kernel* kernel = kernel_for(node.target);
     if (kernel == nullptr) fail("we have no kernel for {}", node.target);
-    Tensors tensors = evaluate(*kernel, kernel_arguments(call, *kernel));
-    if (const auto dtype = requested_dtype(call, *kernel)) tensors.at(0) = contiguous(tensors.at(0), *dtype);
+    const Tensors tensors = dimscope::compute_by_kernel(call, *kernel);
 
     // The kernel returns its in-place operands first. For "relu_" it has none, and its one result is the operand.
     const Schema& schema = *find_schema(kernel->name);
@@ -313,7 +319,6 @@ class Frame {
   }
 
   GraphPtr lowered_;
-  const Graph& recorded_;
   const Graph& graph_;
   const Trace& trace_;
   const EvaluationHooks& hooks_;
@@ -356,9 +361,12 @@ Evaluation evaluate_snapshot(const Graph& graph, const Trace& trace, const Optio
   } catch (const std::exception& error) {
     const auto* refusal = dynamic_cast<const Refusal*>(&error);
     const Node* node = frame ? frame->current : nullptr;
+    const auto* call = dynamic_cast<const UnrecordedCall*>(&error);
     return {.obstacle = (node != nullptr ? node->name + ": " : "") + error.what(),
             .unchecked = unchecked_name(node),
-            .is_rejected = refusal != nullptr && refusal->kind != Refusal::Kind::unknown};
+            .is_rejected = refusal != nullptr && refusal->kind != Refusal::Kind::unknown,
+            .stray = call == nullptr ? std::nullopt
+                                     : std::optional(Evaluation::Stray{call->name, call->given, call->recorded})};
   }
 }
 

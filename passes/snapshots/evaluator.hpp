@@ -22,11 +22,21 @@ struct Evaluation {
   std::optional<std::string> obstacle;  ///< Why we could not run the graph.
   std::string unchecked;                ///< What the obstacle is, as Finding::unchecked names it.
   bool is_rejected = false;             ///< The obstacle is one that PyTorch would meet too.
+
+  /// The obstacle is an operator of which only calls are recorded, and here it is given other values.
+  struct Stray {
+    std::string name;
+    Tensor given;
+    Tensor recorded;
+  };
+  std::optional<Stray> stray;
 };
 
 struct EvaluationHooks {
   /// Called with each node's tensor, or its first, as soon as it is computed.
   std::function<void(const Node&, const Tensor&)> on_result;
+  /// May give the tensor that a call is to be taken to have computed.
+  std::function<std::optional<Tensor>(const Node&, const Tensor&)> replace;
   /// Called with each delegate call and its arguments.
   std::function<void(const Node&, OptionalArrays)> on_delegate;
   /// Returning false stops the evaluation, as an obstacle.
@@ -34,7 +44,8 @@ struct EvaluationHooks {
 };
 
 /// Computes what PyTorch would for a snapshot of any dialect, on our reference kernels. Trusts no val and no spec.
-/// A delegate is its original graph. Never throws.
+/// A delegate is its original graph. What a backend keeps in meta keys must have been spelled out: see Meanings.
+/// Never throws.
 Evaluation evaluate_snapshot(const Graph& graph, const Trace& trace, const OptionalArrays& inputs,
                              const EvaluationHooks& hooks = {});
 

@@ -9,7 +9,7 @@
 
 #include "model/base/error.hpp"
 #include "model/graph/schema.hpp"
-#include "passes/meta/node_call.hpp"
+#include "runtime/graphs/node_call.hpp"
 
 namespace dimscope {
 namespace {
@@ -20,8 +20,16 @@ bool has_effect(const Node& node) {
   return node.target.contains("::") && short_operator_name(node.target).ends_with('_');
 }
 
+bool is_active_dropout(const Node& node) {
+  if (!node.target.starts_with("aten::") || !short_operator_name(node.target).contains("dropout")) return false;
+  const Argument* train = node.arg("train");
+  const Argument* share = node.arg("p");
+  const bool drops_none = share != nullptr && (*share == Argument{0.0} || *share == Argument{std::int64_t{0}});
+  return train != nullptr && *train != Argument{false} && !drops_none;
+}
+
 bool draws_numbers(const NodePtr& node) {
-  if (!node->target.starts_with("aten::")) return false;
+  if (!node->target.starts_with("aten::") && !node->target.starts_with("prims::")) return false;
   const std::string_view name = short_operator_name(node->target);
   if (name.contains("dropout")) return is_active_dropout(*node);
   constexpr std::array<std::string_view, 6> stems = {"rand",   "bernoulli", "multinomial",
@@ -59,12 +67,9 @@ bool takes_argument(const Node& node) {
   return node.kind == NodeKind::placeholder && is_fed && node.constant.empty();
 }
 
-bool is_active_dropout(const Node& node) {
-  if (!node.target.starts_with("aten::") || !short_operator_name(node.target).contains("dropout")) return false;
-  const Argument* train = node.arg("train");
-  const Argument* share = node.arg("p");
-  const bool drops_none = share != nullptr && (*share == Argument{0.0} || *share == Argument{std::int64_t{0}});
-  return train != nullptr && *train != Argument{false} && !drops_none;
+bool has_folded_qparams(const Node& node) {
+  const bool has_typed = !node.input_qparams.empty() || !node.output_qparams.empty();
+  return has_typed || node.extras.contains("input_qparams") || node.extras.contains("output_qparams");
 }
 
 std::vector<const Node*> active_dropouts(const Graph& graph) {
@@ -118,9 +123,16 @@ bool same_static_sizes(DimsView sizes, const TensorVal& val) {
   return true;
 }
 
-bool is_random(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes(), draws_numbers) ||
-         std::ranges::any_of(graph.subgraphs(), [](const auto& inner) { return is_random(*inner.second); });
+std::vector<const Node*> random_draws(const Graph& graph) {
+  std::vector<const Node*> draws;
+  if (std::ranges::any_of(graph.nodes(), draws_numbers)) {
+    const auto reads = last_reads(graph);
+    for (const NodePtr& node : graph.nodes()) {
+      if (draws_numbers(node) && reads.contains(node->id)) draws.push_back(node.get());
+    }
+  }
+  for (const auto& [name, inner] : graph.subgraphs()) draws.append_range(random_draws(*inner));
+  return draws;
 }
 
 bool is_observer(const Node& node) { return node.target.starts_with("module.") && node.target.ends_with("Observer"); }

@@ -18,10 +18,10 @@ std::unordered_map<NodeId, std::size_t> last_reads(const Graph& graph);
 /// Whether the node stands for one of the caller's arguments, and not for a weight.
 bool takes_argument(const Node& node);
 
-/// Whether the node is a dropout in training mode, with a share to drop.
-bool is_active_dropout(const Node& node);
+/// Whether a pass has moved quantization into the node's meta. A trace of format 1 has that only as text.
+bool has_folded_qparams(const Node& node);
 
-/// Those of the graph, and of the graphs inside it.
+/// The dropouts in training mode that have a share to drop: of the graph, and of the graphs inside it.
 std::vector<const Node*> active_dropouts(const Graph& graph);
 
 /// How many of the last results are the weights that ExecuTorch returns beside a training graph's gradients.
@@ -36,8 +36,9 @@ bool same_static_sizes(DimsView sizes, const TensorVal& val);
 /// The graph for arguments of these sizes. A val that depended on the old ones is gone.
 GraphPtr with_input_sizes(const Graph& graph, const std::vector<std::optional<Dims>>& sizes, Release release);
 
-/// Whether the graph draws random numbers, so that no two runs can be compared.
-bool is_random(const Graph& graph);
+/// The nodes that draw random numbers which reach a result, those of subgraphs included. With any, no two runs can be
+/// compared.
+std::vector<const Node*> random_draws(const Graph& graph);
 
 /// Whether the node is one of a quantizer's observers, which hand their input on.
 bool is_observer(const Node& node);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -8,7 +9,10 @@
 #include "model/graph/graph.hpp"
 #include "model/graph/schema.hpp"
 #include "model/program/program.hpp"
+#include "model/trace/trace.hpp"
 #include "runtime/contract/kernel.hpp"
+#include "runtime/graphs/graph_operators.hpp"
+#include "runtime/tensor/agreement.hpp"
 
 namespace dimscope {
 
@@ -21,11 +25,35 @@ struct LoadedDelegate {
   bool is_quantized = false;
 };
 
-/// What one node of a blob gave.
+/// The values that a quantized tensor can take.
+struct Levels {
+  double step = 0;
+  double lowest = 0;
+  double highest = 0;
+};
+
+/// What a blob computes for one node of the graph that it was written from.
 struct BlobResult {
-  std::string node;
-  std::uint32_t debug_handle = 0;  ///< Of the graph's node that it was written for.
-  Tensors readings;                ///< Its values in each order that the graph's node may have them in.
+  NodeId node{};
+  std::string operation;  ///< Its name in the blob: "softmax_3".
+  Tensors readings;       ///< Its values in each form that the graph's node may have them in.
+  Tolerance tolerance;
+  std::optional<Levels> levels;  ///< Where the blob quantizes what the node leaves to its users to quantize.
+};
+
+/// A blob, with what its serializer worked from.
+struct WrittenBlob {
+  const Bytes& bytes;
+  const Program& program;
+  const Graph& graph;
+  std::vector<Visit> visits;
+};
+
+/// How far a snapshot is through its lane.
+struct Pipeline {
+  Release release;
+  const Graph& first;
+  std::function<bool(std::string_view pass)> has_run;
 };
 
 /// All that we know of one backend. Leave out what it lacks, or what we do not model: that part is then unchecked.
@@ -39,13 +67,16 @@ struct Backend {
   LoadedDelegate (*load)(const Program&, const Delegate&, Release) = nullptr;
 
   /// Runs the blob on inputs that are labelled as it was compiled for, and keeps what its nodes give. May fail.
-  std::vector<BlobResult> (*look_inside)(const Bytes& blob, const Program&, const Tensors& inputs) = nullptr;
+  std::vector<BlobResult> (*look_inside)(const WrittenBlob&, const Tensors& inputs) = nullptr;
 
-  /// A snapshot's node with what the backend's passes have moved into its meta keys, given what its operator alone
-  /// computes. Absent if they moved nothing.
-  std::optional<Tensor> (*node_meaning)(const Node&, const Tensor& result) = nullptr;
+  /// A snapshot in which all that the backend's passes keep in meta keys, or leave understood, is said by operators.
+  /// Each node's id stays with what gives its result. Null if there is nothing to say.
+  GraphPtr (*spell_out)(const Graph&, const Pipeline&) = nullptr;
 
-  /// Its own operators. Their schemas are in an operator_schemas.txt in its folder.
+  /// Its operators that only graphs hold. Null for any other target.
+  GraphOperator (*find_operator)(std::string_view target) = nullptr;
+
+  /// Its operators that programs call. Their schemas are in an operator_schemas.txt in its folder.
   Kernels (*kernels)() = nullptr;
 
   /// The bytes that its kernels may read past a tensor, and that an arena therefore gets at its end.

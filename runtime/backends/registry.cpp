@@ -1,5 +1,7 @@
 #include "runtime/backends/backend.hpp"
 #include "runtime/backends/cadence/backend.hpp"
+#include "runtime/backends/tosa/backend.hpp"
+#include "runtime/backends/vulkan/backend.hpp"
 #include "runtime/backends/xnnpack/backend.hpp"
 
 namespace dimscope {
@@ -8,6 +10,8 @@ namespace {
 std::vector<const Backend*>& rows() {
   static std::vector<const Backend*> backends{
       &cadence::backend,
+      &tosa::backend,
+      &vulkan::backend,
       &xnnpack::backend,
   };
   return backends;

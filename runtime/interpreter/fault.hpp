@@ -23,6 +23,7 @@ enum class Broken : std::uint8_t {
   absent_weights,  ///< The file is a program's structure alone.
   moved_base,      ///< A static view is of a branch's result.
   fresh_arena,     ///< The read is of bytes that only the caller can have set.
+  in_the_witness,  ///< The installed runtime failed, where we foresaw no such thing.
   test_case,       ///< A result is not what a .bpte expects.
   made_up_inputs,  ///< They give NaN.
   dynamic_sizes,   ///< The method takes none but its bounds.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/contract/registration.hpp"
+#include "runtime/graphs/recorded_calls.hpp"
 #include "runtime/interpreter/memory_faults.hpp"
 
 namespace dimscope {
@@ -187,6 +188,11 @@ const Callee& LoadedMethod::resolve_operator(const std::string& name, std::size_
   }
 
   const bool is_missing = !is_registered(name, target) && (is_builtin_namespace(name) || callee.kernel != nullptr);
+  const RecordedOperator* recorded = find_recorded(program.recorded_operators.get(), name);
+  if (callee.kernel == nullptr && recorded != nullptr) {
+    callee.schema = &recorded->schema;
+    callee.kernel = &recorded_kernels_.emplace_back(recorded_kernel(*program.recorded_operators, *recorded));
+  }
   if (is_missing || callee.kernel == nullptr) {
     Fault fault = is_missing ? missing_kernel(name, target)
                              : not_checked(without_overload(name), name, "dimscope has no kernel for it");

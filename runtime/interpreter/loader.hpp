@@ -67,6 +67,7 @@ class LoadedMethod {
 
   std::deque<LoadedDelegate> delegates_;
   std::deque<Schema> delegate_schemas_;
+  std::deque<Kernel> recorded_kernels_;
   std::deque<Callee> callees_;
   std::vector<const Callee*> callee_at_;
 };

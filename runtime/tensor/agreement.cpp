@@ -30,6 +30,16 @@ constexpr double least_sqnr_of_requantization = 45;
 /// Narrow floats lose bits at every node, which adds up. float32 has bits to spare.
 constexpr double narrow_rounding_in_a_graph = 2.5;
 
+/// Ties round up in fixed point and to even in floating point. An average of two is a tie half the time.
+constexpr double most_codes_rounded_apart = 0.3;
+/// Half a step, and what arithmetic in fixed point adds to that.
+constexpr double most_steps_of_rounding = 0.75;
+constexpr double stray_codes = 2;
+/// Tables for 16 bits interpolate between 513 entries.
+constexpr std::int64_t rounding_of_wide_codes = 64;
+
+constexpr double rounding_of_an_operator = 2e-5;
+constexpr double error_of_an_approximation = 1e-3;
 constexpr double rounding_of_a_test_case = 1e-3;
 constexpr double rounding_of_another_processor = 1e-2;
 
@@ -152,7 +162,7 @@ std::optional<DimOrder> true_dim_order(const Tensor& actual, const Tensor& expec
 }
 
 Sample sample_of(const Tensor& tensor, std::int64_t most) {
-  Sample sample{.sizes = tensor.sizes};
+  Sample sample{.sizes = tensor.sizes, .dtype = tensor.dtype};
   const std::int64_t count = tensor.numel();
   if (count == 0) return sample;
   if (count <= most) {
@@ -194,7 +204,7 @@ bool Tolerance::accepts(const Sample& actual, const Sample& expected) const {
     if (std::abs(expected.values[i]) < 1e30) scale = std::max(scale, std::abs(expected.values[i]));
     largest = std::max(largest, error_of(actual.values[i], expected.values[i]));
   }
-  if (largest <= relative * scale + noise_floor) return true;
+  if (largest <= relative * scale + absolute + noise_floor) return true;
   return is_quantized && (largest <= quantized_share * scale || sqnr(actual, expected) >= least_quantized_sqnr);
 }
 
@@ -207,6 +217,11 @@ Tolerance Tolerance::of_graph(DType dtype) {
   return {narrow_rounding_in_a_graph * rounding_tolerance(dtype)};
 }
 
+Tolerance Tolerance::of_operator(DType dtype) {
+  if (dtype == DType::float16 || dtype == DType::bfloat16) return {rounding_tolerance(dtype)};
+  return {is_floating(dtype) ? rounding_of_an_operator : 0};
+}
+
 Tolerance Tolerance::of_test_case(DType dtype) {
   return {is_floating(dtype) ? std::max(rounding_of_a_test_case, rounding_tolerance(dtype)) : 0};
 }
@@ -215,7 +230,40 @@ Tolerance Tolerance::on_another_processor() const {
   return {std::max(relative, rounding_of_another_processor), is_quantized};
 }
 
+Tolerance Tolerance::beside_steps_of(double step) const {
+  return {relative, is_quantized, most_steps_of_rounding * step};
+}
+
+Tolerance Tolerance::of_an_approximation() const {
+  return {relative == 0 ? 0 : std::max(relative, error_of_an_approximation), is_quantized};
+}
+
+bool holds_codes(DType dtype) { return dtype == DType::int8 || dtype == DType::uint8 || dtype == DType::int16; }
+
+std::int64_t rounding_of_codes(DType dtype) { return dtype == DType::int16 ? rounding_of_wide_codes : 1; }
+
+std::optional<std::int64_t> rounded_apart(const Tensor& actual, const Tensor& expected) {
+  const bool is_wide = expected.dtype == DType::int16;
+  const Values<std::int16_t> got(actual);
+  const Values<std::int16_t> wanted(expected);
+  std::int64_t count = 0;
+  int largest = 0;
+  for (std::int64_t i = 0; i < wanted.size(); ++i) {
+    const int error = std::abs(got[i] - wanted[i]);
+    count += error != 0 ? 1 : 0;
+    largest = std::max(largest, error);
+  }
+  const bool is_rare =
+      static_cast<double>(count) <= most_codes_rounded_apart * static_cast<double>(wanted.size()) + stray_codes;
+  const bool is_rounding = largest <= rounding_of_codes(expected.dtype) && (is_wide || is_rare);
+  return is_rounding ? std::optional(count) : std::nullopt;
+}
+
 bool exceeds_requantization(double sqnr) { return sqnr < least_sqnr_of_requantization; }
+
+std::string describe_dtypes(const Tensor& actual, const Tensor& expected) {
+  return fmt::format("dtype {} in place of {}", name_of(actual.dtype), name_of(expected.dtype));
+}
 
 std::string describe_difference(const Tensor& actual, const Tensor& expected, const Tolerance& tolerance) {
   constexpr std::string_view misplaced = "the right values in the wrong places";

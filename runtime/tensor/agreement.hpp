@@ -41,6 +41,7 @@ std::optional<DimOrder> true_dim_order(const Tensor& actual, const Tensor& expec
 struct Sample {
   Dims sizes;
   std::vector<double> values;
+  DType dtype = DType::float64;  ///< The tensor's.
 };
 
 Sample sample_of(const Tensor& tensor, std::int64_t most = 2048);
@@ -53,20 +54,39 @@ double sqnr(const Sample& actual, const Sample& expected);
 struct Tolerance {
   double relative = 0;
   bool is_quantized = false;
+  double absolute = 0;
 
   /// For many operators in a row, of which some give this dtype.
   static Tolerance of_graph(DType dtype);
+  /// For one operator, computed in two ways on the same inputs.
+  static Tolerance of_operator(DType dtype);
   /// For a result of this dtype, against the one that a test case stores.
   static Tolerance of_test_case(DType dtype);
   /// A backend or a device is free to compute in half precision, and in an order of its own.
   [[nodiscard]] Tolerance on_another_processor() const;
+  /// Where only one of the two has been rounded to steps of this size.
+  [[nodiscard]] Tolerance beside_steps_of(double step) const;
+  /// Beyond this, one operator computes something else, and not merely another approximation of the same.
+  [[nodiscard]] Tolerance of_an_approximation() const;
 
   [[nodiscard]] bool accepts(const Sample& actual, const Sample& expected) const;
   [[nodiscard]] bool accepts(const Tensor& actual, const Tensor& expected) const;
 };
 
+/// Whether the dtype is one that quantized activations have.
+bool holds_codes(DType dtype);
+
+/// The most that rounding moves one code.
+std::int64_t rounding_of_codes(DType dtype);
+
+/// How many codes differ, if they are no more than two ways of rounding one computation give. Both have the same sizes.
+std::optional<std::int64_t> rounded_apart(const Tensor& actual, const Tensor& expected);
+
 /// Whether a node's error is more than a few elements that round to another level of quantization would give.
 bool exceeds_requantization(double sqnr);
+
+/// "dtype int64 in place of int32".
+std::string describe_dtypes(const Tensor& actual, const Tensor& expected);
 
 /// "the right values in the wrong places: ...", or how many elements differ and by how much.
 std::string describe_difference(const Tensor& actual, const Tensor& expected, const Tolerance& tolerance);

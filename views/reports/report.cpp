@@ -49,6 +49,14 @@ std::string values_text(const Coverage& coverage) {
                      inputs[std::to_underlying(coverage.inputs)]);
 }
 
+/// What else than our model of the runtime a verdict rests on.
+std::string basis_text(const Coverage& coverage) {
+  if (coverage.is_witnessed) return ", where the installed runtime ran it";
+  if (coverage.python_operators.empty()) return "";
+  return fmt::format("; for {} this rests on Python code, and not on a device's kernel",
+                     some_of(coverage.python_operators));
+}
+
 /// "forward for ExecuTorch 1.6.0 with the wheel's kernels".
 std::string scope_text(const Diagnosis& diagnosis, const Target& target, bool has_program) {
   const std::string methods = methods_text(diagnosis);
@@ -104,8 +112,8 @@ std::string verdict_sentence(const Diagnosis& diagnosis, const Target& target, b
   const auto has = [&](FindingKind kind) { return std::ranges::contains(diagnosis.findings, kind, &Finding::kind); };
   switch (diagnosis.verdict) {
     case Verdict::ok:
-      return fmt::format("No fault in {}; {}", scope_text(diagnosis, target, has_program),
-                         values_text(diagnosis.coverage));
+      return fmt::format("No fault in {}; {}{}", scope_text(diagnosis, target, has_program),
+                         values_text(diagnosis.coverage), basis_text(diagnosis.coverage));
     case Verdict::error:
       if (!diagnosis.error_code && has(FindingKind::load_refused)) {
         return fmt::format("The compile for {} gives an invalid program", runtime);

@@ -20,6 +20,7 @@ Json finding_json(const Finding& finding) {
           {"message", finding.message},
           {"method", or_null(finding.method)},
           {"pass", or_null(finding.pass)},
+          {"suspects", finding.suspects},
           {"node", or_null(finding.node)},
           {"instruction", finding.instruction},
           {"operator", or_null(finding.op)},
@@ -30,6 +31,7 @@ Json finding_json(const Finding& finding) {
           {"rule", or_null(finding.rule)},
           {"cause_kind", finding.cause_kind.transform([](CauseKind kind) { return name_of(kind); })},
           {"cause", or_null(finding.cause)},
+          {"exception", or_null(finding.exception)},
           {"consequences", finding.consequences},
           {"next", or_null(finding.next)}};
 }
@@ -49,6 +51,8 @@ Json coverage_json(const Diagnosis& diagnosis) {
   }
   return {{"passes", diagnosis.coverage.passes},
           {"unchecked_passes", diagnosis.coverage.unchecked_passes},
+          {"python_operators", diagnosis.coverage.python_operators},
+          {"witnessed", diagnosis.coverage.is_witnessed},
           {"unchecked", std::move(unchecked)}};
 }
 

@@ -109,6 +109,7 @@ page::Table facts_table(const Finding& finding) {
   add("Rule", prose(finding.rule));
   add("Method", {finding.method});
   add("Pass", {finding.pass});
+  add("Suspects", {listed(finding.suspects, "or")});
   add("Node", {finding.node});
   add("Source", {quoted(finding.source)});
   add("Pass source", {quoted(finding.pass_source)});

@@ -16,12 +16,14 @@ from dimscope._session import Trace, recording
 def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m dimscope",
-        usage="%(prog)s [-o OUT.json] [--no-weights] [--no-verdict] (SCRIPT | -m MODULE) [args ...]",
+        usage="%(prog)s [-o OUT.json] [--no-weights | --confirm] [--no-verdict] (SCRIPT | -m MODULE) [args ...]",
         description="Run an export script, unedited, and record every compiler pass in a trace.",
         allow_abbrev=False,
     )
     parser.add_argument("-o", "--output", type=Path, metavar="OUT.json", help="the trace (default: SCRIPT.trace.json)")
-    parser.add_argument("--no-weights", action="store_true", help="store no weights, inputs or results")
+    values = parser.add_mutually_exclusive_group()
+    values.add_argument("--no-weights", action="store_true", help="store no weights, inputs or results")
+    values.add_argument("--confirm", action="store_true", help="also run the program on the installed runtime")
     parser.add_argument("--no-verdict", action="store_true", help="do not analyse the trace afterwards")
     parser.add_argument("-m", dest="is_module", action="store_true", help="run a module instead of a script")
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="SCRIPT [args ...]", help="what to run")
@@ -79,7 +81,7 @@ def main(arguments: list[str]) -> None:
             sys.path[0] = str(root)
     output = options.output or Path(f"{stem}.trace.json")
     try:
-        trace = Trace(output, weights=not options.no_weights)
+        trace = Trace(output, weights=not options.no_weights, confirm=options.confirm)
     except OSError as error:
         _refuse(f"{error.filename}: {error.strerror}")
 

@@ -39,7 +39,7 @@ class DataFile:
 
     def __init__(self, path: Path) -> None:
         self.id = uuid.uuid4().hex
-        self._path = path
+        self.path = path
         self._mode = path.stat().st_mode if path.exists() else None
         self._end = 0
         self._writer: ThreadPoolExecutor | None = None
@@ -72,23 +72,23 @@ class DataFile:
 
     def map_privately(self) -> mmap.mmap:
         """What has been written so far. A write to the mapping does not reach the file."""
-        with self._path.open("rb") as file:
+        with self.path.open("rb") as file:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
 
     def discard(self) -> None:
         if self._writer is not None:
             self._writer.shutdown(cancel_futures=True)
         if self.is_used:
-            self._path.unlink(missing_ok=True)
+            self.path.unlink(missing_ok=True)
 
     def _create(self) -> None:
-        with self._path.open("xb") as file:
+        with self.path.open("xb") as file:
             self._end = file.write(_MAGIC + self.id.encode())
         if self._mode is not None:
-            self._path.chmod(self._mode | stat.S_IWUSR)
+            self.path.chmod(self._mode | stat.S_IWUSR)
 
     def _write_at(self, start: int, padding: int, write: Write) -> None:
-        with self._path.open("r+b") as file:
+        with self.path.open("r+b") as file:
             file.seek(start)
             file.write(bytes(padding))
             write(file)

@@ -13,6 +13,7 @@ import torch
 from torch.export import ExportedProgram
 from torch.utils import _pytree as pytree
 
+from dimscope._operators import Operators
 from dimscope._tensors import Tensors, has_data
 from dimscope._trace_file import TraceFile
 
@@ -20,7 +21,7 @@ _SCALAR_TYPES = {bool: torch.bool, int: torch.int64, float: torch.float64}
 
 
 @contextlib.contextmanager
-def _unnoticed() -> Iterator[None]:
+def unnoticed() -> Iterator[None]:
     """The script must draw the same random numbers, and print the same, as it would without us."""
     generators = [module for module in (random, sys.modules.get("numpy.random")) if module]
     with contextlib.ExitStack() as stack:
@@ -69,18 +70,20 @@ def _buffer_states(model: Any) -> dict[str, tuple[Any, int]]:
 
 
 class Examples:
-    def __init__(self, file: TraceFile, tensors: Tensors) -> None:
+    def __init__(self, file: TraceFile, tensors: Tensors, operators: Operators) -> None:
         self._file = file
+        self._operators = operators
         self._tensors = tensors
         #: The buffers that a call of a model was seen to change.
         self.state_buffers: set[str] = set()
 
-    def record(self, original: torch.nn.Module | ExportedProgram, inputs: tuple[Any, Any]) -> dict[str, Any]:
-        """Runs a copy of the model on a copy of `inputs`, which is (args, kwargs): a call may change either."""
+    def record(self, original: torch.nn.Module | ExportedProgram, program: ExportedProgram) -> dict[str, Any]:
+        """Runs a copy of the model on a copy of the inputs that it was exported with: a call may change either."""
+        inputs = program.example_inputs
         example = {"inputs": _keys(inputs, self._tensors)}
         try:
-            with _unnoticed(), torch.no_grad():
-                results = self._run(self._copy_of(original), inputs)
+            with unnoticed(), torch.no_grad():
+                results = self._run(self._copy_of(original), inputs, program)
         except Exception as error:  # The user's model.
             self._file.note(f"PyTorch could not run a copy of the model: {type(error).__name__}: {str(error)[:200]}")
             return example
@@ -94,10 +97,11 @@ class Examples:
         twin = copy.deepcopy(original, copies)
         return twin.module() if isinstance(twin, ExportedProgram) else twin
 
-    def _run(self, model: Any, inputs: tuple[Any, Any]) -> Any:
+    def _run(self, model: Any, inputs: tuple[Any, Any], program: ExportedProgram) -> Any:
         args, kwargs = pytree.tree_map_only(torch.Tensor, lambda tensor: copy.deepcopy(tensor.detach()), inputs)
         before = _buffer_states(model)
-        results = model(*args, **kwargs)
+        with self._operators.recording_calls(program.graph_module):
+            results = model(*args, **kwargs)
         for name, (buffer, version) in _buffer_states(model).items():
             if name in before and (before[name][0] is not buffer or before[name][1] != version):
                 self.state_buffers.add(name)

@@ -9,7 +9,7 @@ from torch.fx import Node
 from dimscope._lineage import Lineage
 from dimscope._sources import Line, Owner, Sources
 
-_LONGEST_MESSAGE = 1000
+_LONGEST_MESSAGE = 20_000
 
 
 def causes_of(error: BaseException | None) -> Iterator[BaseException]:
@@ -30,12 +30,15 @@ def describe_failure(error: BaseException, ids: set[int], sources: Sources, line
     failure: dict[str, Any] = {"message": f"{type(error).__name__}: {message}".removesuffix(": ")}
     if (source := sources.index(raised_at or sources.best(lines))) is not None:
         failure["source"] = source
+    if called_at := next((line for line in lines if sources.owner(line.file) == Owner.USER), None):
+        failure["called_at"] = sources.index(called_at)
 
     # A pass that fails in its loop over nodes has the node in a local variable, which by custom is `node` or `n`.
+    # After the loop that is the output node, which says nothing.
     for frame, _ in frames:
         for name in ("node", "n"):
             node = frame.f_locals.get(name)
-            if isinstance(node, Node) and lineage.id_of(node) in ids:
+            if isinstance(node, Node) and node.op != "output" and lineage.id_of(node) in ids:
                 return failure | {"node": lineage.id_of(node)}
     return failure
 

@@ -6,7 +6,7 @@ Hooks stay once they are installed, and do nothing while no capture is running. 
 import functools
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
@@ -15,9 +15,11 @@ from torch.fx import GraphModule, Node
 
 from dimscope import _recorder
 from dimscope._lanes import Subject, subject_of
+from dimscope._operators import MODULES_WITH_BODIES
 from dimscope._patching import Around, Function, is_wrapper, patch, patch_family, rebind_imported_names, wrap
 from dimscope._recorder import DELEGATION, Call
 from dimscope._trace_file import TraceFile
+from dimscope._witness import MODELLED_BACKENDS
 
 Args = tuple[Any, ...]
 Kwargs = dict[str, Any]
@@ -60,12 +62,20 @@ def _function(kind: str = "pass", **options: Any) -> Around:
     return _step(lambda function, values: Call(function.__name__, kind, _first_graph(values), function, **options))
 
 
+def _only_wraps_a_pass(name: str, definition: Any, held: Iterable[Any]) -> bool:
+    """Whether it is a nameless helper of ExecuTorch's that holds one pass. The step is then that pass's."""
+    if not name.startswith(("_", "<")) or not definition.__module__.startswith("executorch."):
+        return False
+    return any(is_wrapper(inspect.getattr_static(value, "__call__", None)) for value in held)
+
+
 def _method(kind: str = "pass") -> Around:
     """A step under the name of the object's own class."""
 
     def describe(_: Function, values: list[Any]) -> Call:
         cls = type(values[0])
-        return Call(cls.__name__, kind, _first_graph(values[1:]), cls, owner=values[0])
+        is_quiet = _only_wraps_a_pass(cls.__name__, cls, getattr(values[0], "__dict__", {}).values())
+        return Call(cls.__name__, kind, _first_graph(values[1:]), cls, owner=values[0], is_quiet=is_quiet)
 
     return _step(describe)
 
@@ -91,10 +101,35 @@ def _export_training(function: Function, values: list[Any]) -> Call:
     return Call(function.__name__, "exporter", _first_graph(values), function, is_opaque=True)
 
 
-def _preprocess(function: Function, values: list[Any]) -> Call:
+def _preprocess(function: Function, values: list[Any]) -> Call | None:
     """Usually a static method, so only its own name tells whose it is."""
-    name = values[0].__name__ if isinstance(values[0], type) else function.__qualname__.split(".")[-2]
-    return Call(name, "backend", _first_graph(values), function, results=lambda _: {})
+    owner = function.__qualname__.split(".")[-2]
+    if owner == "BackendDetails":
+        return None  # Its preprocess_multimethod calls `preprocess` for each partition.
+    by_method = next((value for value in values if isinstance(value, dict)), {})
+    programs = (program for partitions in by_method.values() for program in partitions)
+    partitions: dict[str | None, Subject] = {str(i): Subject(one.graph_module, one) for i, one in enumerate(programs)}
+    name = values[0].__name__ if isinstance(values[0], type) else owner
+    return Call(name, "backend", partitions or _first_graph(values), function, results=lambda _: {})
+
+
+def _intermediate_blob(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    """A backend's static method that gives a PreprocessResult, which other backends compile further."""
+    result = function(*args, **kwargs)
+    if recorder := _recorder.active:
+        with recorder.file.tolerating("storing a blob"):
+            recorder.keep_blob(function.__qualname__.split(".")[-2], bytes(result.processed_bytes))
+    return result
+
+
+def _define_node(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    """NodeVisitor.define_node(node, builder, ...)."""
+    recorder = _recorder.active
+    run = functools.partial(function, *args, **kwargs)
+    if recorder is None or len(args) < 3 or not isinstance(args[1], Node):
+        return run()
+    operations = getattr(args[2], "xnodes", None)
+    return recorder.visit(args[0], args[1], run, lambda: None if operations is None else len(operations))
 
 
 def _partition_one_program(function: Function, values: list[Any]) -> Call | None:
@@ -114,7 +149,10 @@ def _as_pass(candidate: Any) -> Any:
         inner = inner.func
     definition = inner if inspect.isroutine(inner) else type(inner)
     name = definition.__name__
-    around = _step(lambda _, values: Call(name, "pass", _first_graph(values), definition, owner=owner))
+    is_quiet = _only_wraps_a_pass(name, definition, getattr(inner, "__defaults__", None) or ())
+    around = _step(
+        lambda _, values: Call(name, "pass", _first_graph(values), definition, owner=owner, is_quiet=is_quiet)
+    )
     return wrap(candidate, around) if inspect.isfunction(candidate) else _CallablePass(candidate, around)
 
 
@@ -157,8 +195,19 @@ def _list_passes(function: Function, args: Args, kwargs: Kwargs) -> Any:
 
 
 def _apply_passes(function: Function, args: Args, kwargs: Kwargs) -> Any:
-    """A backend's own apply_passes(program, passes)."""
-    return function(*args[:1], *map(_as_passes, args[1:]), **kwargs)
+    """A backend's or a recipe's own apply_passes(program, passes)."""
+    return function(*args[:1], *(passes and _as_passes(passes) for passes in args[1:]), **kwargs)
+
+
+def _run_export_stage(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    """A recipe's stage, which calls its passes directly."""
+    stage = args[0]
+    passes = getattr(stage, "_aten_transform_passes", None)
+    stage._aten_transform_passes = passes and _as_passes(passes)
+    try:
+        return function(*args, **kwargs)
+    finally:
+        stage._aten_transform_passes = passes
 
 
 def _create_node(function: Function, args: Args, kwargs: Kwargs) -> Any:
@@ -251,10 +300,18 @@ _HOOKS: dict[str, dict[str, Around]] = {
     "executorch.exir.emit._emit_program": {"emit_program": _over_methods("emitter")},
     "executorch.exir.emit._emitter": {"_Emitter.run_node": _emit_node},
     "executorch.exir._serialize._serialize": {"serialize_for_executorch": _serialize},
+    "executorch.export.stages": {
+        "TorchExportStage.run": _run_export_stage,
+        "QuantizeStage._apply_passes": _apply_passes,
+    },
+    "executorch.backends.arm.tosa.backend": {"TOSABackend._preprocess": _intermediate_blob},
     "executorch.backends.vulkan.vulkan_preprocess": {"apply_passes": _apply_passes},
 }
+MODULES_WITH_BODIES["cadence"] = "executorch.backends.cadence.aot.ref_implementations"
+MODELLED_BACKENDS.update(("XnnpackBackend", "TOSABackend"))
 
 _QUANTIZER = ("Quantizer", ("transform_for_annotation", "annotate"), _method("quantizer"))
+_BACKEND_METHODS = ("preprocess", "preprocess_multimethod")
 _PARTITIONER_METHODS = ("__call__", "partition", "transform_for_pre_decomposition")
 
 #: By module: a base class, and the methods to hook in it and in all its subclasses.
@@ -265,7 +322,7 @@ _FAMILIES: dict[str, tuple[str, tuple[str, ...], Around]] = {
     "torchao.quantization.pt2e.quantizer.quantizer": _QUANTIZER,
     "executorch.exir.pass_base": ("ExportedProgramPassBase", ("__call__", "call"), _method()),
     "executorch.exir.backend.partitioner": ("Partitioner", _PARTITIONER_METHODS, _method("partitioner")),
-    "executorch.exir.backend.backend_details": ("BackendDetails", ("preprocess",), _step(_preprocess)),
+    "executorch.exir.backend.backend_details": ("BackendDetails", _BACKEND_METHODS, _step(_preprocess)),
 }
 
 
@@ -278,6 +335,8 @@ def hook_module(module: ModuleType) -> None:
     if name in _FAMILIES and _FAMILIES[name][0] in members:
         base, methods, around = _FAMILIES[name]
         patch_family(members[base], methods, around)
+    if name.startswith("executorch.backends.") and getattr(members.get("NodeVisitor"), "__module__", None) == name:
+        patch_family(members["NodeVisitor"], ("define_node",), _define_node)
     if name.startswith("executorch."):
         for function in [key for key in members if key.endswith("_pass")]:
             if getattr(members[function], "__module__", None) == name:

@@ -55,11 +55,26 @@ def rebind_imported_names() -> None:
             namespace[name] = _wrapper_of[id(namespace[name])]
 
 
+def _adopt_from_mixin(cls: type, base: type, name: str) -> None:
+    """Gives `cls` a class method of its own for a static or class method that it inherits from outside its family."""
+    owner = next((parent for parent in cls.__mro__ if name in vars(parent)), base)
+    inherited = vars(owner).get(name)
+    if issubclass(owner, base) or not isinstance(inherited, (staticmethod, classmethod)):
+        return
+
+    @functools.wraps(inherited.__func__)
+    def adopted(cls: type, /, *args: Any, **kwargs: Any) -> Any:
+        return inherited.__get__(None, cls)(*args, **kwargs)
+
+    setattr(cls, name, classmethod(adopted))
+
+
 def patch_family(base: Any, names: Sequence[str], around: Around) -> None:
     """Wraps these methods in a class and in all its subclasses, those defined later included."""
 
     def patch_class(cls: type) -> None:
         for name in names:
+            _adopt_from_mixin(cls, base, name)
             patch(cls, name, around)
         subclasses: list[type] = type.__subclasses__(cls)
         for subclass in subclasses:

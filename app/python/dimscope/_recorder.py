@@ -3,22 +3,26 @@
 import contextlib
 import dataclasses
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from torch.export import ExportedProgram
+from torch.fx import Node
 
 from dimscope._emission import Emissions
-from dimscope._examples import Examples, frozen_dims_of, ranges_of
+from dimscope._examples import Examples, frozen_dims_of, ranges_of, unnoticed
 from dimscope._failures import causes_of, describe_failure, is_from_compiler
 from dimscope._lanes import Lane, Lanes, Subject, subject_of
 from dimscope._lineage import Lineage
+from dimscope._operators import Operators
 from dimscope._snapshots import Snapshots
-from dimscope._sources import definition_of
+from dimscope._sources import Owner, definition_of
 from dimscope._tensors import Tensors
 from dimscope._trace_file import StepRecord, TraceFile
+from dimscope._witness import call_witness
 
 OUTSIDE = "(outside any pass)"
 DELEGATION = "(delegates inserted)"
@@ -54,6 +58,10 @@ class _OpenStep:
     call: Call
     index: int
     lanes: dict[str | None, Lane]
+    #: By lane: a backend that compiles several partitions in one call has a step in each.
+    twins: dict[int, int] = dataclasses.field(default_factory=dict)
+    #: By lane and class: all the calls of one node visitor are one step.
+    visitors: dict[tuple[int, type], StepRecord] = dataclasses.field(default_factory=dict)
     started: float = dataclasses.field(default_factory=time.perf_counter)
 
 
@@ -71,11 +79,14 @@ class Recorder:
         self.file = file
         self.lineage = Lineage(file.sources, boundary=Recorder.record.__code__)
         self._tensors = Tensors(file)
-        self._examples = Examples(file, self._tensors)
-        self._snapshots = Snapshots(file, self.lineage, self._tensors)
+        self._operators = Operators(file, self._tensors)
+        self._examples = Examples(file, self._tensors, self._operators)
+        self._snapshots = Snapshots(file, self.lineage, self._tensors, self._operators)
         self._lanes = Lanes(file, self.lineage, self._snapshots)
         self.emissions = Emissions(file, self.lineage)
         self._open: list[_OpenStep] = []
+        self._wrappers: list[Call] = []  # The quiet calls under way.
+        self._is_visiting = False
         self._turn = threading.RLock()
         self._is_paused = False
         self._raised: BaseException | None = None
@@ -96,7 +107,7 @@ class Recorder:
             if call is None or (step is None and not call.is_quiet):
                 return run()
             try:
-                with self._paused(call.is_opaque, notes_lines=call.kind != "exporter"), self._storing_weights(call):
+                with self._paused(call.is_opaque, notes_lines=call.kind != "exporter"), self._during(call):
                     result = run()
             except BaseException as error:
                 with self.file.tolerating(f"recording the failure of {call.name}"):
@@ -109,6 +120,39 @@ class Recorder:
             return result
         finally:
             self._turn.release()
+
+    def visit(self, visitor: Any, node: Node, run: Callable[[], Any], count: Callable[[], int | None]) -> Any:
+        """Records that a serializer writes a node. `count` gives the operations in its blob so far."""
+        if self._is_visiting or not self._open or self._open[-1].call.kind != "backend":
+            return run()
+        step = None
+        with self.file.tolerating("watching a serializer"):
+            step = self._step_of_visitor(type(visitor), node)
+        self._is_visiting = True
+        try:
+            return run()
+        except Exception as error:
+            with self.file.tolerating("recording the failure of a serializer"):
+                if step is not None:
+                    self._note_failure(step, error)
+            raise
+        finally:
+            self._is_visiting = False
+            if step is not None and step.visits is not None and (id := self.lineage.id_of(node)) is not None:
+                step.visits.append((id, count()))
+
+    def keep_blob(self, backend: str, blob: bytes) -> None:
+        """Stores what the running backend had another one compile, and will itself compile further."""
+        if self._open and self._open[-1].call.kind == "backend" and self._open[-1].call.name != backend:
+            if place := self.file.store(len(blob), lambda file: file.write(blob)):
+                self.file.steps[self._open[-1].index].blob = {"backend": backend, **place}
+
+    def add_evidence(self, *, confirm: bool) -> None:
+        """What can be found out only by running things, once the script has ended."""
+        with self.file.tolerating("tracing operators' bodies"), self._paused(), unnoticed():
+            self._operators.trace_bodies(lambda body: self._snapshots.take(body, (), self._snapshots.empty, None))
+        with self.file.tolerating("running the installed runtime"):
+            call_witness(self.file, self._tensors, is_asked=confirm)
 
     def stop(self, error: Exception | None) -> bool:
         """`error` is what ended the script, if anything did. Returns whether a step holds it as its failure."""
@@ -125,9 +169,22 @@ class Recorder:
 
     def _is_inside(self, call: Call) -> bool:
         """A pass's `__call__` calls its `call`, which calls its base's: all that is one step."""
-        if not self._open or call.owner is None or self._open[-1].call.owner is not call.owner:
+        if not self._open or self._open[-1].call.name != call.name:
             return False
-        return self._open[-1].call.name == call.name
+        outer = self._open[-1].call
+        return outer.kind == call.kind == "backend" or (call.owner is not None and outer.owner is call.owner)
+
+    def _step_of_visitor(self, visitor: type, node: Node) -> StepRecord:
+        backend = self._open[-1]
+        seen = self.lineage.mark(node).seen
+        lane = next((lane for lane in backend.lanes.values() if seen and lane.index == seen[0]), None)
+        lane = lane or next(iter(backend.lanes.values()))
+        if not any(index == lane.index for index, _ in backend.visitors):
+            self._lanes.snapshot(lane, Subject(node.graph.owning_module))
+        if (lane.index, visitor) not in backend.visitors:
+            step = backend.visitors[lane.index, visitor] = self._add(visitor.__name__, "serializer", lane, lane.latest)
+            step.source, step.visits = self._source_of(visitor), []
+        return backend.visitors[lane.index, visitor]
 
     @contextlib.contextmanager
     def _paused(self, is_paused: bool = True, *, notes_lines: bool = False) -> Iterator[None]:
@@ -138,10 +195,20 @@ class Recorder:
         finally:
             self._is_paused, self.lineage.notes_lines = outer
 
-    def _storing_weights(self, call: Call) -> contextlib.AbstractContextManager[None]:
-        if call.kind != "exporter" or call.is_quiet:
-            return contextlib.nullcontext()
-        return self._tensors.storing_meanwhile(call.model)
+    @contextlib.contextmanager
+    def _during(self, call: Call) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            if call.is_quiet:
+                self._wrappers.append(call)
+                stack.callback(self._wrappers.pop)
+            elif call.kind == "exporter":
+                stack.enter_context(self._tensors.storing_meanwhile(call.model))
+            yield
+
+    def _helpers_of(self, call: Call) -> tuple[ExportedProgram, ...]:
+        """The programs that may know the weights of the call's graph."""
+        given = (subject.program for outer in self._wrappers[-1:] for subject in outer.subjects.values())
+        return (*_programs_held_by(call), *filter(None, given))
 
     def _begin(self, call: Call) -> _OpenStep | None:
         if call.kind == "exporter" and self._open:
@@ -156,16 +223,18 @@ class Recorder:
             return None
         self._name_methods(lanes)
         self.lineage.first_edit = None
-        lane = next(iter(lanes.values()))
-        self._add(call.name, call.kind, lane, lane.latest).source = self._source_of(call.definition)
-        self._open.append(_OpenStep(call, len(self.file.steps) - 1, lanes))
-        return self._open[-1]
+        step = _OpenStep(call, len(self.file.steps), lanes)
+        for lane in list(lanes.values())[: None if call.kind == "backend" else 1]:
+            step.twins[lane.index] = len(self.file.steps)
+            self._add(call.name, call.kind, lane, lane.latest).source = self._source_of(call.definition)
+        self._open.append(step)
+        return step
 
     def _enter(self, call: Call, subject: Subject) -> Lane:
         """Takes the snapshot that a step starts from, and accounts for any change since the last one."""
         lane = self._lane_for(call, subject)
         last = lane.latest
-        self._lanes.snapshot(lane, subject, _programs_held_by(call))
+        self._lanes.snapshot(lane, subject, self._helpers_of(call))
         if last == self._snapshots.empty:
             if lane.record.kind == "method":
                 self._start_afresh(_START, lane, last, subject.program)
@@ -208,9 +277,6 @@ class Recorder:
             return self._lanes.fork_if_behind(lane, graph) if lane.record.kind == "method" else lane
         if lane.module() is subject.module:
             return lane
-        # A backend that compiles all its partitions at once runs its passes from no `preprocess`.
-        if self._open[-1].call.gap_name == DELEGATION and call.kind == "pass" and lane.record.kind == "method":
-            return self._lanes.open("partition", lane, "partition")
         # A part that a pass has cut out consists of the lane's nodes, but has few of them.
         if 4 * len(subject.module.graph.nodes) < len(self.file.graphs[graph].nodes):
             return self._lanes.open("scratch", lane, "scratch")
@@ -230,7 +296,7 @@ class Recorder:
         step.source = next((line for line in lines if line is not None and line not in old), edit)
 
     def _add(self, name: str, kind: str, lane: Lane, before: int) -> StepRecord:
-        parent = self._open[-1].index if self._open else None
+        parent = self._open[-1].twins.get(lane.index, self._open[-1].index) if self._open else None
         self.file.steps.append(StepRecord(name, kind, parent, lane.index, before, lane.latest))
         return self.file.steps[-1]
 
@@ -267,14 +333,15 @@ class Recorder:
             # With no result to go by, the passes inside the step may have left a newer graph than it was given.
             is_in_place = call.kind not in ("stage", "backend") and not has_failed_inside
             if method in results or is_in_place or lane.module() is subject.module:
-                self._lanes.snapshot(lane, subject, _programs_held_by(call))
+                self._lanes.snapshot(lane, subject, self._helpers_of(call))
             if call.kind == "stage":
                 self._account_for_gap(lane, last)
             if call.kind == "backend":
                 lane.programs = []
         self._name_methods(step.lanes)
         self.lineage.first_edit = None
-        record.after = self._lanes.all[record.lane].latest
+        for index, twin in step.twins.items():
+            self.file.steps[twin].after = self._lanes.all[index].latest
 
     def _note_edits_to_input(self, step: _OpenStep, lane: Lane, result: Subject) -> None:
         """Many passes edit the graph that they are given and return a retraced copy, which scripts often drop."""
@@ -284,7 +351,7 @@ class Recorder:
             return
         if given is not None and given.module.graph is not result.module.graph:
             record = self.file.steps[step.index]
-            if self._lanes.snapshot(lane, given, _programs_held_by(step.call)) != record.before:
+            if self._lanes.snapshot(lane, given, self._helpers_of(step.call)) != record.before:
                 self._edited_inputs[lane.index, lane.latest] = record
 
     def _fail(self, call: Call, step: _OpenStep | None, error: BaseException) -> None:
@@ -325,22 +392,21 @@ class Recorder:
         step.ranges, step.frozen = ranges_of(program), frozen_dims_of(program)
         if self.file.data is not None and program.example_inputs is not None:
             with self._paused():
-                step.example = self._examples.record(original, program.example_inputs)
+                step.example = self._examples.record(original, program)
 
     def _source_of(self, definition: Any) -> int | None:
         if id(definition) not in self._definitions:
             self._definitions[id(definition)] = definition, self.file.sources.index(definition_of(definition))
         return self._definitions[id(definition)][1]
 
-    @staticmethod
-    def _is_users(definition: Any) -> bool:
-        package = (getattr(definition, "__module__", None) or "").partition(".")[0]
-        return definition is not None and package not in ("executorch", "torch", "torchao")
+    def _is_users(self, definition: Any) -> bool:
+        file = getattr(sys.modules.get(getattr(definition, "__module__", "")), "__file__", None)
+        return definition is not None and (file is None or self.file.sources.owner(file) == Owner.USER)
 
     @staticmethod
     def _name_methods(lanes: dict[str | None, Lane]) -> None:
         for method, lane in lanes.items():
-            if method is not None:
+            if method is not None and lane.record.kind == "method":
                 lane.record.method = method
 
 

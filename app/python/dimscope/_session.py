@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 class Trace:
     """What `capture` yields. Its findings can be read once the `with` block has ended."""
 
-    def __init__(self, path: str | os.PathLike[str], *, weights: bool) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, weights: bool, confirm: bool = False) -> None:
+        self.confirm = confirm
         self.path = Path(path).resolve()
         self.has_weights = weights
         self.written = False
@@ -82,11 +83,14 @@ class _Session:
                 _hooks.hook_loaded_modules(self._file)
                 self._recorder = _recorder.start(self._file)
 
-    def stop(self, error: BaseException | None) -> str | None:
+    def stop(self, error: BaseException | None, *, confirm: bool) -> str | None:
         """Says how the script ended, if that was early and no step shows it."""
         if self._recorder is not None:
             with self._file.tolerating("ending the capture"):
-                if self._recorder.stop(error if isinstance(error, Exception) else None):
+                is_shown = self._recorder.stop(error if isinstance(error, Exception) else None)
+                if not isinstance(error, KeyboardInterrupt):
+                    self._recorder.add_evidence(confirm=confirm)
+                if is_shown:
                     return None
         if error is None or (isinstance(error, SystemExit) and not error.code):
             return None
@@ -113,7 +117,7 @@ def recording(trace: Trace, *, root: Path, script: str) -> Iterator[None]:
         raise
     finally:
         if os.getpid() == process:
-            _write(file, trace, session.stop(ended_by))
+            _write(file, trace, session.stop(ended_by, confirm=trace.confirm))
 
 
 def _write(file: TraceFile, trace: Trace, stopped: str | None) -> None:
@@ -126,12 +130,15 @@ def _write(file: TraceFile, trace: Trace, stopped: str | None) -> None:
 
 
 @contextlib.contextmanager
-def capture(path: str | os.PathLike[str] = "export.trace.json", *, weights: bool = True) -> Iterator[Trace]:
+def capture(
+    path: str | os.PathLike[str] = "export.trace.json", *, weights: bool = True, confirm: bool = False
+) -> Iterator[Trace]:
     """Records whatever is exported or compiled inside the `with` block, and writes the trace when it ends.
 
-    With `weights=False` no weights, inputs or results are stored, and the model is not run.
+    With `weights=False` no weights, inputs or results are stored, and the model is not run. With `confirm=True` the
+    installed runtime runs the last program on its example.
     """
     caller = Path(sys._getframe(2).f_code.co_filename)  # Past contextlib's __enter__.
-    trace = Trace(path, weights=weights)
+    trace = Trace(path, weights=weights, confirm=confirm)
     with recording(trace, root=caller.resolve().parent, script=caller.name):
         yield trace

@@ -12,6 +12,8 @@ from torch.fx import GraphModule, Node
 
 from dimscope._identity import Identities
 from dimscope._lineage import Lineage, Mark
+from dimscope._operators import Operators
+from dimscope._qparams import QPARAM_KEYS, QParams, holds_qparams
 from dimscope._tensors import Tensors, has_data
 from dimscope._trace_file import GraphRecord, NodeRecord, TraceFile
 from dimscope._values import (
@@ -59,6 +61,9 @@ class _Scope:
     programs: Sequence[ExportedProgram]
     subgraphs: dict[str, int] = dataclasses.field(default_factory=dict)
 
+    def contents_of(self, node: Node) -> Any:
+        return self.bindings[node].value if node in self.bindings else None
+
 
 def _attribute(module: GraphModule, target: Any) -> Any:
     return functools.reduce(lambda owner, name: getattr(owner, name, None), str(target).split("."), module)
@@ -98,6 +103,7 @@ def _extras(node: Node) -> list[tuple[str, str]]:
         extra
         for key in meta.keys() - _NOT_EXTRAS
         if meta[key] is not None and not (isinstance(meta[key], dict) and not meta[key])
+        if key not in QPARAM_KEYS or not holds_qparams(meta[key])
         for extra in meta_extras(str(key), meta[key])
     ]
     if "spec" in meta and node.op != "output":
@@ -110,10 +116,12 @@ def _is_lowered(value: Any) -> bool:
 
 
 class Snapshots:
-    def __init__(self, file: TraceFile, lineage: Lineage, tensors: Tensors) -> None:
+    def __init__(self, file: TraceFile, lineage: Lineage, tensors: Tensors, operators: Operators) -> None:
         self._file = file
         self._lineage = lineage
         self._tensors = tensors
+        self._operators = operators
+        self._qparams = QParams(file)
         self._identities = Identities(file, lineage)
         self._delegates: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
         self._latest_marks: dict[int, list[Mark]] = {}  # By lane.
@@ -209,6 +217,8 @@ class Snapshots:
             role, constant = self._data_of(node, binding, last)
             if _is_lowered(binding.value):
                 extras.append(("backend", binding.value.backend_id))
+        if callee.is_foreign:
+            self._operators.meet(node, last.target if last else None, scope.contents_of)
         source, module = self._provenance(node, last, users)
         is_same_operator = last is not None and (last.target, last.dialect) == (callee.target, callee.dialect)
         made_at = last.made_at if last and is_same_operator else self._file.sources.index(mark.made_at)
@@ -218,7 +228,7 @@ class Snapshots:
             node.name,
             callee.target,
             callee.dialect,
-            arguments_json(node, callee.argument_names, self._id_of),
+            arguments_json(node.args, node.kwargs, callee.argument_names, self._id_of),
             val_json(meta["val"]) if "val" in meta else None,
             spec_json(meta["spec"]) if "spec" in meta else None,
             role,
@@ -229,6 +239,7 @@ class Snapshots:
             made_at,
             module,
             tuple(sorted(extras)),
+            self._qparams.json_of(meta),
         )
 
     def _data_of(self, node: Node, binding: _Binding, last: NodeRecord | None) -> tuple[str | None, str | None]:

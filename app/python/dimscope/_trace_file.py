@@ -14,13 +14,13 @@ from typing import IO, Any, NamedTuple
 from dimscope._data_file import DataFile, Write, data_path, holds_something_else
 from dimscope._sources import Sources
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MOST_NOTES = 50
 _NOT_ENDED = "the script was killed, or crashed, or is still running"
 
 
 class NodeRecord(NamedTuple):
-    """One state of one node. `args`, `val` and `spec` are JSON text, which is quick to compare."""
+    """One state of one node. `args`, `val`, `spec` and `qparams` are JSON text, which is quick to compare."""
 
     id: int
     kind: str
@@ -38,6 +38,7 @@ class NodeRecord(NamedTuple):
     made_at: int | None
     module: str | None
     extras: tuple[tuple[str, str], ...]
+    qparams: str | None
 
 
 class GraphRecord(NamedTuple):
@@ -67,6 +68,18 @@ class StepRecord:
     example: dict[str, Any] | None = None
     ranges: dict[str, list[int | None]] | None = None
     frozen: dict[str, list[int]] | None = None
+    visits: list[tuple[int, int | None]] | None = None
+    blob: dict[str, Any] | None = None
+
+
+@dataclasses.dataclass
+class OperatorRecord:
+    name: str
+    parameters: list[dict[str, Any]]
+    returns: list[str]
+    functional: str | None = None
+    #: The arguments as JSON text, and the other members.
+    definitions: list[tuple[str, dict[str, Any]]] = dataclasses.field(default_factory=list)
 
 
 @contextlib.contextmanager
@@ -94,6 +107,8 @@ class TraceFile:
         self.nodes: list[NodeRecord] = []
         self.graphs: list[GraphRecord] = []
         self.tensors: dict[str, dict[str, Any]] = {}
+        self.qparams: list[str] = []
+        self.operators: dict[str, OperatorRecord] = {}
         self.emissions: list[dict[str, Any]] = []
         self.notes: list[str] = []
         self._node_indices: dict[NodeRecord, int] = {}
@@ -168,8 +183,8 @@ class TraceFile:
         """One table row to a line, so that a trace can be searched and compared as text."""
         head = {
             "dimscope_trace": FORMAT_VERSION,
-            "executorch": _version_of("executorch"),
-            "torch": _version_of("torch"),
+            "executorch": version_of("executorch"),
+            "torch": version_of("torch"),
             "script": self._script,
             "data": self.data.id if self.data and self.data.is_used else None,
             "notes": self.notes,
@@ -182,6 +197,8 @@ class TraceFile:
             "nodes": self._node_rows.of(self.nodes),
             "sources": map(to_json, self.sources.table),
             "tensors": map(to_json, self.tensors.values()),
+            "qparams": self.qparams,
+            "operators": (to_json(_operator_row(operator)) for operator in self.operators.values()),
             "emissions": map(to_json, self.emissions),
         }
         yield to_json(_without_none(head)).removesuffix("}")
@@ -198,7 +215,7 @@ def _without_none(row: dict[str, Any]) -> dict[str, Any]:
 
 
 @functools.cache
-def _version_of(package: str) -> str | None:
+def version_of(package: str) -> str | None:
     try:
         return importlib.metadata.version(package)
     except importlib.metadata.PackageNotFoundError:
@@ -232,10 +249,15 @@ def _graph_row(graph: GraphRecord) -> dict[str, Any]:
     return _without_none({"nodes": runs, "subgraphs": dict(graph.subgraphs) or None})
 
 
+def _operator_row(operator: OperatorRecord) -> dict[str, Any]:
+    definitions = [{"args": json.loads(args), **facts} for args, facts in operator.definitions]
+    return _without_none(vars(operator) | {"definitions": definitions})
+
+
 def _field_json(name: str, value: Any) -> str:
     if value is None or value == ():
         return "null"
-    if name in ("args", "val", "spec"):
+    if name in ("args", "val", "spec", "qparams"):
         return str(value)
     return to_json(dict(value) if name == "extras" else value)
 

@@ -8,11 +8,12 @@ import dataclasses
 import enum
 import functools
 import itertools
+import json
 import math
 import operator
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -20,6 +21,9 @@ import torch
 from dimscope._trace_file import to_json
 
 DELEGATE_CALL = "executorch_call_delegate"
+
+# The namespaces whose operators dimscope computes itself.
+_OWN_NAMESPACES = ("aten", "dim_order_ops", "executorch_prim", "llama", "quantized_decomposed", "torchao")
 
 _SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
 _INT64 = range(-(2**63), 2**63)
@@ -94,6 +98,11 @@ def _tensor_val(tensor: torch.Tensor) -> str | None:
         return _val_json(tensor.dtype, sizes, strides, offset)
     symbols = tuple(map(_expression, sizes))
     return _val_json(tensor.dtype, tuple(map(_hint, sizes)), tuple(map(_hint, strides)), _hint(offset), symbols)
+
+
+def example_layout(tensor: torch.Tensor) -> tuple[torch.dtype, tuple[int, ...], tuple[int, ...]]:
+    """The dtype, the sizes and the strides for the example input."""
+    return tensor.dtype, tuple(map(_hint, tensor.shape)), tuple(map(_hint, tensor.stride()))
 
 
 def val_json(val: Any) -> str:
@@ -241,6 +250,13 @@ def _constant(value: Any) -> Any:
     return {"text": short_text(value)}
 
 
+@dataclasses.dataclass(frozen=True)
+class Slot:
+    """Stands for one of a call's tensors."""
+
+    index: int
+
+
 def _argument_json(value: Any, id_of: Callable[[torch.fx.Node], int]) -> str:
     """Each retrace brings every node here, so the usual kinds of value go round the JSON encoder."""
     if type(value) is int and value in _INT64:
@@ -249,15 +265,31 @@ def _argument_json(value: Any, id_of: Callable[[torch.fx.Node], int]) -> str:
         return f'{{"node":{id_of(value)}}}'
     if isinstance(value, (list, tuple)):
         return "[" + ",".join([_argument_json(item, id_of) for item in value]) + "]"
-    return to_json(_constant(value))
+    return to_json({"node": value.index} if isinstance(value, Slot) else _constant(value))
 
 
-def arguments_json(node: torch.fx.Node, names: tuple[str, ...], id_of: Callable[[torch.fx.Node], int]) -> str:
+def arguments_json(
+    args: Sequence[Any], kwargs: Mapping[str, Any], names: tuple[str, ...], id_of: Callable[[torch.fx.Node], int] = id
+) -> str:
     """The arguments that were given, under the schema's `names` and in its order."""
-    given = list(zip(itertools.chain(names, itertools.repeat("")), node.args))
-    if node.kwargs:
-        given += sorted(node.kwargs.items(), key=lambda item: names.index(item[0]) if item[0] in names else len(names))
+    given = list(zip(itertools.chain(names, itertools.repeat("")), args))
+    if kwargs:
+        given += sorted(kwargs.items(), key=lambda item: names.index(item[0]) if item[0] in names else len(names))
     return "[" + ",".join([f"[{to_json(name)},{_argument_json(value, id_of)}]" for name, value in given]) + "]"
+
+
+def _type_name(kind: Any) -> str:
+    if isinstance(kind, (torch.OptionalType, torch.ListType)):
+        return _type_name(kind.getElementType()) + ("?" if isinstance(kind, torch.OptionalType) else "[]")
+    return {"number": "Scalar", "SymInt": "int", "SymBool": "bool", "SymFloat": "float"}.get(str(kind), str(kind))
+
+
+def parameter_row(parameter: Any) -> dict[str, Any]:
+    """One of a schema's arguments or returns."""
+    row = {"name": parameter.name, "type": _type_name(parameter.real_type), "out": parameter.is_out}
+    if parameter.has_default_value():
+        row["default"] = json.loads(_argument_json(parameter.default_value, id))
+    return row
 
 
 @dataclasses.dataclass(frozen=True)
@@ -265,6 +297,7 @@ class Callee:
     target: str
     dialect: str | None = None
     argument_names: tuple[str, ...] = ()
+    is_foreign: bool = False  # An operator of a backend, or of the user.
 
 
 _callees: dict[int, tuple[Any, Callee]] = {}  # Holds each function, so that its id is not used again.
@@ -298,4 +331,5 @@ def _describe_operator(function: Any, schema: Any) -> Callee:
     if any(argument.is_out for argument in schema.arguments):
         dialect = "backend"
     target = f"{schema.name}.{schema.overload_name}" if schema.overload_name else schema.name
-    return Callee(target, dialect, tuple(argument.name for argument in schema.arguments))
+    is_foreign = schema.name.partition("::")[0] not in _OWN_NAMESPACES
+    return Callee(target, dialect, tuple(argument.name for argument in schema.arguments), is_foreign)

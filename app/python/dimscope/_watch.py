@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch.fx import Node
 
+from dimscope._qparams import is_qparams
 from dimscope._values import is_spec_type, own_attributes
 
 _IMMUTABLE = (type(None), int, float, str, enum.Enum, torch.dtype, torch.layout, torch.SymInt, torch.UntypedStorage)
@@ -29,7 +30,7 @@ def _collect(values: Iterable[Any], views: list[Iterable[Any]], depth: int = 0) 
         elif isinstance(value, list):
             views.append(inside := value)
         elif isinstance(value, tuple):
-            inside = value
+            inside = () if is_qparams(value) else value  # Passes replace those, and never edit their long lists.
         else:
             return False
         if depth == _DEEPEST or not _collect(inside, views, depth + 1):

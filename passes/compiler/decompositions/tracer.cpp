@@ -8,7 +8,7 @@
 #include "passes/compiler/decompositions/composite.hpp"
 #include "passes/compiler/decompositions/view_inverses.hpp"
 #include "passes/compiler/graph_editor.hpp"
-#include "passes/meta/node_call.hpp"
+#include "runtime/graphs/node_call.hpp"
 
 namespace dimscope::lowering {
 namespace {

@@ -16,9 +16,10 @@ namespace dimscope {
 struct Circumstances {
   std::optional<SizeBreach> breach;
   std::optional<Freezing> freezing;
-  bool are_values_to_blame = false;     ///< The user gave them, and nothing says that the model takes them.
-  bool are_sizes_to_blame = false;      ///< The user gave them, and a bare program works at its bounds.
-  std::optional<LinkId> breaking_link;  ///< After it, PyTorch too would reject the graph for these inputs.
+  bool are_values_to_blame = false;         ///< The user gave them, and nothing says that the model takes them.
+  bool are_sizes_to_blame = false;          ///< The user gave them, and a bare program works at its bounds.
+  std::optional<LinkId> breaking_link;      ///< After it, PyTorch too would reject the graph for these inputs.
+  std::map<NodeId, StepId> breaking_steps;  ///< The same inside each delegate call.
 };
 
 /// All that a rule may look at, beside the symptom.
@@ -39,13 +40,14 @@ struct Cause {
   std::optional<LinkId> link;              ///< To blame.
   std::optional<StepId> step;              ///< To blame, where that is not the link's.
   const Node* node = nullptr;              ///< Where it began.
-  /// The graph is seen to be right before the step and wrong after it. Otherwise the step is only the likeliest.
-  bool is_proved = true;
+  /// Empty if the evidence leaves one step. Otherwise the link or the step is only the likeliest of these.
+  std::vector<StepId> suspects;
 
   const Flaw* flaw = nullptr;         ///< The wrong metadata that the link left, or may have trusted.
   std::optional<LinkId> revealed_by;  ///< The stock pass that acted on it.
   std::optional<Origin> layout;       ///< How the layout began.
   std::vector<std::string> inputs;    ///< Those whose values are to blame.
+  std::optional<StepId> partitioner;  ///< The last that passed the node over.
 };
 
 /// A rule's answer: absent if it does not apply.

@@ -17,7 +17,26 @@ const Flaw* lasting_flaw(const Audit& audit) {
 
 Answer users_pass_over_specs(const Audit& audit) {
   const std::optional<LinkId> link = audit.users_pass_over_specs();
-  return link ? Answer(Cause{.link = link, .is_proved = false}) : std::nullopt;
+  if (!link) return std::nullopt;
+  Cause cause{.link = link};
+  // A pass that is seen to change nothing is a suspect only if none is.
+  for (const LinkId other : links_back_from(audit.last_snapshot())) {
+    if (audit.step(other).name == spec_prop_pass) break;
+    const bool is_alike = audit.is_users(other) && audit.is_idle(other) == audit.is_idle(*link);
+    if (is_alike && !std::ranges::contains(cause.suspects, audit.step_id(other)))
+      cause.suspects.insert(cause.suspects.begin(), audit.step_id(other));
+  }
+  if (cause.suspects.size() == 1) cause.suspects.clear();
+  return cause;
+}
+
+/// The backend's own step, where capture saw no visitors.
+StepId writer_of(const Node& node, const History& partition) {
+  const auto wrote_it = [&](StepId step) {
+    return std::ranges::contains(partition.trace().steps[step].visits, node.id, &Visit::node);
+  };
+  const auto visitor = std::ranges::find_if(partition.passes(), wrote_it);
+  return visitor == partition.passes().end() ? partition.passes().at(0) : *visitor;
 }
 
 bool touches(const History& history, LinkId link, NodeId id) {
@@ -51,7 +70,7 @@ Answer invalid_after_users_pass(const InvalidProgram& /*seen*/, Evidence& eviden
 }
 
 Answer invalid_by_the_emitter(const InvalidProgram& seen, Evidence& /*evidence*/) {
-  return Cause{.step = seen.emitter, .is_proved = false};
+  return Cause{.step = seen.emitter};
 }
 
 Answer departs_for_bad_meta(const ProgramDeparts& /*seen*/, Evidence& evidence) {
@@ -63,31 +82,53 @@ Answer departs_after_users_pass(const ProgramDeparts& /*seen*/, Evidence& eviden
   return users_pass_over_specs(*evidence.audit);
 }
 
-/// A blob that we do not run cannot have made the difference.
+/// A blob that neither we nor the witness ran cannot have made the difference.
 Answer departs_in_a_delegate(const ProgramDeparts& seen, Evidence& evidence) {
   if (seen.emitted->method.delegates.empty()) return std::nullopt;
   const Trace& trace = evidence.audit->trace();
+  std::vector<StepId> backends;
   for (const StepId id : trace.step_ids()) {
     const Step& step = trace.steps[id];
-    const Backend* backend = step.kind == StepKind::backend ? find_backend(step.name) : nullptr;
-    const bool is_run = backend != nullptr && backend->load != nullptr;
-    if (is_run && trace.lanes[step.lane].parent == evidence.audit->lane()) return Cause{.step = id};
+    if (step.kind != StepKind::backend || trace.lanes[step.lane].parent != evidence.audit->lane()) continue;
+    const Backend* backend = find_backend(step.name);
+    const bool is_run = seen.emitted->map.witness || (backend != nullptr && backend->load != nullptr);
+    const auto has_its_name = [&](StepId other) { return trace.steps[other].name == step.name; };
+    if (is_run && std::ranges::none_of(backends, has_its_name)) backends.push_back(id);
   }
-  return std::nullopt;
+  if (backends.empty()) return std::nullopt;
+  return Cause{.step = backends.front(), .suspects = backends.size() > 1 ? backends : std::vector<StepId>()};
 }
 
 Answer departs_by_the_emitter(const ProgramDeparts& seen, Evidence& /*evidence*/) {
   return Cause{.step = seen.emitted->map.step};
 }
 
-/// The graphs agree, and the blob does not: the writer misread the node, most likely for what a pass made of it.
-Answer a_pass_touched_the_blobs_node(const BlobDeparts& seen, Evidence& evidence) {
-  for (const LinkId link : links_back_from(evidence.audit->last_snapshot())) {
-    if (touches(*evidence.audit, link, seen.divergence.node->id)) {
-      return Cause{.link = link, .node = seen.divergence.node, .is_proved = false};
-    }
+Answer the_serializer_trusted_bad_meta(const BlobDeparts& seen, Evidence& evidence) {
+  const Audit& audit = *evidence.audit;
+  std::vector<NodeId> involved = seen.divergence.node->inputs();
+  involved.push_back(seen.divergence.node->id);
+  for (const NodeId id : involved) {
+    const Flaw* flaw = audit.open_flaw(id, audit.last_snapshot());
+    if (flaw != nullptr && audit.is_users(flaw->opened)) return cause_in(audit, *flaw);
   }
   return std::nullopt;
+}
+
+/// The writer may have misread the node, or the pass may have told it something that we do not understand.
+Answer users_pass_touched_the_blobs_node(const BlobDeparts& seen, Evidence& evidence) {
+  const Audit& audit = *evidence.audit;
+  const Node* node = seen.divergence.node;
+  for (const LinkId link : links_back_from(audit.last_snapshot())) {
+    if (!audit.is_users(link) || !touches(audit, link, node->id)) continue;
+    return Cause{.link = link, .node = node, .suspects = {audit.step_id(link), writer_of(*node, audit)}};
+  }
+  return std::nullopt;
+}
+
+Answer the_nodes_visitor(const BlobDeparts& seen, Evidence& evidence) {
+  const StepId writer = writer_of(*seen.divergence.node, *evidence.audit);
+  if (evidence.audit->trace().steps[writer].kind != StepKind::serializer) return std::nullopt;
+  return Cause{.step = writer, .node = seen.divergence.node};
 }
 
 Answer the_blobs_writer(const BlobDeparts& seen, Evidence& evidence) {

@@ -32,8 +32,33 @@ class Exception {
   [[nodiscard]] bool says(std::string_view text) const { return message_.contains(text); }
 
   [[nodiscard]] bool is_named(const Node& node) const {
-    if (step_.failed_node == node.id || mentions(message_, node.name)) return true;
-    // The message may spell the operator as "aten::sort", "aten.sort.default" or "aten.sort".
+    return step_.failed_node == node.id || mentions(message_, node.name) || names_operator_of(node);
+  }
+
+  /// The node that it is about: the one in hand, else the only call that fits what the message says.
+  [[nodiscard]] const Node* subject() const {
+    if (const Node* node = step_.failed_node ? step_.after->find(*step_.failed_node) : nullptr) {
+      if (node->kind != NodeKind::output) return node;
+    }
+    std::vector<const Node*> calls = named_calls();
+    const auto lacks_line = [&](const Node* node) {
+      return !mentions(message_, fmt::format("line {}", node->source.line));
+    };
+    if (!std::ranges::all_of(calls, lacks_line)) std::erase_if(calls, lacks_line);
+    const auto is_elsewhere = [&](const Node* node) { return node->source != calls.front()->source; };
+    return calls.empty() || std::ranges::any_of(calls, is_elsewhere) ? nullptr : calls.front();
+  }
+
+  [[nodiscard]] std::vector<const Node*> named_calls() const {
+    std::vector<const Node*> calls;
+    for (const NodePtr& node : audit_.flat(given_).nodes()) {
+      if (names_operator_of(*node) || says("%" + node->name + " ")) calls.push_back(node.get());
+    }
+    return calls;
+  }
+
+  /// The message may spell it as "aten::sort", "aten.sort.default" or "aten.sort".
+  [[nodiscard]] bool names_operator_of(const Node& node) const {
     std::string name = node.target.substr(0, node.target.find('.'));
     if (node.kind != NodeKind::call || !name.contains("::")) return false;
     return mentions(message_, name) || mentions(message_, name.replace(name.find("::"), 2, "."));
@@ -157,9 +182,22 @@ Answer a_pass_changed_the_signature(const StepRaised& seen, Evidence& evidence) 
   return std::nullopt;
 }
 
+/// The program calls only out variants, so an operator that has none had to be delegated or fused before.
+Answer no_stage_took_the_node(const StepRaised& seen, Evidence& evidence) {
+  const Audit& audit = *evidence.audit;
+  const Exception exception(seen, audit);
+  const std::vector<const Node*> calls =
+      exception.says("Missing out variants") ? exception.named_calls() : std::vector<const Node*>();
+  if (calls.empty()) return std::nullopt;
+  Cause cause{.step = seen.step, .node = calls.front()};
+  for (const StepId step : audit.passes()) {
+    if (audit.trace().steps[step].kind == StepKind::partitioner) cause.partitioner = step;
+  }
+  return cause;
+}
+
 Answer the_step_itself(const StepRaised& seen, Evidence& evidence) {
-  const Step& step = evidence.audit->trace().steps[seen.step];
-  return Cause{.step = seen.step, .node = step.failed_node ? step.after->find(*step.failed_node) : nullptr};
+  return Cause{.step = seen.step, .node = Exception(seen, *evidence.audit).subject()};
 }
 
 }  // namespace dimscope::rules

@@ -3,9 +3,9 @@
 #include <stdexcept>
 
 #include "passes/compiler/native/passes.hpp"
-#include "passes/meta/node_call.hpp"
 #include "runtime/contract/predict.hpp"
 #include "runtime/evaluate.hpp"
+#include "runtime/graphs/node_call.hpp"
 
 namespace dimscope {
 namespace {

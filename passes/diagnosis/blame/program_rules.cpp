@@ -90,6 +90,13 @@ Answer a_pass_made_the_call(const ProgramFault& seen, Evidence& evidence) {
   return link ? Answer(Cause{.link = link, .node = seen.node}) : std::nullopt;
 }
 
+Answer a_pass_broke_the_partition(const ProgramFault& seen, Evidence& evidence) {
+  const std::map<NodeId, StepId>& steps = evidence.circumstances.breaking_steps;
+  if (!is_traced(seen, evidence) || seen.fault.severity != Severity::error || !steps.contains(seen.node->id))
+    return std::nullopt;
+  return Cause{.step = steps.at(seen.node->id)};
+}
+
 Answer a_backend_refuses_its_own_blob(const ProgramFault& seen, Evidence& evidence) {
   const bool is_delegate = seen.node != nullptr && seen.node->target == targets::delegate;
   if (!is_delegate || seen.fault.kind != FindingKind::kernel_refuses) return std::nullopt;

@@ -24,6 +24,8 @@ Answer on(const Symptom& symptom, Evidence& evidence) {
 
 Answer the_link_that_left_it(const BadMeta& seen, Evidence& evidence) { return cause_in(*evidence.audit, *seen.flaw); }
 
+Answer the_link_that_lost_it(const DrawLost& seen, Evidence& /*evidence*/) { return Cause{.link = seen.link}; }
+
 constexpr Rule in_order[] = {
     {CauseKind::left_bad_meta, on<the_link_that_left_it>},
 
@@ -40,6 +42,7 @@ constexpr Rule in_order[] = {
     {CauseKind::layout_from_pass, on<a_pass_chose_the_layout>},
     {CauseKind::layout_from_model, on<the_model_chose_the_layout>},
     {CauseKind::made_the_call, on<a_pass_made_the_call>},
+    {CauseKind::broke_the_graph, on<a_pass_broke_the_partition>},
     {CauseKind::backend, on<a_backend_refuses_its_own_blob>},
 
     // An earlier pass may have left what the step could not take.
@@ -47,12 +50,14 @@ constexpr Rule in_order[] = {
     {CauseKind::changed_operand, on<a_pass_changed_its_operand>},
     {CauseKind::made_the_call, on<a_pass_made_the_named_node>},
     {CauseKind::changed_signature, on<a_pass_changed_the_signature>},
+    {CauseKind::left_behind, on<no_stage_took_the_node>},
     {CauseKind::raised, on<the_step_itself>},
 
     // Results change between two graphs.
     {CauseKind::exporter, on<only_the_export_lies_between>},
     {CauseKind::believed_bad_meta, on<a_stock_pass_trusted_a_stale_val>},
     {CauseKind::changed_values, on<the_likeliest_suspect>},
+    {CauseKind::froze_randomness, on<the_link_that_lost_it>},
 
     // The program is not what its graph says.
     {CauseKind::believed_bad_meta, on<invalid_for_bad_meta>},
@@ -62,7 +67,9 @@ constexpr Rule in_order[] = {
     {CauseKind::ran_on_specs, on<departs_after_users_pass>},
     {CauseKind::backend, on<departs_in_a_delegate>},
     {CauseKind::emitter, on<departs_by_the_emitter>},
-    {CauseKind::misled_backend, on<a_pass_touched_the_blobs_node>},
+    {CauseKind::believed_bad_meta, on<the_serializer_trusted_bad_meta>},
+    {CauseKind::misled_backend, on<users_pass_touched_the_blobs_node>},
+    {CauseKind::serializer, on<the_nodes_visitor>},
     {CauseKind::backend, on<the_blobs_writer>},
     {CauseKind::relabelled_weight, on<a_pass_relabelled_the_weight>},
     {CauseKind::emitter, on<stored_by_the_emitter>},

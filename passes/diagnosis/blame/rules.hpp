@@ -19,6 +19,7 @@ Answer a_pass_placed_it(const ProgramFault&, Evidence&);
 Answer a_pass_chose_the_layout(const ProgramFault&, Evidence&);
 Answer the_model_chose_the_layout(const ProgramFault&, Evidence&);
 Answer a_pass_made_the_call(const ProgramFault&, Evidence&);
+Answer a_pass_broke_the_partition(const ProgramFault&, Evidence&);
 Answer a_backend_refuses_its_own_blob(const ProgramFault&, Evidence&);
 
 // exception_rules.cpp
@@ -26,6 +27,7 @@ Answer raised_on_bad_meta(const StepRaised&, Evidence&);
 Answer a_pass_changed_its_operand(const StepRaised&, Evidence&);
 Answer a_pass_made_the_named_node(const StepRaised&, Evidence&);
 Answer a_pass_changed_the_signature(const StepRaised&, Evidence&);
+Answer no_stage_took_the_node(const StepRaised&, Evidence&);
 Answer the_step_itself(const StepRaised&, Evidence&);
 
 // value_rules.cpp
@@ -41,7 +43,9 @@ Answer departs_for_bad_meta(const ProgramDeparts&, Evidence&);
 Answer departs_after_users_pass(const ProgramDeparts&, Evidence&);
 Answer departs_in_a_delegate(const ProgramDeparts&, Evidence&);
 Answer departs_by_the_emitter(const ProgramDeparts&, Evidence&);
-Answer a_pass_touched_the_blobs_node(const BlobDeparts&, Evidence&);
+Answer the_serializer_trusted_bad_meta(const BlobDeparts&, Evidence&);
+Answer users_pass_touched_the_blobs_node(const BlobDeparts&, Evidence&);
+Answer the_nodes_visitor(const BlobDeparts&, Evidence&);
 Answer the_blobs_writer(const BlobDeparts&, Evidence&);
 Answer a_pass_relabelled_the_weight(const WrongContents&, Evidence&);
 Answer stored_by_the_emitter(const WrongContents&, Evidence&);

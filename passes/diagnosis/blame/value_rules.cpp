@@ -48,13 +48,17 @@ Answer a_stock_pass_trusted_a_stale_val(const ValuesPart& seen, Evidence& eviden
   if (revealer.flaw == nullptr || evidence.audit->is_users(*revealer.link)) return std::nullopt;
   Cause cause = cause_in(*evidence.audit, *revealer.flaw);
   cause.revealed_by = revealer.link;
-  cause.is_proved = revealer.is_proved;
+  cause.suspects = revealer.suspects;
   return cause;
 }
 
 Answer the_likeliest_suspect(const ValuesPart& seen, Evidence& evidence) {
   const Audit& audit = *evidence.audit;
-  Cause cause{.link = likeliest(seen, audit), .is_proved = seen.suspects.size() == 1};
+  Cause cause{.link = likeliest(seen, audit)};
+  for (const LinkId link : seen.suspects) {
+    if (!std::ranges::contains(cause.suspects, audit.step_id(link))) cause.suspects.push_back(audit.step_id(link));
+  }
+  if (cause.suspects.size() == 1) cause.suspects.clear();
   if (!seen.divergence) return cause;
   cause.node = audit.after(*cause.link).find(seen.divergence->node);
   cause.flaw = misleading_val(audit, *cause.link, *seen.divergence);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "passes/meta/strides.hpp"
+#include "passes/snapshots/graph_traits.hpp"
 
 namespace dimscope {
 namespace {
@@ -88,7 +89,7 @@ class FlawTracker {
     if (const auto data = trace.constants.find(node.constant); data != trace.constants.end()) {
       detail_of(details, FlawKind::stale_val) = val_against_data(node.val, data->second);
     }
-    if (node.kind != NodeKind::call) return;
+    if (node.kind != NodeKind::call || has_folded_qparams(node)) return;
     const NodeLookup find = [&](NodeId id) { return history_.after(link).find(id); };
     const bool is_suspect = history_.is_users(link) || is_open(node.id);
     const Inference inference =

@@ -1,6 +1,7 @@
 #include "passes/diagnosis/detect/bisection.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "passes/snapshots/trial_inputs.hpp"
@@ -35,6 +36,7 @@ SnapshotId snapshot_after_write_back(const History& history) {
 
 Bisection::Bisection(const History& history, const Trial& trial, EvaluationHooks hooks)
     : history_(history),
+      meanings_(history),
       trial_(trial),
       hooks_(std::move(hooks)),
       writes_back_from_(snapshot_after_write_back(history)) {
@@ -58,7 +60,7 @@ void Bisection::add_snapshot(SnapshotId at, bool& is_quantized) {
   const Example* example = at == 0 ? nullptr : history_.step(link_into(at)).example.get();
   if (example != nullptr && !example->results.empty() && same_arrays(example->inputs, trial_.inputs)) {
     checkpoints_.push_back({Checkpoint::Kind::pytorch, at.previous(), at.previous(), outputs});
-  } else if (!is_first && compute_alike(history_.snapshot(at.previous()), graph)) {
+  } else if (!is_first && meanings_.is_kept_by(link_into(at))) {
     checkpoints_.back().last = at;
     return;
   }
@@ -78,11 +80,7 @@ const Evaluation& Bisection::results(CheckpointId index) {
   if (results) return *results;
   const Checkpoint& checkpoint = checkpoints_[index];
   if (checkpoint.kind == Checkpoint::Kind::program) return results.emplace(trial_.run_program());
-  if (checkpoint.kind == Checkpoint::Kind::snapshots) {
-    results = evaluate_snapshot(history_.snapshot(checkpoint.first), history_.trace(), trial_.inputs, hooks_);
-    if (checkpoint.first >= writes_back_from_) results->mutated = std::move(results->written);
-    return *results;
-  }
+  if (checkpoint.kind == Checkpoint::Kind::snapshots) return results.emplace(run_snapshots(index));
   results.emplace();
   for (const auto& result : history_.step(link_from(checkpoint.first)).example->results) {
     results->outputs.push_back(result.transform(to_tensor));
@@ -90,14 +88,61 @@ const Evaluation& Bisection::results(CheckpointId index) {
   return *results;
 }
 
-void Bisection::observe(SnapshotId at, EvaluationHooks hooks) const {
+CheckpointId Bisection::first_graph_for(CheckpointId checkpoint) const {
+  while (!starts_anew(checkpoint)) --checkpoint;
+  return checkpoints_[checkpoint].kind == Checkpoint::Kind::pytorch ? checkpoint.next() : checkpoint;
+}
+
+Evaluation Bisection::run_snapshots(CheckpointId index) {
+  const SnapshotId at = checkpoints_[index].first;
+  const CheckpointId first = first_graph_for(index);
+  EvaluationHooks hooks = hooks_;
+  if (count_quantized(history_.snapshot(checkpoints_[first].first)) > 0) {
+    CodeBook& book = code_books_[first];
+    if (index == first) {
+      hooks.on_result = [&](const Node& node, const Tensor& tensor) {
+        if (node.kind == NodeKind::call) book.add(tensor);
+      };
+    } else if (!results(first).obstacle) {
+      hooks.replace = [&](const Node&, const Tensor& tensor) { return book.corrected(tensor); };
+    }
+  }
+  Evaluation evaluation = observe(at, std::move(hooks));
+  if (at >= writes_back_from_) evaluation.mutated = std::move(evaluation.written);
+  return evaluation;
+}
+
+Evaluation Bisection::observe(SnapshotId at, EvaluationHooks hooks) const {
+  if (meanings_.obstacle(at)) return {.obstacle = meanings_.obstacle(at)};
   hooks.may_go_on = hooks_.may_go_on;
-  evaluate_snapshot(history_.snapshot(at), history_.trace(), trial_.inputs, hooks);
+  return evaluate_snapshot(meanings_.graph(at), history_.trace(), trial_.inputs, hooks);
+}
+
+/// A recorded call that the first graph makes, and a later one does not, shows a change as well as an output would.
+bool Bisection::can_compare(CheckpointId checkpoint) {
+  return !results(checkpoint).obstacle || (results(checkpoint).stray && !results(first_graph_for(checkpoint)).obstacle);
+}
+
+std::pair<LinkId, LinkId> Bisection::compared_links() {
+  const std::optional<CheckpointId> first = checkpoints_.empty() ? std::nullopt : runnable({}, last_checkpoint());
+  if (!first) return {};
+  return {link_from(checkpoints_[*first].first),
+          link_from(checkpoints_[runnable(last_checkpoint(), *first).value()].last)};
+}
+
+std::optional<LinkId> Bisection::breaking_link() {
+  std::optional<LinkId> first_rejected;
+  for (const CheckpointId checkpoint : first_ids<CheckpointId>(checkpoints_.size()) | std::views::reverse) {
+    if (checkpoints_[checkpoint].kind != Checkpoint::Kind::snapshots) continue;
+    if (!results(checkpoint).is_rejected) return results(checkpoint).obstacle ? std::nullopt : first_rejected;
+    if (checkpoints_[checkpoint].first > 0) first_rejected = link_into(checkpoints_[checkpoint].first);
+  }
+  return std::nullopt;
 }
 
 std::optional<CheckpointId> Bisection::runnable(CheckpointId from, CheckpointId to) {
   for (CheckpointId checkpoint = from;; from < to ? ++checkpoint : --checkpoint) {
-    if (!results(checkpoint).obstacle) return checkpoint;
+    if (can_compare(checkpoint)) return checkpoint;
     if (checkpoint == to) return std::nullopt;
   }
 }
@@ -127,12 +172,11 @@ std::vector<ValueChange> Bisection::changes_within(CheckpointId first, Checkpoin
   std::optional<ValueChange> in_program;
   if (checkpoints_[*to].kind == Checkpoint::Kind::program) {
     const CheckpointId program = std::exchange(*to, *runnable(to->previous(), *from));
-    in_program = compare(*to, program, tolerance);
-    if (in_program && !compare(*from, program, tolerance)) in_program.reset();
+    in_program = change_in_program(*from, *to, program, tolerance);
   }
   std::vector<ValueChange> found = lasting_changes(*from, *to, tolerance);
   // A wrong scale or zero point moves the results no further than quantization does, so look again without its slack.
-  if (found.empty() && tolerance.is_quantized && users_pass_edits(history_) && first_graph < *to) {
+  if (found.empty() && tolerance.is_quantized && first_graph < *to) {
     found = lasting_changes(*runnable(first_graph, *to), *to, {.relative = tolerance.relative});
     for (ValueChange& change : found) change.may_be_rounding = true;
   }
@@ -141,6 +185,18 @@ std::vector<ValueChange> Bisection::changes_within(CheckpointId first, Checkpoin
   }
   if (in_program) found.push_back(*std::move(in_program));
   return found;
+}
+
+/// The program rounds as its last graph does when left alone.
+std::optional<ValueChange> Bisection::change_in_program(CheckpointId from, CheckpointId last_graph,
+                                                        CheckpointId program, const Tolerance& tolerance) {
+  std::optional<ValueChange> change = compare(last_graph, program, tolerance);
+  if (!change || !compare(from, program, tolerance)) return std::nullopt;
+  if (!tolerance.is_quantized || checkpoints_[last_graph].kind != Checkpoint::Kind::snapshots) return change;
+  const Evaluation alone = observe(checkpoints_[last_graph].first, {});
+  return first_disagreement(results(program), alone, checkpoints_[last_graph].output_count, change->tolerance)
+             ? change
+             : std::nullopt;
 }
 
 /// Whether the program agrees with checkpoint `from`, and is far nearer to the output before the change than after it.
@@ -160,8 +216,10 @@ bool Bisection::program_takes_after(CheckpointId from, const ValueChange& change
 
 std::vector<ValueChange> Bisection::lasting_changes(CheckpointId from, CheckpointId to, const Tolerance& tolerance) {
   std::optional<ValueChange> overall = compare(from, to, tolerance);
-  // PyTorch's results say nothing of what the call leaves in buffers. The first graph does.
-  if (!overall && !results(to).mutated.empty() && checkpoints_[from].kind == Checkpoint::Kind::pytorch) {
+  // PyTorch's results say nothing of what the call leaves in buffers, and little of dtypes. The first graph does.
+  const bool needs_graph =
+      !results(to).mutated.empty() || first_retyped(results(to), results(from), checkpoints_[from].output_count);
+  if (!overall && needs_graph && checkpoints_[from].kind == Checkpoint::Kind::pytorch) {
     overall = compare(*runnable(from.next(), to), to, tolerance);
   }
   std::vector<ValueChange> found;
@@ -186,8 +244,16 @@ std::optional<ValueChange> Bisection::compare(CheckpointId from, CheckpointId to
   }
   std::optional<Disagreement> disagreement =
       first_disagreement(results(to), results(from), checkpoints_[from].output_count, tolerance);
+  if (disagreement) return ValueChange{from, to, *std::move(disagreement), tolerance};
+  if (checkpoints_[from].kind != Checkpoint::Kind::snapshots || checkpoints_[to].kind != Checkpoint::Kind::snapshots)
+    return std::nullopt;
+  disagreement = first_retyped(results(to), results(from), checkpoints_[from].output_count);
   if (!disagreement) return std::nullopt;
-  return ValueChange{from, to, *std::move(disagreement), tolerance};
+  return ValueChange{.from = from,
+                     .to = to,
+                     .disagreement = *std::move(disagreement),
+                     .tolerance = tolerance,
+                     .is_only_of_dtype = true};
 }
 
 void Bisection::search(const ValueChange& change, const Tolerance& tolerance, std::vector<ValueChange>& found) {
@@ -199,25 +265,6 @@ void Bisection::search(const ValueChange& change, const Tolerance& tolerance, st
   if (!middle) return found.push_back(change);
   if (const auto early = compare(change.from, *middle, tolerance)) search(*early, tolerance, found);
   if (const auto late = compare(*middle, change.to, tolerance)) search(*late, tolerance, found);
-}
-
-bool users_pass_edits(const History& history) {
-  for (const LinkId link : history.links()) {
-    if (history.is_users(link) && !compute_alike(history.snapshot(start_of(link)), history.snapshot(end_of(link)))) {
-      return true;
-    }
-  }
-  return false;
-}
-
-bool compute_alike(const Graph& a, const Graph& b) {
-  const auto same_node = [](const NodePtr& x, const NodePtr& y) {
-    const bool same_target = x->kind != NodeKind::call || x->target == y->target;
-    return x == y || (x->id == y->id && same_target && x->args == y->args && x->constant == y->constant);
-  };
-  const auto same_subgraph = [](const auto& x, const auto& y) { return compute_alike(*x.second, *y.second); };
-  return &a == &b || (std::ranges::equal(a.nodes(), b.nodes(), same_node) &&
-                      std::ranges::equal(a.subgraphs(), b.subgraphs(), same_subgraph));
 }
 
 }  // namespace dimscope

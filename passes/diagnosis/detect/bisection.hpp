@@ -3,12 +3,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
+#include "passes/snapshots/code_book.hpp"
 #include "passes/snapshots/disagreement.hpp"
 #include "passes/snapshots/evaluator.hpp"
 #include "passes/snapshots/history.hpp"
+#include "passes/snapshots/meanings.hpp"
 
 namespace dimscope {
 
@@ -44,6 +47,7 @@ struct ValueChange {
   Tolerance tolerance;
   /// No larger than what a quantized graph makes of a value that rounds to another level.
   bool may_be_rounding = false;
+  bool is_only_of_dtype = false;  ///< The numbers are the same.
   /// A backend that disregards what was changed, such as one of two zero points, computes as before.
   bool is_absent_from_program = false;
 };
@@ -57,20 +61,32 @@ class Bisection {
   [[nodiscard]] std::vector<ValueChange> changes();
 
   [[nodiscard]] const History& history() const { return history_; }
+  [[nodiscard]] const Meanings& meanings() const { return meanings_; }
   [[nodiscard]] const EvaluationHooks& hooks() const { return hooks_; }
   [[nodiscard]] const std::vector<Checkpoint>& checkpoints() const { return checkpoints_; }
   /// There must be one.
   [[nodiscard]] CheckpointId last_checkpoint() const { return CheckpointId(checkpoints_.size() - 1); }
   [[nodiscard]] const Evaluation& results(CheckpointId checkpoint);
-  /// Runs one snapshot again, to look inside it.
-  void observe(SnapshotId at, EvaluationHooks hooks) const;
+  /// Runs one snapshot again, to look inside it. Its activations are its own: see CodeBook.
+  Evaluation observe(SnapshotId at, EvaluationHooks hooks) const;
 
   /// Whether the checkpoint computes something else than the one before it on purpose.
   [[nodiscard]] bool starts_anew(CheckpointId checkpoint) const;
   /// The first checkpoint from `from` towards `to`, both included, that we can run.
   [[nodiscard]] std::optional<CheckpointId> runnable(CheckpointId from, CheckpointId to);
 
+  /// The links from the first up to the second lie between graphs that we can run.
+  [[nodiscard]] std::pair<LinkId, LinkId> compared_links();
+  /// The link after which an operator rejects its arguments for good.
+  [[nodiscard]] std::optional<LinkId> breaking_link();
+
  private:
+  Evaluation run_snapshots(CheckpointId index);
+  /// The first graph since the last checkpoint that starts anew.
+  [[nodiscard]] CheckpointId first_graph_for(CheckpointId checkpoint) const;
+  [[nodiscard]] bool can_compare(CheckpointId checkpoint);
+  std::optional<ValueChange> change_in_program(CheckpointId from, CheckpointId last_graph, CheckpointId program,
+                                               const Tolerance& tolerance);
   void add_snapshot(SnapshotId at, bool& is_quantized);
   std::vector<ValueChange> changes_within(CheckpointId first, CheckpointId last);
   std::vector<ValueChange> lasting_changes(CheckpointId from, CheckpointId to, const Tolerance& tolerance);
@@ -79,18 +95,14 @@ class Bisection {
   void search(const ValueChange& change, const Tolerance& tolerance, std::vector<ValueChange>& found);
 
   const History& history_;
+  Meanings meanings_;
   const Trial& trial_;
   EvaluationHooks hooks_;
   std::vector<Checkpoint> checkpoints_;
   std::vector<std::optional<Evaluation>> results_;
+  std::map<CheckpointId, CodeBook> code_books_;  ///< Of each first graph that is quantized.
   /// The first snapshot in which the graph itself must write to the buffers that it mutates.
   SnapshotId writes_back_from_;
 };
-
-/// Whether one of the user's passes changes the lane's operators, arguments or weights.
-bool users_pass_edits(const History& history);
-
-/// Whether two snapshots have the same operators, arguments and weights.
-bool compute_alike(const Graph& a, const Graph& b);
 
 }  // namespace dimscope

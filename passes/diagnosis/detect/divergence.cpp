@@ -46,6 +46,7 @@ class DivergenceFinder {
   [[nodiscard]] bool was_computed(NodeId id) const { return old_values_.contains(id) && new_values_.contains(id); }
 
   [[nodiscard]] bool is_unchanged(NodeId id) const {
+    if (was_computed(id) && change_.is_only_of_dtype) return old_values_.at(id).dtype == new_values_.at(id).dtype;
     return was_computed(id) && change_.tolerance.accepts(new_values_.at(id), old_values_.at(id));
   }
 
@@ -108,7 +109,8 @@ class DivergenceFinder {
     const std::optional<Tensor> expected = old == nullptr ? std::nullopt : value_of(old->id, before_id_);
     const std::optional<Tensor> actual = expected ? value_of(node.id, after_id_) : std::nullopt;
     if (!actual) return found;
-    found.difference = describe_difference(*actual, *expected, change_.tolerance);
+    found.difference = change_.is_only_of_dtype ? describe_dtypes(*actual, *expected)
+                                                : describe_difference(*actual, *expected, change_.tolerance);
     found.sqnr = sqnr(sample_of(*actual), sample_of(*expected));
     return found;
   }

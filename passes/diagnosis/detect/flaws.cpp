@@ -9,9 +9,9 @@
 #include "model/base/text.hpp"
 #include "model/graph/schema.hpp"
 #include "passes/compiler/decompose.hpp"
-#include "passes/meta/node_call.hpp"
 #include "passes/meta/strides.hpp"
 #include "passes/snapshots/graph_traits.hpp"
+#include "runtime/graphs/node_call.hpp"
 
 namespace dimscope {
 namespace {

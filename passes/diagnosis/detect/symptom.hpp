@@ -52,10 +52,15 @@ struct ProgramDeparts {
   const Emitted* emitted = nullptr;
 };
 
-/// The same, narrowed down to one node of a partition whose graphs all agree.
+/// A blob computes one node otherwise than the graph that it was written from.
 struct BlobDeparts {
-  ValueChange change;
   BlobDivergence divergence;
+};
+
+/// After a link the graph no longer draws some of its random numbers.
+struct DrawLost {
+  LinkId link;
+  const Node* draw = nullptr;  ///< Before the link.
 };
 
 /// The program does not hold the model's own values for some tensors.
@@ -70,7 +75,7 @@ struct WrongContents {
 
 /// Something amiss that has a culprit to look for.
 using Symptom = std::variant<ProgramFault, BadMeta, StepRaised, InvalidProgram, ValuesPart, ProgramDeparts, BlobDeparts,
-                             WrongContents>;
+                             DrawLost, WrongContents>;
 
 /// Of a step that has a failure. `history` is of its lane.
 Symptom symptom_of_failure(const History& history, StepId step);
@@ -79,6 +84,7 @@ Symptom symptom_of_failure(const History& history, StepId step);
 std::optional<Symptom> symptom_of_change(const Audit& audit, Bisection& bisection, const ValueChange& change,
                                          const Emitted* emitted);
 
+std::optional<DrawLost> lost_draw(const History& history);
 std::optional<WrongContents> wrong_weights(const Audit& audit, const Emitted& emitted, Constants which);
 std::optional<WrongContents> wrong_initial_values(const Audit& audit, const Emitted& emitted);
 

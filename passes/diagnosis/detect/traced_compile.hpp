@@ -23,7 +23,7 @@ struct TracedCompile {
   Audit audit;
   std::optional<Emitted> emitted;
   std::vector<LaneId> partition_lanes;
-  /// Those in which a pass of the user's ran. A backend's own passes keep conventions that we may not know.
+  /// Those in which a pass of the user's ran. A backend's own passes leave vals stale on purpose.
   std::vector<Audit> partitions;
 };
 

@@ -63,7 +63,8 @@ std::string_view remedy_for(FlawKind kind) {
   return "correct the node's arguments; graph.lint() and a retrace at the end of the pass show the fault there";
 }
 
-/// Of the flaw and the others of its kind that the same link left.
+}  // namespace
+
 Finding flaw_finding(const Audit& audit, const Flaw& flaw) {
   const std::vector<const Flaw*> siblings = siblings_of(audit, flaw);
   const Flaw& first = *siblings.front();
@@ -82,35 +83,6 @@ Finding flaw_finding(const Audit& audit, const Flaw& flaw) {
   return finding;
 }
 
-/// "SpecPropPass (pass 20 of 20) raises KeyError: 'val'", with the first line of a longer message.
-std::string describe_exception(const Audit& audit, StepId id) {
-  const Step& step = audit.trace().steps[id];
-  const std::string_view message = *step.failure;
-  std::string_view line = message.substr(0, message.find('\n'));
-  if (line.ends_with(':')) line = message.substr(0, message.find('\n', line.size() + 1));
-  std::string text = fmt::format("{} raises {}", is_scripts_own(step) ? "the script" : describe(audit, id), line);
-  std::ranges::replace(text, '\n', ' ');
-  return text;
-}
-
-std::string_view remedy_for(const Step& raiser, const Audit& audit) {
-  if (is_scripts_own(raiser)) return "correct the script, which never finished its compile";
-  if (is_users(raiser)) return "fix the pass; the trace holds the graph as it stood";
-  if (!audit.is_of_method()) return "compile without this partitioner, or keep the node out of its partitions";
-  return "change the model at that node, or report the exception to ExecuTorch with this trace";
-}
-
-Finding stopped_by_flaw(const StepRaised& seen, const Audit& audit, const Flaw& flaw) {
-  Finding finding = flaw_finding(audit, flaw);
-  finding.severity = Severity::error;
-  if (flaw.kind == FlawKind::invalid_call && finding.node_id == flaw.node) finding.kind = FindingKind::pass_failed;
-  finding.consequences.insert(finding.consequences.begin(),
-                              "the compile stops: " + describe_exception(audit, seen.step));
-  return finding;
-}
-
-}  // namespace
-
 void tell_of_flaw(Finding& finding, const Audit& audit, const Flaw& flaw) {
   const Finding own = flaw_finding(audit, flaw);
   finding.cause = fmt::format("{}: {}", own.cause, own.message);
@@ -125,35 +97,6 @@ Finding word(const BadMeta& /*seen*/, const Cause& cause, const Evidence& eviden
     const bool is_kept = audit.after(*closed).find(cause.flaw->node) != nullptr;
     finding.consequences.push_back(
         fmt::format("{} {}", describe(audit, *closed), is_kept ? "repairs it" : "removes the node"));
-  }
-  return finding;
-}
-
-Finding word(const StepRaised& seen, const Cause& cause, const Evidence& evidence) {
-  const Audit& audit = *evidence.audit;
-  if (cause.flaw != nullptr) return stopped_by_flaw(seen, audit, *cause.flaw);
-  Finding finding{{.kind = FindingKind::pass_failed, .severity = Severity::error}};
-  finding.message = describe_exception(audit, seen.step);
-  attribute(finding, cause, evidence);
-  if (cause.kind == CauseKind::changed_operand) {
-    const TensorVal& val = *cause.node->val.tensor();
-    finding.cause =
-        fmt::format("{} made the failing node read {}, which is {} {} {}", culprit(cause, audit), cause.node->name,
-                    name_of(val.dtype), format_sizes(val.sizes), describe_order(val.dim_order));
-    finding.next = "make the pass convert the tensor back before it is used";
-  } else if (cause.kind == CauseKind::made_the_call) {
-    finding.cause =
-        fmt::format("{} put {} into the graph, and the compiler rejects it", culprit(cause, audit), cause.node->name);
-    finding.next = "make the pass produce an operator and arguments that the Edge dialect and the runtime have";
-  } else if (cause.kind == CauseKind::changed_signature) {
-    finding.cause = fmt::format("{} changed the number of the graph's inputs or outputs", culprit(cause, audit));
-    finding.next = "keep the graph's inputs and outputs, or update the program's graph_signature to match";
-  } else {
-    const Step& step = audit.trace().steps[seen.step];
-    if (step.failed_at.known()) {
-      finding.cause = fmt::format("raised at {}   {}", step.failed_at.location(), step.failed_at.code);
-    }
-    finding.next = remedy_for(step, audit);
   }
   return finding;
 }

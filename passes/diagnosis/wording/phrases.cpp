@@ -21,17 +21,21 @@ void name_the_step(Finding& finding, const Trace& trace, StepId step) {
 std::string describe(const History& history, StepId id) {
   const Step& step = history.trace().steps[id];
   if (step.kind == StepKind::outside && !step.parent) return describe_edit(step.defined_at);
-  if (step.kind == StepKind::stage) return step.name;
+  if (step.kind == StepKind::stage || step.kind == StepKind::serializer) return step.name;
+  if (step.lane != history.lane()) return describe(History(history.trace(), step.lane), id);
   const Lane& lane = history.trace().lanes[history.lane()];
   const std::vector<StepId>& passes = history.passes();
+  const auto is_pass = [&](StepId other) { return history.trace().steps[other].kind != StepKind::serializer; };
   return fmt::format("{} (pass {} of {}{})", step.name, std::ranges::lower_bound(passes, id) - passes.begin() + 1,
-                     passes.size(), lane.kind == LaneKind::partition ? " in " + lane.name : "");
+                     std::ranges::count_if(passes, is_pass),
+                     lane.kind == LaneKind::partition ? " in " + lane.name : "");
 }
 
 std::string describe(const History& history, LinkId link) { return describe(history, history.step_id(link)); }
 
 std::string culprit(const Cause& cause, const History& history) {
-  return (cause.is_proved ? "" : "most likely ") + describe(history, cause.link.value());
+  return (cause.suspects.empty() ? "" : "most likely ") +
+         describe(history, cause.link ? history.step_id(*cause.link) : cause.step.value());
 }
 
 std::string fixed_in(Release release) { return "fixed in " + describe(release); }
@@ -52,6 +56,16 @@ void point_at(Finding& finding, const History& history, LinkId link, const Node*
   if (!finding.pass_source.known() && history.before(link).find(left->id) == nullptr) {
     finding.pass_source = left->made_at;
   }
+}
+
+void name_suspects(Finding& finding, const Cause& cause, const Trace& trace) {
+  if (cause.suspects.empty()) return;
+  for (const StepId step : cause.suspects) finding.suspects.push_back(trace.steps[step].name);
+  std::optional<StepId> outer = trace.steps[cause.suspects.front()].parent;
+  const auto is_inside = [&](StepId step) { return is_within(trace, step, *outer); };
+  while (outer && !std::ranges::all_of(cause.suspects, is_inside)) outer = trace.steps[*outer].parent;
+  finding.pass = outer ? trace.steps[*outer].name : "";
+  finding.pass_source = {};
 }
 
 void attribute(Finding& finding, const Cause& cause, const Evidence& evidence) {

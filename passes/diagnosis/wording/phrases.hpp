@@ -16,7 +16,7 @@ inline constexpr std::string_view report_with_trace = "report it to ExecuTorch w
 std::string describe(const History& history, StepId step);
 std::string describe(const History& history, LinkId link);
 
-/// The cause's link, with "most likely" before it unless that is proved.
+/// The cause's link or step, with "most likely" before it if there are other suspects.
 std::string culprit(const Cause& cause, const History& history);
 
 /// "fixed in ExecuTorch 1.2.0".
@@ -29,6 +29,12 @@ void point_at(Finding& finding, const History& history, LinkId link, const Node*
 
 /// Gives the finding the cause's kind, and points it at the step to blame if there is one.
 void attribute(Finding& finding, const Cause& cause, const Evidence& evidence);
+
+/// Names the cause's suspects, if it has any, and takes the blame off the likeliest.
+void name_suspects(Finding& finding, const Cause& cause, const Trace& trace);
+
+/// Of the flaw and the others of its kind that the same link left.
+Finding flaw_finding(const Audit& audit, const Flaw& flaw);
 
 /// Words the cause and the next step of a finding that follows from wrong metadata.
 void tell_of_flaw(Finding& finding, const Audit& audit, const Flaw& flaw);

@@ -81,6 +81,8 @@ std::optional<Story> story_of(Broken broken) {
     case Broken::dynamic_sizes:
       return Story{"the export or the compile most likely fixed a dynamic size at the example's",
                    "export with a named torch.export.Dim in place of Dim.AUTO, which then says what fixes it"};
+    case Broken::in_the_witness:
+      return Story{.next = "run the .pte yourself to see the runtime's log, which names the instruction"};
     case Broken::layout:
     case Broken::other:
       break;
@@ -143,7 +145,9 @@ Story story_of(const Fault& fault, const Cause& cause, const Evidence& evidence)
               "check that the export allows these sizes; `dimscope run` on a trace of the compile tells"};
     case CauseKind::broke_the_graph:
       return {fmt::format("the graph runs before {}, and no longer after it", culprit(cause, *evidence.audit)),
-              std::string(correct_the_pass)};
+              cause.link || is_users(evidence.audit->trace().steps[*cause.step])
+                  ? std::string(correct_the_pass)
+                  : fmt::format("keep these operators out of the backend's partitions, and {}", report_with_trace)};
     case CauseKind::memory_plan:
       return story_of_plan(fault, cause, *evidence.audit);
     case CauseKind::made_the_call:

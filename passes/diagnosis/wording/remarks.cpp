@@ -138,6 +138,15 @@ Finding word_weight_in_doubt(const Method& method, ValueIndex weight) {
   return finding;
 }
 
+Finding word_overruled(Verdict predicted) {
+  Finding finding{{.kind = FindingKind::prediction_overruled, .severity = Severity::warning}};
+  finding.message = fmt::format(
+      "we predicted the verdict `{}`, and the installed runtime did otherwise; this report goes by the runtime",
+      name_of(predicted));
+  finding.next = "report it to dimscope with this trace";
+  return finding;
+}
+
 Finding word_missing_example() {
   Finding finding{left_unchecked(
       unchecked::weights,

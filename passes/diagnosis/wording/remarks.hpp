@@ -21,6 +21,8 @@ Finding word(const std::vector<LayoutChange>& changes, const History& history, L
 Finding word_dropouts(const std::vector<const Node*>& dropouts);
 Finding word_weight_in_doubt(const Method& method, ValueIndex weight);
 Finding word_missing_example();
+/// The installed runtime did something else than `predicted`.
+Finding word_overruled(Verdict predicted);
 
 /// Adds `dimscope fix` to the finding's next step.
 void advise_fix(Finding& finding);

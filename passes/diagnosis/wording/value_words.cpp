@@ -11,6 +11,8 @@ namespace {
 std::string describe(const ValueChange& change) {
   const Disagreement& result = change.disagreement;
   if (!result.actual) return fmt::format("{} is gone", result.name);
+  if (change.is_only_of_dtype)
+    return fmt::format("{} has {}", result.name, describe_dtypes(*result.actual, result.expected));
   return fmt::format("{} has {}", result.name, describe_difference(*result.actual, result.expected, change.tolerance));
 }
 
@@ -105,7 +107,7 @@ Finding word(const ValuesPart& seen, const Cause& cause, const Evidence& evidenc
   const Audit& audit = *evidence.audit;
   const LinkId link = cause.revealed_by.value_or(*cause.link);
   const std::string place =
-      cause.is_proved ? describe(audit, link) : "one of " + counted(seen.suspects.size(), "pass", "passes");
+      cause.suspects.empty() ? describe(audit, link) : "one of " + counted(cause.suspects.size(), "pass", "passes");
   Finding finding = changed_values(
       fmt::format("the graph computes something else after {}: {}", place, describe(seen.change)), cause, evidence);
   if (cause.revealed_by) {
@@ -120,7 +122,7 @@ Finding word(const ValuesPart& seen, const Cause& cause, const Evidence& evidenc
     finding.next = audit.is_users(link) ? std::string(correct_the_pass)
                                         : fmt::format("avoid this construct in the model, and {}", report_with_trace);
   }
-  if (!cause.is_proved) {
+  if (!cause.suspects.empty()) {
     finding.cause = fmt::format("{}; most likely {}", range_of_suspects(seen, audit), finding.cause);
   }
   if (seen.change.is_absent_from_program) {
@@ -168,15 +170,39 @@ Finding word(const ProgramDeparts& seen, const Cause& cause, const Evidence& evi
 
 Finding word(const BlobDeparts& seen, const Cause& cause, const Evidence& evidence) {
   const Audit& partition = *evidence.audit;
-  const std::string fact = fmt::format(
-      "every graph inside {} computes the same, and its blob goes wrong at {}, written for {}",
-      partition.trace().steps[partition.passes().at(0)].name, seen.divergence.operation, seen.divergence.node->name);
-  Finding finding = of_program(seen.change, cause, evidence);
-  finding.cause = cause.link
-                      ? fmt::format("{}, which {}: {}; the fault may also lie in the code that writes the blob",
-                                    culprit(cause, partition), edit_of(partition, *cause.link, cause.node->id), fact)
-                      : fact + "; no pass changed that node, so the fault is in the code that writes the blob";
+  const BlobDivergence& divergence = seen.divergence;
+  const std::string& backend = partition.trace().steps[partition.passes().at(0)].name;
+  Finding finding =
+      changed_values(fmt::format("{}'s blob computes {} otherwise than its graph does: on the same inputs, {} has {}",
+                                 backend, divergence.node->name, divergence.operation, divergence.difference),
+                     cause, evidence);
+  if (divergence.is_slight) finding.severity = Severity::warning;
   finding.next = fmt::format("keep that node out of the backend's partitions, and {}", report_with_trace);
+  if (cause.flaw != nullptr) {
+    tell_of_flaw(finding, partition, *cause.flaw);
+  } else if (cause.link) {
+    finding.cause = fmt::format("{}, which {}; or the code that writes that node into the blob",
+                                culprit(cause, partition), edit_of(partition, *cause.link, cause.node->id));
+    finding.next = "leave the pass out, to see which";
+  } else {
+    finding.cause =
+        fmt::format("{} wrote the node into the blob; every graph before that computes the same", finding.pass);
+  }
+  return finding;
+}
+
+Finding word(const DrawLost& seen, const Cause& cause, const Evidence& evidence) {
+  const Audit& audit = *evidence.audit;
+  Finding finding = changed_values(fmt::format("after {} the graph no longer draws the random numbers of {}",
+                                               describe(audit, seen.link), seen.draw->name),
+                                   cause, evidence);
+  point_at(finding, *seen.draw);
+  finding.cause =
+      fmt::format("{} removed the call of {}, so each run gets the same values where it should get new ones",
+                  describe(audit, seen.link), seen.draw->target);
+  finding.next = audit.is_users(seen.link)
+                     ? std::string(correct_the_pass)
+                     : fmt::format("pass the random numbers in as an input, and {}", report_with_trace);
   return finding;
 }
 

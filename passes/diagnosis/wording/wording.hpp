@@ -13,6 +13,7 @@ Finding word(const InvalidProgram& seen, const Cause& cause, const Evidence& evi
 Finding word(const ValuesPart& seen, const Cause& cause, const Evidence& evidence);
 Finding word(const ProgramDeparts& seen, const Cause& cause, const Evidence& evidence);
 Finding word(const BlobDeparts& seen, const Cause& cause, const Evidence& evidence);
+Finding word(const DrawLost& seen, const Cause& cause, const Evidence& evidence);
 Finding word(const WrongContents& seen, const Cause& cause, const Evidence& evidence);
 
 }  // namespace dimscope

@@ -267,7 +267,8 @@ void require_runnable(const Blob& blob) {
   }
 }
 
-void execute(const Blob& blob, const Tensors& inputs, const Tensors& outputs) {
+void execute(const Blob& blob, const Tensors& inputs, const Tensors& outputs,
+             const std::function<void(const Operation&, const Scaled&)>& on_result) {
   std::vector<Scaled> values(blob.values.size());
   std::vector<Dims> input_dims;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -292,6 +293,7 @@ void execute(const Blob& blob, const Tensors& inputs, const Tensors& outputs) {
     const ValueId output = operation.outputs[0];
     values[output] =
         finish(operation, blob.values[output], run_operation(operation, operands, blob.values[output], dims[output]));
+    if (on_result) on_result(operation, values[output]);
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const ValueId id = blob.outputs[i].value;

@@ -9,7 +9,7 @@
 
 #include "model/base/error.hpp"
 #include "passes/diagnosis/detect/flaws.hpp"
-#include "passes/meta/node_call.hpp"
+#include "runtime/graphs/node_call.hpp"
 #include "tests/support/paths.hpp"
 
 namespace dimscope {

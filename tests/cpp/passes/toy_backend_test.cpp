@@ -2,6 +2,7 @@
 
 #include "passes/diagnose.hpp"
 #include "runtime/backends/backend.hpp"
+#include "runtime/backends/spelling.hpp"
 #include "runtime/evaluate.hpp"
 #include "tests/cpp/runtime/method_sketch.hpp"
 #include "tests/support/trace_sketch.hpp"
@@ -22,16 +23,25 @@ LoadedDelegate load(const Program&, const Delegate& delegate, Release) {
   return {.kernel = {.name = delegate.backend, .infer = like_self, .run = run}, .input_count = 1, .node_count = 1};
 }
 
-std::vector<BlobResult> look_inside(const Bytes& blob, const Program&, const Tensors& inputs) {
-  return {{.node = "the_only_node", .debug_handle = 1, .readings = {apply(blob.text(), inputs.at(0))}}};
+std::vector<BlobResult> look_inside(const WrittenBlob& written, const Tensors& inputs) {
+  return {{written.visits.at(0).node, "the_only_node", {apply(written.bytes.text(), inputs.at(0))}}};
 }
 
-std::optional<Tensor> node_meaning(const Node& node, const Tensor& result) {
-  return node.extras.contains("TOY_NEGATED") ? std::optional(apply("aten::neg", result)) : std::nullopt;
+GraphPtr spell_out(const Graph& graph, const Pipeline&) {
+  Spelling spelling(graph);
+  for (const NodePtr& node : graph.nodes()) {
+    if (!node->extras.contains("TOY_NEGATED")) {
+      spelling.keep(node);
+      continue;
+    }
+    spelling.add_call("aten::neg", {{"self", {spelling.add(*node)}}}, node->val);
+    spelling.stand_for(*node);
+  }
+  return std::move(spelling).finish();
 }
 
 constexpr Backend toy{
-    .name = "ToyBackend", .load = load, .look_inside = look_inside, .node_meaning = node_meaning, .arena_padding = 8};
+    .name = "ToyBackend", .load = load, .look_inside = look_inside, .spell_out = spell_out, .arena_padding = 8};
 
 const bool is_added = (add_backend(toy), true);
 
@@ -41,7 +51,6 @@ enum Id : std::uint32_t { x, negation, output, lowered, call, item };
 
 GraphPtr graph_with(const std::string& op, bool is_negated = false) {
   Node node = sketched_call(negation, op, x);
-  node.extras = {{"debug_handle", "1"}};
   if (is_negated) node.extras["TOY_NEGATED"] = "True";
   return graph_of({sketched(x, NodeKind::placeholder, "x"), node, sketched_output(output, {negation})});
 }
@@ -84,6 +93,11 @@ Diagnosis diagnose(const GraphPtr& after_pass, std::string_view blob) {
                                      .before = model,
                                      .kind = StepKind::backend});
   sketch.add({.name = "ToyFoldPass", .parent = backend, .lane = partition}, after_pass);
+  sketch.add({.name = "ToyVisitor",
+              .parent = backend,
+              .lane = partition,
+              .kind = StepKind::serializer,
+              .visits = {{NodeId{negation}}}});
   sketch.trace.steps[backend].after = after_pass;
   const StepId emitter = sketch.add({.name = "emit_program", .kind = StepKind::emitter});
   const std::shared_ptr<const Program> program = program_with(blob);
@@ -106,17 +120,10 @@ TEST_CASE("a fault that is planted in a new backend's pass is blamed on that pas
   CHECK(diagnosis.findings[0].cause_kind == CauseKind::changed_values);
 }
 
-TEST_CASE("a blob that forgets what the pass put into a meta key is traced to its node") {
+TEST_CASE("a blob that forgets what the pass put into a meta key is its visitor's fault") {
   const Finding finding = diagnose(graph_with("aten::clone", true), "aten::clone").findings.at(0);
-  CHECK(finding.cause_kind == CauseKind::misled_backend);
-  CHECK(finding.pass == "ToyFoldPass");
-  CHECK(finding.node_id == NodeId{negation});
-}
-
-TEST_CASE("a wrong blob of a node that no pass touched is the backend's own fault") {
-  const Finding finding = diagnose(graph_with("aten::neg"), "aten::abs").findings.at(0);
-  CHECK(finding.cause_kind == CauseKind::backend);
-  CHECK(finding.pass == "ToyBackend");
+  CHECK(finding.cause_kind == CauseKind::serializer);
+  CHECK(finding.pass == "ToyVisitor");
   CHECK(finding.node_id == NodeId{negation});
 }
 

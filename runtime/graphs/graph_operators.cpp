@@ -1,4 +1,4 @@
-#include "passes/snapshots/graph_operators.hpp"
+#include "runtime/graphs/graph_operators.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,6 +7,7 @@
 #include <numeric>
 #include <span>
 
+#include "runtime/backends/backend.hpp"
 #include "runtime/tensor/refusal.hpp"
 
 namespace dimscope {
@@ -106,14 +107,14 @@ class Blocks {
   Tensor values_;
 };
 
-struct Levels {
+struct CodeRange {
   float lowest;
   float highest;
 
-  [[nodiscard]] float clamped(float level) const { return std::min(std::max(level, lowest), highest); }
+  [[nodiscard]] float clamped(float code) const { return std::min(std::max(code, lowest), highest); }
 };
 
-Levels levels_of(const Call& call, DType dtype) {
+CodeRange range_of(const Call& call, DType dtype) {
   const double count = std::exp2(8.0 * static_cast<double>(element_size(dtype)));
   const double lowest = dtype == DType::uint8 ? 0 : -count / 2;
   return {static_cast<float>(call.real_or("quant_min", lowest)),
@@ -124,11 +125,11 @@ Tensors quantize_affine(const Call& call) {
   const Blocks blocks(call);
   const Tensor scales = blocks.parameter(call, "scale");
   const Tensor zero_points = blocks.parameter(call, "zero_point");
-  const Levels levels = levels_of(call, call.dtype("output_dtype"));
+  const CodeRange range = range_of(call, call.dtype("output_dtype"));
   for (std::int64_t block = 0; block < blocks.count(); ++block) {
     const float inverse = 1 / scales.as<float>()[block];
     for (float& value : blocks[block]) {
-      value = levels.clamped(std::nearbyint(value * inverse) + zero_points.as<float>()[block]);
+      value = range.clamped(std::nearbyint(value * inverse) + zero_points.as<float>()[block]);
     }
   }
   return {blocks.joined(call.dtype("output_dtype"))};
@@ -145,18 +146,18 @@ Tensors dequantize_affine(const Call& call) {
 }
 
 /// For values from `low`, which is at most 0, to `high`, which is at least 0.
-float scale_for(std::string_view mapping, float low, float high, Levels levels) {
-  const float steps = levels.highest - levels.lowest;
+float scale_for(std::string_view mapping, float low, float high, CodeRange range) {
+  const float steps = range.highest - range.lowest;
   if (mapping == "ASYMMETRIC") return (high - low) / steps;
   if (mapping == "SYMMETRIC") return std::max(-low, high) / (steps / 2);
   if (mapping != "SYMMETRIC_NO_CLIPPING_ERR") cannot_tell("we do not know this mapping type");
-  return std::max(low / levels.lowest, high / levels.highest);
+  return std::max(low / range.lowest, high / range.highest);
 }
 
 Tensors choose_qparams_affine(const Call& call) {
   const Blocks blocks(call);
   const std::string_view mapping = call.string("mapping_type");
-  const Levels levels = levels_of(call, call.dtype("target_dtype"));
+  const CodeRange range = range_of(call, call.dtype("target_dtype"));
   const auto least_scale = static_cast<float>(call.real_or("eps", std::numeric_limits<float>::min()));
   const Dims sizes = blocks.parameter_sizes(call.has("keepdim") && call.boolean("keepdim"));
   const Tensor scales = empty_tensor(DType::float32, sizes);
@@ -164,20 +165,17 @@ Tensors choose_qparams_affine(const Call& call) {
   for (std::int64_t block = 0; block < blocks.count(); ++block) {
     const auto [least, most] = std::ranges::minmax(blocks[block]);
     const float low = std::min(least, 0.0F);
-    const float scale = std::max(scale_for(mapping, low, std::max(most, 0.0F), levels), least_scale);
+    const float scale = std::max(scale_for(mapping, low, std::max(most, 0.0F), range), least_scale);
     scales.as<float>()[block] = scale;
-    zero_points.as<float>()[block] = mapping == "ASYMMETRIC"
-                                         ? levels.clamped(levels.lowest - std::nearbyint(low / scale))
-                                         : std::trunc((levels.highest + levels.lowest + 1) / 2);
+    zero_points.as<float>()[block] = mapping == "ASYMMETRIC" ? range.clamped(range.lowest - std::nearbyint(low / scale))
+                                                             : std::trunc((range.highest + range.lowest + 1) / 2);
   }
   return {contiguous(scales, call.dtype_or("scale_dtype", call.tensor("input").dtype)),
           contiguous(zero_points, call.dtype_or("zero_point_dtype", DType::int32))};
 }
 
-using Body = Tensors (*)(const Call&);
-
-Body body_of(std::string_view target) {
-  static const std::map<std::string_view, Body> bodies = {
+GraphOperator body_of(std::string_view target) {
+  static const std::map<std::string_view, GraphOperator> bodies = {
       {"aten::argsort", argsort},
       {"aten::sort", sort},
       {"torchao::choose_qparams_affine", choose_qparams_affine},
@@ -185,7 +183,22 @@ Body body_of(std::string_view target) {
       {"torchao::quantize_affine", quantize_affine},
   };
   const auto found = bodies.find(target.substr(0, target.find('.')));
-  return found == bodies.end() ? nullptr : found->second;
+  if (found != bodies.end()) return found->second;
+  for (const Backend* backend : all_backends()) {
+    if (const GraphOperator body = backend->find_operator == nullptr ? nullptr : backend->find_operator(target))
+      return body;
+  }
+  return nullptr;
+}
+
+/// Binding needs to know only what a list holds.
+std::string type_of(const Argument& argument, const ArgResolver& resolve) {
+  const auto* items = argument.get<Argument::List>();
+  if (items == nullptr || items->empty()) return {};
+  const auto* id = items->front().get<NodeId>();
+  if (id != nullptr && std::holds_alternative<Tensor>(resolve(*id))) return "Tensor[]";
+  return std::ranges::any_of(*items, [](const Argument& item) { return item.get<double>() != nullptr; }) ? "float[]"
+                                                                                                         : "";
 }
 
 }  // namespace
@@ -193,9 +206,8 @@ Body body_of(std::string_view target) {
 bool is_graph_operator(std::string_view target) { return body_of(target) != nullptr; }
 
 Tensors compute_graph_operator(const Node& node, const ArgResolver& resolve) {
-  // The node's own arguments serve as the schema, since torchao's differ from version to version.
   Schema schema{.name = node.target};
-  for (const NamedArgument& argument : node.args) schema.parameters.push_back({.name = argument.name});
+  for (const auto& [name, value] : node.args) schema.parameters.push_back({name, type_of(value, resolve)});
   return body_of(node.target)(bind_node(node, schema, resolve));
 }
 

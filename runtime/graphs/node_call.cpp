@@ -1,4 +1,4 @@
-#include "passes/meta/node_call.hpp"
+#include "runtime/graphs/node_call.hpp"
 
 #include <algorithm>
 #include <string>
@@ -138,6 +138,12 @@ std::vector<Arg> kernel_arguments(const Call& call, const Kernel& kernel) {
     }
   }
   return args;
+}
+
+Tensors compute_by_kernel(const Call& call, const Kernel& kernel) {
+  Tensors results = evaluate(kernel, kernel_arguments(call, kernel));
+  if (const auto dtype = requested_dtype(call, kernel)) results.at(0) = contiguous(results.at(0), *dtype);
+  return results;
 }
 
 std::optional<Scalar> compute_number(const Node& node, const ArgResolver& resolve) {

@@ -33,6 +33,9 @@ std::vector<Arg> kernel_arguments(const Call& call, const Kernel& kernel);
 /// The result's dtype, where the call names one that the kernel's schema cannot.
 std::optional<DType> requested_dtype(const Call& call, const Kernel& kernel);
 
+/// What the kernel makes of a call under any of its operator's schemas. In-place operands come first.
+Tensors compute_by_kernel(const Call& call, const Kernel& kernel);
+
 /// The number that a node which does arithmetic on sizes gives. Absent if it is no such node.
 std::optional<Scalar> compute_number(const Node& node, const ArgResolver& resolve);
 

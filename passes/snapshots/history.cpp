@@ -4,6 +4,7 @@
 #include <array>
 #include <string_view>
 #include <unordered_set>
+#include "model/graph/schema.hpp"
 
 namespace dimscope {
 namespace {
@@ -31,6 +32,11 @@ bool same_but_for_nodes(const Argument& a, const Argument& b) {
   const auto* second = b.get<Argument::List>();
   if (first != nullptr && second != nullptr) return std::ranges::equal(*first, *second, same_but_for_nodes);
   return (a.get<NodeId>() != nullptr && b.get<NodeId>() != nullptr) || a == b;
+}
+
+bool is_out_variant_of(const Node& node, const Node& functional) {
+  const Schema* schema = find_schema(node.target);
+  return schema != nullptr && schema->functional == functional.target;
 }
 
 }  // namespace
@@ -71,7 +77,7 @@ std::optional<LinkId> History::users_last_edit(NodeId id, SnapshotId at) const {
     const Node* node = after(link).find(id);
     if (node == nullptr) break;
     const Node* old = before(link).find(id);
-    if (is_users(link) && (old == nullptr || !same_operation(*old, *node))) return link;
+    if (is_users(link) && (old == nullptr || !(same_operation(*old, *node) || is_out_variant_of(*node, *old)))) return link;
     if (old == nullptr && !node->origins.empty()) id = node->origins.front();
   }
   return std::nullopt;

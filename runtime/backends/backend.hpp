@@ -76,6 +76,9 @@ struct Backend {
   /// Its operators that only graphs hold. Null for any other target.
   GraphOperator (*find_operator)(std::string_view target) = nullptr;
 
+  /// Whether the Python body of one of its operators is known not to be what its kernels compute.
+  bool (*has_wrong_body)(const Schema&) = nullptr;
+
   /// Its operators that programs call. Their schemas are in an operator_schemas.txt in its folder.
   Kernels (*kernels)() = nullptr;
 

@@ -11,6 +11,7 @@
 #include "runtime/graphs/recorded_calls.hpp"
 #include "runtime/kernels/matrix.hpp"
 #include "runtime/work/cancellation.hpp"
+#include "runtime/tensor/agreement.hpp"
 
 namespace dimscope {
 namespace {
@@ -28,6 +29,12 @@ const Kernel* kernel_in_flat_graph(const std::string& target) {
   if (const Kernel* kernel = kernel_for(target)) return kernel;
   const std::string_view name = without_overload(target);
   return kernel_for(fmt::format("{}_copy{}", name, target.substr(name.size())));
+}
+
+/// A kernel widens codes before it takes their zero point off. A body that forgets to is no guide to it.
+void require_no_overflow(Call call, const Kernel& kernel, const Tensor& difference) {
+  call.for_each_tensor([](Tensor& tensor, std::size_t, int) { tensor = converted(tensor, DType::int64); });
+  if (compare_values(difference, compute_by_kernel(call, kernel).at(0))) cannot_tell(fmt::format("it overflows {}", name_of(difference.dtype)));
 }
 
 class FlatRun {
@@ -83,7 +90,9 @@ class FlatRun {
     if (const Kernel* kernel = kernel_in_flat_graph(node.target)) {
       const Schema* schema = find_schema(node.target);
       const Call call = bind_node(node, schema != nullptr ? *schema : functional_schema(*kernel), resolve);
-      return compute_by_kernel(call, *kernel);
+      const Tensors results = compute_by_kernel(call, *kernel);
+      if (node.target == "aten::sub.Tensor" && holds_codes(results.at(0).dtype)) require_no_overflow(call, *kernel, results[0]);
+      return results;
     }
     const RecordedOperator* recorded = find_recorded(flat_.operators, node.target);
     if (recorded == nullptr) cannot_tell(fmt::format("we have no kernel for {}", node.target));

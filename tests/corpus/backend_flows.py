@@ -7,10 +7,13 @@
 """
 
 import copy
+import gc
 import json
 import os
 import subprocess
+import signal
 import sys
+import tempfile
 import typing
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -146,10 +149,10 @@ def cortex_m(model, inputs):
     return Compiled(model, run)
 
 
-def cadence(model, inputs):
+def cadence(model, inputs, *, is_quantized=False):
     from executorch.backends.cadence.aot import compiler, ref_implementations  # noqa: F401
 
-    edge = compiler.export_to_cadence(model, inputs)
+    edge = (compiler.quantize_and_export_to_cadence if is_quantized else compiler.export_to_cadence)(model, inputs)
     run = in_python(edge.exported_program())
     edge.to_executorch()
     return Compiled(model, run)
@@ -164,6 +167,7 @@ FLOWS = {
     "tosa_int16": lambda *case: tosa(*case, "INT+int16", "get_symmetric_a16w8_quantization_config"),
     "cortex_m": cortex_m,
     "cadence": cadence,
+    "cadence_int8": lambda *case: cadence(*case, is_quantized=True),
 }
 
 
@@ -206,10 +210,15 @@ def record(flow, model, inputs, trace):
     trace.with_suffix(".truth").write_text(json.dumps(truth))
 
 
+def warm_up(flow):
+    """Imports and hooks everything once, and keeps the children's garbage collectors off it."""
+    with tempfile.TemporaryDirectory() as folder:
+        record(flow, torch.nn.Conv2d(4, 4, 1).eval(), as_flow_takes(flow, (torch.randn(1, 4, 2, 2),)), Path(folder, "warm.json"))
+    gc.freeze()
+
+
 def in_child(work, seconds=120):
     """A reference model or a runtime may end the process. The child starts with everything imported."""
-    import signal
-
     if pid := os.fork():
         os.waitpid(pid, 0)
         return

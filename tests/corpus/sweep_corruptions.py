@@ -10,6 +10,7 @@ FOLDER holds already are not captured again. Exits 0 only if 95% are blamed on t
 import argparse
 import collections
 import functools
+import gc
 import random
 import sys
 from pathlib import Path
@@ -165,6 +166,7 @@ def main():
     passes.runs.clear()
     (args.folder / args.flow).mkdir(parents=True, exist_ok=True)
     outcomes = collections.Counter()
+    gc.freeze()
     for passes.victim in passes.victims[:: args.every]:
         name, run, corruption = passes.victim
         trace = args.folder / args.flow / f"{name}.{run}.{corruption.__name__}.json"

@@ -9,6 +9,7 @@ program, and each real fault. Exits 0 only if there is none of the first.
 
 import argparse
 import collections
+import contextlib
 import importlib
 import inspect
 import itertools
@@ -16,11 +17,12 @@ import pkgutil
 import re
 import sys
 import types
+import unittest
 from pathlib import Path
 
 import numpy
 import torch
-from backend_flows import FLOWS, as_flow_takes, diagnose, in_child, record, sqnr, truth_of
+from backend_flows import FLOWS, as_flow_takes, diagnose, in_child, record, sqnr, truth_of, warm_up
 
 
 class Collector:
@@ -48,7 +50,8 @@ def suite_cases():
                 torch.manual_seed(0)
                 collector = Collector()
                 if takes in ([], ["dtype"]):
-                    test(collector, *[torch.float32 for _ in takes])
+                    with contextlib.suppress(unittest.SkipTest):
+                        test(collector, *[torch.float32 for _ in takes])
                 cases.append([(f"{name[5:]}.{i}", case) for i, case in enumerate(collector.cases)])
         by_operator.append(list(filter(None, itertools.chain(*itertools.zip_longest(*cases)))))
     return dict(filter(None, itertools.chain(*itertools.zip_longest(*by_operator))))
@@ -66,6 +69,12 @@ def departs_from_device(binary, trace):
     return f"{figure:.0f} dB from the real outputs" if figure < 90 else None
 
 
+def really_lacks_kernel(finding):
+    from executorch.extension.pybindings.portable_lib import _get_operator_names
+
+    return finding["kind"] == "missing-kernel" and finding["operator"] not in _get_operator_names()
+
+
 def judge(binary, trace, flow):
     """The kind of outcome, and what there is to say of it."""
     truth, reply = truth_of(trace), diagnose(binary, trace)
@@ -76,6 +85,8 @@ def judge(binary, trace, flow):
         for finding in reply["findings"]
         if finding["severity"] == "error" or (finding["severity"] == "warning" and finding["kind"] in ("value-changed", "stale-val"))
     ]
+    if alarms and all(map(really_lacks_kernel, alarms)):
+        return "no kernel", None
     said = "; ".join(f"{one['severity']} {one['pass']}: {one['message'][:160]}" for one in alarms[:2])
     is_quantized = "int" in flow or flow == "cortex_m"
     is_faulty = truth["outcome"] == "run fails" or truth["sqnr"] < (45 if is_quantized else 80)
@@ -112,7 +123,8 @@ def main():
         trace = args.folder / args.flow / f"{name}.json"
         if not trace.exists():
             if not is_warm:
-                is_warm = FLOWS[args.flow](torch.nn.Linear(2, 2).eval(), (torch.randn(1, 2),))
+                is_warm = True
+                warm_up(args.flow)
             case = (args.flow, model, as_flow_takes(args.flow, inputs), trace)
             in_child(lambda case=case: record(*case))
         outcome, remark = judge(args.binary, trace, args.flow)

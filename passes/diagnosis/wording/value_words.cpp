@@ -4,6 +4,7 @@
 #include "model/base/text.hpp"
 #include "passes/diagnosis/wording/phrases.hpp"
 #include "passes/diagnosis/wording/wording.hpp"
+#include "runtime/graphs/recorded_calls.hpp"
 
 namespace dimscope {
 namespace {
@@ -124,6 +125,9 @@ Finding word(const ValuesPart& seen, const Cause& cause, const Evidence& evidenc
   }
   if (!cause.suspects.empty()) {
     finding.cause = fmt::format("{}; most likely {}", range_of_suspects(seen, audit), finding.cause);
+  }
+  if (cause.node != nullptr && find_recorded(audit.trace().operators.get(), cause.node->target) != nullptr) {
+    finding.consequences.push_back(fmt::format("this rests on the Python body of {}, which a device's kernel may depart from", cause.node->target));
   }
   if (seen.change.is_absent_from_program) {
     finding.severity = Severity::warning;

@@ -33,8 +33,13 @@ void run_conv(const Call& call) {
 
 Kernels kernels() { return {{.name = "cadence::quantized_w8a32_conv.out", .infer = infer_conv, .run = run_conv}}; }
 
+/// Outside the convolutions, the reference operators negate the multiplier that the compiler writes, and so the result.
+bool has_wrong_body(const Schema& schema) {
+  return schema.name.starts_with("cadence::") && schema.index_of("out_multiplier") && !schema.name.contains("conv");
+}
+
 }  // namespace
 
-constexpr Backend backend{.name = "Cadence", .kernels = kernels};
+constexpr Backend backend{.name = "Cadence", .has_wrong_body = has_wrong_body, .kernels = kernels};
 
 }  // namespace dimscope::cadence

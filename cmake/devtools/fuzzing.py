@@ -47,6 +47,8 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "etdump": lambda: files("**/*.etdp"),
     "numpy": lambda: files("models/*/io.npz"),
     "run": lambda: chain(files("**/*.pte"), operator_programs()),
+    "tosa": lambda: files("blobs/*.tosa"),
+    "vulkan": lambda: files("blobs/*.vulkan"),
     "repair": lambda: files("models/*/model.pte"),
 }
 

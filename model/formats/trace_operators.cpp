@@ -38,6 +38,25 @@ std::optional<Definition> read_definition(const Json& row, const std::vector<Gra
   return definition;
 }
 
+/// Whether the operator has bodies, and none of them reads the tensor.
+bool is_never_read(const std::string& parameter, const std::vector<Definition>& definitions) {
+  const auto ignores_it = [&](const Definition& definition) {
+    const auto argument = std::ranges::find(definition.args, parameter, &NamedArgument::name);
+    const NodeId* slot = argument == definition.args.end() ? nullptr : argument->value.get<NodeId>();
+    if (slot == nullptr || definition.body == nullptr || std::to_underlying(*slot) >= definition.body->size()) return false;
+    return !users_in(*definition.body).contains(definition.body->nodes()[std::to_underlying(*slot)]->id);
+  };
+  return !definitions.empty() && std::ranges::all_of(definitions, ignores_it);
+}
+
+void mark_scratch(RecordedOperators& operators) {
+  for (auto& [name, recorded] : operators) {
+    const auto functional = operators.find(recorded.schema.functional);
+    if (functional == operators.end()) continue;
+    for (Parameter& parameter : recorded.schema.parameters) parameter.is_scratch = is_never_read(parameter.name, functional->second.definitions);
+  }
+}
+
 }  // namespace
 
 std::vector<std::optional<Array>> arrays_named(const Json::array_t& hashes, const NamedArrays& tensors) {
@@ -62,6 +81,7 @@ RecordedOperators read_operators(const Json::array_t& rows, const std::vector<Gr
       operators[text_of(row, "name")] = std::move(recorded);
     });
   }
+  mark_scratch(operators);
   return operators;
 }
 

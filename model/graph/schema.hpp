@@ -16,6 +16,7 @@ struct Parameter {
   std::optional<Argument> default_value;
   bool is_written = false;  ///< An out argument, or mutated in place.
   bool is_out = false;
+  bool is_scratch = false;  ///< What it holds is never read.
 
   [[nodiscard]] bool holds_tensors() const { return type.starts_with("Tensor"); }
 };

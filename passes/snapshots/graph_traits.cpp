@@ -135,7 +135,7 @@ std::vector<const Node*> random_draws(const Graph& graph) {
   return draws;
 }
 
-bool is_observer(const Node& node) { return node.target.starts_with("module.") && node.target.ends_with("Observer"); }
+bool is_observer(const Node& node) { return node.target.starts_with("module.") && node.target.contains("Observer"); }
 
 GraphPtr with_vals_from_data(const Graph& graph, const Trace& trace) {
   std::vector<NodePtr> nodes = graph.nodes();

@@ -75,7 +75,7 @@ void Binding::bind_tensor(Tensor& tensor, BoundTensor bound, const Context& cont
   const Parameter& parameter = call.schema->parameters[bound.parameter];
   bound.is_written = parameter.is_written;
   has_dynamic_tensor |= context.memory.declared(bound.slot)->dynamism != Dynamism::fixed;
-  if (parameter.is_out || (context.first_is_fresh && bound.parameter == 0)) {
+  if (parameter.is_out || parameter.is_scratch || (context.first_is_fresh && bound.parameter == 0)) {
     context.memory.describe(bound.slot, tensor);
   } else {
     bound.datum = context.memory.read(bound.slot, context.instruction, context.log);

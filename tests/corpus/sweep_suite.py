@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Looks for false alarms: compiles the operator models of ExecuTorch's own backend suite, and diagnoses each trace.
 
-    sweep_suite.py build/dimscope FOLDER FLOW [--count 160] [--only REGEX]
+    sweep_suite.py build/dimscope FOLDER FLOW [--count 160] [--only REGEX] [--own]
 
 Traces that FOLDER holds already are not captured again. Prints each reply that does not fit what really happens to the
 program, and each real fault. Exits 0 only if there is none of the first.
@@ -20,6 +20,7 @@ import types
 import unittest
 from pathlib import Path
 
+import cases_backends
 import numpy
 import torch
 from backend_flows import FLOWS, as_flow_takes, diagnose, in_child, record, sqnr, truth_of, warm_up
@@ -57,12 +58,17 @@ def suite_cases():
     return dict(filter(None, itertools.chain(*itertools.zip_longest(*by_operator))))
 
 
+def own_cases():
+    torch.manual_seed(0)
+    return {name: (model.eval(), inputs) for name, build in cases_backends.CASES.items() for model, inputs in [build()]}
+
+
 def departs_from_device(binary, trace):
     """How far our outputs are from the real ones, unless they agree. Integers must match exactly."""
     ours = trace.with_suffix(".npz")
     ours.unlink(missing_ok=True)
     diagnose(binary, trace, "--outputs", ours)
-    if not ours.exists() or not trace.with_suffix(".outputs").exists():
+    if not trace.with_suffix(".outputs").exists():
         return None
     outputs = [torch.from_numpy(array) for array in numpy.load(ours).values()]
     figure = sqnr(outputs, torch.load(trace.with_suffix(".outputs")))
@@ -93,7 +99,7 @@ def judge(binary, trace, flow):
     real = truth.get("error") or f"{truth.get('sqnr', 0):.0f} dB"
     if alarms:
         return "real fault" if is_faulty else "FALSE ALARM", f"({real[:100]}) {said}"
-    if flow.startswith("tosa") and (distance := departs_from_device(binary, trace)):
+    if flow.startswith("tosa") and reply["verdict"] == "ok" and (distance := departs_from_device(binary, trace)):
         return "INEXACT", distance
     if truth["outcome"] == "runs" and truth["sqnr"] < (20 if is_quantized else 60):
         return "MISSED" if reply["verdict"] == "ok" else "unchecked fault", real
@@ -111,11 +117,12 @@ def main():
     parser.add_argument("flow", choices=FLOWS)
     parser.add_argument("--count", type=int, default=160, help="how many must compile")
     parser.add_argument("--only", default="")
+    parser.add_argument("--own", action="store_true", help="take the models of cases_backends.py")
     args = parser.parse_args()
     torch.set_num_threads(1)
     (args.folder / args.flow).mkdir(parents=True, exist_ok=True)
     outcomes, is_warm = collections.Counter(), False
-    for name, (model, inputs) in suite_cases().items():
+    for name, (model, inputs) in (own_cases() if args.own else suite_cases()).items():
         if outcomes.total() - outcomes["compile fails"] == args.count:
             break
         if not re.search(args.only, name):

@@ -25,6 +25,7 @@
 #include "runtime/backends/backend.hpp"
 #include "views/reports/report.hpp"
 #include "views/reports/summary.hpp"
+#include "runtime/graphs/flat_graph.hpp"
 
 namespace dimscope {
 namespace {
@@ -92,6 +93,21 @@ void inspect_pickle(const Bytes& bytes) {
   read_torch_save(Bytes::copy_of(archive));
 }
 
+/// Opens it as a graph, and runs it on zeros if its backend can.
+void inspect_blob(const std::string& backend, const Bytes& bytes) {
+  const Delegate delegate{.backend = backend, .blob = bytes};
+  const GraphPtr graph = delegate_graph({}, delegate);
+  const LoadedDelegate loaded = load_delegate({}, delegate, newest_release);
+  std::vector<const Node*> ends = inputs_of_flat_graph(*graph);
+  for (const NodeId id : graph->output()->inputs()) ends.push_back(graph->find(id));
+  const Schema schema = delegate_schema(backend, loaded.input_count, ends.size() - loaded.input_count);
+  Call call{.schema = &schema};
+  for (const Node* end : ends) call.args.emplace_back(meta_tensor(end->spec.tensor()->dtype, end->spec.tensor()->sizes));
+  Budget::for_unsound_program(bytes.size()).enforce(cost_of(loaded.kernel, call));
+  call.for_each_tensor([](Tensor& tensor, std::size_t, int) { tensor = zeros_tensor(tensor.dtype, tensor.sizes); });
+  run_body(loaded.kernel, call);
+}
+
 struct FuzzTarget {
   std::string_view name;
   void (*feed)(const Bytes&);
@@ -111,6 +127,8 @@ constexpr FuzzTarget all_targets[] = {
     {"etdump", [](const Bytes& bytes) { as_trace(read_etdump(bytes, bytes)); }},
     {"numpy", [](const Bytes& bytes) { write_npy(read_saved_inputs(bytes, {.count = 1, .names = {"x"}}).at(0)); }},
     {"run", [](const Bytes& bytes) { run(document_of(read_pte(bytes))); }},
+    {"tosa", [](const Bytes& bytes) { inspect_blob("TOSABackend", bytes); }},
+    {"vulkan", [](const Bytes& bytes) { inspect_blob("VulkanBackend", bytes); }},
     {"repair", [](const Bytes& bytes) { repair(read_pte(bytes)); }},
 };
 

@@ -19,6 +19,7 @@ from dimscope._operators import MODULES_WITH_BODIES
 from dimscope._patching import Around, Function, is_wrapper, patch, patch_family, rebind_imported_names, wrap
 from dimscope._recorder import DELEGATION, Call
 from dimscope._trace_file import TraceFile
+from dimscope._values import OWN_NAMESPACES
 from dimscope._witness import MODELLED_BACKENDS
 
 Args = tuple[Any, ...]
@@ -235,6 +236,12 @@ def _edit(function: Function, args: Args, kwargs: Kwargs) -> Any:
     return function(*args, **kwargs)
 
 
+def _recompile(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    if recorder := _recorder.active:
+        recorder.lineage.edited(changes_nodes=False)
+    return function(*args, **kwargs)
+
+
 def _set_attribute(function: Function, args: Args, kwargs: Kwargs) -> Any:
     return _edit(function, args, kwargs) if args[1] in ("target", "args", "kwargs") else function(*args, **kwargs)
 
@@ -271,7 +278,7 @@ _QUANTIZE_PT2E = {
 #: By module, then by function or `Class.method`. Besides these, every function of ExecuTorch's named `*_pass` is one.
 _HOOKS: dict[str, dict[str, Around]] = {
     "torch.fx.graph": {"Graph.create_node": _create_node, "Graph.node_copy": _from_node, "Graph.erase_node": _edit},
-    "torch.fx.graph_module": {"GraphModule.recompile": _edit},
+    "torch.fx.graph_module": {"GraphModule.recompile": _recompile},
     "torch.fx.node": {
         "Node.replace_all_uses_with": _replace_uses,
         "Node.replace_input_with": _edit,
@@ -308,6 +315,7 @@ _HOOKS: dict[str, dict[str, Around]] = {
     "executorch.backends.vulkan.vulkan_preprocess": {"apply_passes": _apply_passes},
 }
 MODULES_WITH_BODIES["cadence"] = "executorch.backends.cadence.aot.ref_implementations"
+OWN_NAMESPACES.add("tosa")
 MODELLED_BACKENDS.update(("XnnpackBackend", "TOSABackend"))
 
 _QUANTIZER = ("Quantizer", ("transform_for_annotation", "annotate"), _method("quantizer"))

@@ -44,6 +44,7 @@ class Lane:
     programs: list[ExportedProgram] = dataclasses.field(default_factory=list)  # Newest first.
     is_emitted: bool = False
     module: Callable[[], GraphModule | None] = lambda: None  # A weak reference to what `latest` was taken of.
+    edits: int = -1  # The lineage's count at that time.
 
     def meet(self, program: ExportedProgram | None) -> None:
         if program is not None:
@@ -68,8 +69,13 @@ class Lanes:
         """Makes `subject` the lane's latest graph. `helpers` may know placeholders that the lane's programs do not."""
         lane.meet(subject.program or next((p for p in helpers if p.graph is subject.module.graph), None))
         lane.latest = self._snapshots.take(subject.module, [*lane.programs, *helpers], lane.latest, lane.index)
-        lane.module = weakref.ref(subject.module)
+        lane.module, lane.edits = weakref.ref(subject.module), self._lineage.edits
         return lane.latest
+
+    def is_unedited(self, lane: Lane, subject: Subject) -> bool:
+        """Whether no node has been touched since the lane's latest snapshot, which is of this graph. Its meta may have."""
+        is_known = subject.program is None or (lane.programs and lane.programs[0] is subject.program)
+        return bool(is_known) and lane.module() is subject.module and lane.edits == self._lineage.edits
 
     def last_seen(self, module: GraphModule) -> tuple[Lane, int] | None:
         """The lane and the snapshot that most of the graph's nodes were last seen in."""

@@ -59,6 +59,8 @@ class Lineage:
         self.notes_lines = True
         #: The first of the user's own lines to edit a graph since the last snapshot.
         self.first_edit: Line | None = None
+        #: How often a node of any graph has been made, rewired or erased.
+        self.edits = 0
 
     def mark(self, node: Node) -> Mark:
         mark = self._marks.get(node)
@@ -80,6 +82,7 @@ class Lineage:
             self._running.node = outer
 
     def created(self, node: Node) -> None:
+        self.edits += 1
         mark = self._marks[node] = Mark()
         running = self._running.node
         if running is not None:
@@ -96,7 +99,8 @@ class Lineage:
         if mark.id is None and mark.parent is None and not _descends(parent, mark):
             mark.parent, mark.is_replacement = parent, True
 
-    def edited(self) -> None:
+    def edited(self, *, changes_nodes: bool = True) -> None:
+        self.edits += changes_nodes
         frame: FrameType | None = sys._getframe()
         while frame is not None and frame.f_globals.get("__package__") == __package__:
             frame = frame.f_back

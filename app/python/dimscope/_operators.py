@@ -38,6 +38,15 @@ def _with_slots(arguments: Any, kind: type) -> tuple[Any, list[Any]]:
     return pytree.tree_map_only(kind, slot, arguments), taken
 
 
+def _filled(node: Node) -> torch.Tensor | None:
+    """A pass that needs a constant often makes it with `full`."""
+    val = node.meta["val"]
+    if callee_of(node.target).target != "aten::full" or node.all_input_nodes or val.numel() > _LARGEST_READ_CONSTANT:
+        return None
+    with _disable_current_modes():
+        return torch.full(*node.args[:2], dtype=val.dtype)
+
+
 def _in_schema_order(kwargs: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     return {name: kwargs[name] for name in names if name in kwargs}
 
@@ -78,7 +87,7 @@ class Operators:
             return
         layouts = tuple(example_layout(one.meta["val"]) for one in inputs)
         signature = (callee.target, arguments_json(args, kwargs, callee.argument_names), layouts)
-        constants = [self._if_small(contents_of(one)) for one in inputs]
+        constants = [self._if_small(_filled(one) if one.op == "call_function" else contents_of(one)) for one in inputs]
         keys = tuple(None if constant is None else self._tensors.key_of(constant) for constant in constants)
         if (signature, keys) not in self._signatures:
             self._signatures.add((signature, keys))

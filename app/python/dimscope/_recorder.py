@@ -232,6 +232,8 @@ class Recorder:
 
     def _enter(self, call: Call, subject: Subject) -> Lane:
         """Takes the snapshot that a step starts from, and accounts for any change since the last one."""
+        if lane := self._lane_handed_on(call, subject):
+            return lane
         lane = self._lane_for(call, subject)
         last = lane.latest
         self._lanes.snapshot(lane, subject, self._helpers_of(call))
@@ -243,6 +245,16 @@ class Recorder:
         else:
             self._account_for_gap(lane, last)
         return lane
+
+    def _lane_handed_on(self, call: Call, subject: Subject) -> Lane | None:
+        """Where ExecuTorch hands one of its own passes what the last one left, one look at the graph serves both."""
+        last = self.file.steps[-1] if self._open else None
+        if last is None or last.kind != "pass" or last.parent is None or len(self.file.steps) - 1 == self._open[-1].index:
+            return None
+        if call.kind != "pass" or self._is_users(call.definition) or self._is_users(self._open[-1].call.definition):
+            return None
+        lane = self._lanes.all[last.lane]
+        return lane if self._lanes.is_unedited(lane, subject) else None
 
     def _start_afresh(self, name: str, lane: Lane, before: int, program: ExportedProgram | None) -> None:
         """With no model at hand, the program itself says what PyTorch computes."""

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import functools
+import gc
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,8 @@ from dimscope._trace_file import TraceFile
 
 if TYPE_CHECKING:
     from dimscope._recorder import Recorder
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 
 
 class Trace:
@@ -99,6 +102,19 @@ class _Session:
 
 
 @contextlib.contextmanager
+def _collecting_less_often() -> Iterator[None]:
+    """Our records would set the garbage collector off more often, and each full round walks all of torch."""
+    thresholds = gc.get_threshold()
+    ours = (thresholds[0] and max(thresholds[0], _ALLOCATIONS_BETWEEN_COLLECTIONS), *thresholds[1:])
+    gc.set_threshold(*ours)
+    try:
+        yield
+    finally:
+        if gc.get_threshold() == ours:
+            gc.set_threshold(*thresholds)
+
+
+@contextlib.contextmanager
 def recording(trace: Trace, *, root: Path, script: str) -> Iterator[None]:
     """Records into `trace`, which is written however the block ends. Source paths are relative to `root`."""
     file = TraceFile(trace.path, Sources(root), script=script, weights=trace.has_weights)
@@ -108,7 +124,7 @@ def recording(trace: Trace, *, root: Path, script: str) -> Iterator[None]:
     process = os.getpid()
     ended_by = None
     try:
-        with after_each_import(("torch", "torchao", "executorch"), session.on_import):
+        with after_each_import(("torch", "torchao", "executorch"), session.on_import), _collecting_less_often():
             if "torch" in sys.modules:
                 session.on_import(sys.modules["torch"])
             yield

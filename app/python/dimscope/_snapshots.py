@@ -72,9 +72,11 @@ def _attribute(module: GraphModule, target: Any) -> Any:
 def _bind_inputs(programs: Sequence[ExportedProgram]) -> dict[str, _Binding]:
     """By placeholder name. The first program that knows a name is right."""
     bindings = {}
-    for program in reversed(programs):
+    for program in dict.fromkeys(programs):
         state, constants = program.state_dict, program.constants
         for spec in program.graph_signature.input_specs:
+            if spec.arg.name in bindings:
+                continue
             value = state.get(spec.target, constants.get(spec.target)) if spec.target else None
             bindings[spec.arg.name] = _Binding(spec.target or "", _ROLES.get(spec.kind.name), value)
     return bindings

@@ -43,28 +43,29 @@ def _is_large_and_dense(value: Any) -> bool:
     return has_data(value) and value.is_cpu and _SMALL_TENSOR < value.nbytes == len(_memory(value))
 
 
-def _fingerprint(tensor: torch.Tensor, *, is_sampled: bool) -> tuple[int, int]:
-    """Changes when the tensor is overwritten. A write through `.data` leaves the version alone, hence the checksum."""
-    version = 0 if tensor.is_inference() else tensor._version
-    if not tensor.is_cpu:
-        return version, 0
-    memory = _memory(tensor)
-    if is_sampled:
-        return version, zlib.crc32(memory[:: len(memory) // _SAMPLES | 1].tobytes())
-    return version, zlib.crc32(memory)
+def _checksum(memory: memoryview, *, is_sampled: bool) -> int:
+    return zlib.crc32(memory[:: len(memory) // _SAMPLES | 1].tobytes() if is_sampled else memory)
+
+
+def _sum_of_words(memory: memoryview) -> int:
+    """Of all its bytes, ten times as fast as a checksum. It misses a reordering, which a sample shows."""
+    count = len(memory) // 8
+    with _disable_current_modes():
+        return int(torch.frombuffer(memory, dtype=torch.int64, count=count).sum()) + sum(memory[8 * count :])
 
 
 @dataclasses.dataclass
 class _Watched:
+    memory: memoryview  # Empty off the CPU.
     is_sampled: bool
     fingerprint: tuple[int, int] | None = None
     key: str = ""
-    whole: tuple[int, int] | None = None  # Of a sampled tensor: the fingerprint of all its bytes.
+    whole: int | None = None  # Of a sampled tensor: the sum of all its words.
     round: int = -1  # When that was taken.
 
-
-def _was_overwritten(tensor: torch.Tensor, watched: _Watched) -> bool:
-    return watched.fingerprint != _fingerprint(tensor, is_sampled=watched.is_sampled)
+    def fingerprint_of(self, tensor: torch.Tensor) -> tuple[int, int]:
+        """Changes when the tensor is overwritten. A write through `.data` leaves the version alone."""
+        return 0 if tensor.is_inference() else tensor._version, _checksum(self.memory, is_sampled=self.is_sampled)
 
 
 class Tensors:
@@ -83,10 +84,10 @@ class Tensors:
     def key_of(self, tensor: torch.Tensor, *, in_background: bool = False) -> str:
         """The hash of the tensor's present contents, which are stored if they are new."""
         watched = self._watched(tensor)
-        fingerprint = _fingerprint(tensor, is_sampled=watched.is_sampled)
+        fingerprint = watched.fingerprint_of(tensor)
         whole = watched.whole
         if watched.is_sampled and (watched.round != self._round or watched.fingerprint != fingerprint):
-            whole, watched.round = _fingerprint(tensor, is_sampled=False), self._round
+            whole, watched.round = _sum_of_words(watched.memory), self._round
         if (watched.fingerprint, watched.whole) != (fingerprint, whole):
             watched.key = self._store(tensor, in_background=in_background)
             watched.fingerprint, watched.whole = fingerprint, whole
@@ -107,7 +108,7 @@ class Tensors:
         finally:
             with self._file.tolerating("storing the weights"):
                 self._file.finish_storing()
-                if any(_was_overwritten(weight, watched) for weight, watched in begun):
+                if any(watched.fingerprint != self._watched(weight).fingerprint_of(weight) for weight, watched in begun):
                     self._forget(self._file.tensors.keys() - old_keys, [watched for _, watched in begun])
 
     def mapped_copies(self, tensors: Iterable[Any]) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
@@ -128,7 +129,8 @@ class Tensors:
         views = self._known.setdefault(tensor.untyped_storage(), {})
         view = (tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride())
         if view not in views:
-            views[view] = _Watched(is_sampled=not self._can_afford(tensor))
+            memory = _memory(tensor) if tensor.is_cpu else memoryview(b"")
+            views[view] = _Watched(memory, is_sampled=len(memory) > _SMALL_TENSOR and not self._can_afford(tensor))
         return views[view]
 
     def _forget(self, keys: set[str], tensors: list[_Watched]) -> None:
@@ -140,8 +142,6 @@ class Tensors:
 
     def _can_afford(self, tensor: torch.Tensor) -> bool:
         size = tensor.nbytes
-        if size <= _SMALL_TENSOR:
-            return True
         if size > self._budget:
             return False
         self._spend(size)

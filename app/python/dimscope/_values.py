@@ -23,13 +23,15 @@ from dimscope._trace_file import to_json
 DELEGATE_CALL = "executorch_call_delegate"
 
 # The namespaces whose operators dimscope computes itself.
-_OWN_NAMESPACES = ("aten", "dim_order_ops", "executorch_prim", "llama", "quantized_decomposed", "torchao")
+OWN_NAMESPACES = {"aten", "dim_order_ops", "executorch_prim", "llama", "quantized_decomposed", "torchao"}
 
 _SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
+_PLAIN = frozenset((int, bool, str, float))
 _INT64 = range(-(2**63), 2**63)
 _LONGEST_TEXT = 200
 _MOST_ITEMS = 12
 _DEEPEST_TEXT = 3
+_MOST_KEPT_TEXTS = 1024
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _MEMORY_FORMATS = {
     torch.contiguous_format: "contiguous",
@@ -186,6 +188,8 @@ def spec_extras(spec: Any, prefix: str = "spec") -> Iterator[tuple[str, str]]:
 
 def meta_extras(key: str, value: Any) -> list[tuple[str, str]]:
     """A record of plain values is kept field by field, since a backend may have put a node's meaning there."""
+    if type(value) in _PLAIN:
+        return [(key, short_text(value))]
     is_record = dataclasses.is_dataclass(value) and not isinstance(value, type)
     fields = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)} if is_record else {}
     if not fields or not all(isinstance(item, (str, int, float)) for item in fields.values()):
@@ -195,11 +199,29 @@ def meta_extras(key: str, value: Any) -> list[tuple[str, str]]:
 
 def short_text(value: Any, depth: int = 0) -> str:
     """Any object, briefly, with neither addresses nor tensor data."""
-    text = str(value) if type(value) is int else _text(value, depth)
+    text = str(value) if type(value) in _PLAIN else _text(value, depth)
     return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 3] + "..."
 
 
+def is_frozen(cls: type) -> bool:
+    return bool(getattr(getattr(cls, "__dataclass_params__", None), "frozen", False))
+
+
+_frozen_texts: dict[tuple[int, int], tuple[Any, str]] = {}  # Holds each value, so that its id is not used again.
+
+
+def _frozen_text(value: Any, depth: int) -> str:
+    """A quantizer hangs the same few specs on every node."""
+    if (id(value), depth) not in _frozen_texts:
+        if len(_frozen_texts) == _MOST_KEPT_TEXTS:
+            _frozen_texts.clear()
+        _frozen_texts[id(value), depth] = value, _composite_text(value, depth)
+    return _frozen_texts[id(value), depth][1]
+
+
 def _text(value: Any, depth: int) -> str:
+    if type(value) is dict and depth < _DEEPEST_TEXT:
+        return _composite_text(value, depth + 1)
     if isinstance(value, enum.Enum):
         return value.name
     if value is None or isinstance(value, (str, int, float, torch.dtype, torch.qscheme, torch.memory_format)):
@@ -213,7 +235,7 @@ def _text(value: Any, depth: int) -> str:
     is_large = isinstance(value, (torch.nn.Module, torch.export.ExportedProgram, bytes, bytearray))
     if is_large or depth >= _DEEPEST_TEXT or hasattr(value, "__array__"):
         return type(value).__name__
-    return _composite_text(value, depth + 1)
+    return (_frozen_text if is_frozen(type(value)) else _composite_text)(value, depth + 1)
 
 
 def _composite_text(value: Any, depth: int) -> str:
@@ -261,6 +283,8 @@ def _argument_json(value: Any, id_of: Callable[[torch.fx.Node], int]) -> str:
     """Each retrace brings every node here, so the usual kinds of value go round the JSON encoder."""
     if type(value) is int and value in _INT64:
         return str(value)
+    if type(value) is float and math.isfinite(value):
+        return f'{{"float":{value}}}'
     if isinstance(value, torch.fx.Node):
         return f'{{"node":{id_of(value)}}}'
     if isinstance(value, (list, tuple)):
@@ -331,5 +355,5 @@ def _describe_operator(function: Any, schema: Any) -> Callee:
     if any(argument.is_out for argument in schema.arguments):
         dialect = "backend"
     target = f"{schema.name}.{schema.overload_name}" if schema.overload_name else schema.name
-    is_foreign = schema.name.partition("::")[0] not in _OWN_NAMESPACES
+    is_foreign = schema.name.partition("::")[0] not in OWN_NAMESPACES
     return Callee(target, dialect, tuple(argument.name for argument in schema.arguments), is_foreign)

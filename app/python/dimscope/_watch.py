@@ -1,5 +1,6 @@
 """Tells cheaply that a node is as it was, which most nodes are at most snapshots."""
 
+import dataclasses
 import enum
 import functools
 import operator
@@ -10,11 +11,11 @@ import torch
 from torch.fx import Node
 
 from dimscope._qparams import is_qparams
-from dimscope._values import is_spec_type, own_attributes
+from dimscope._values import is_frozen, is_spec_type, own_attributes
 
 _IMMUTABLE = (type(None), int, float, str, enum.Enum, torch.dtype, torch.layout, torch.SymInt, torch.UntypedStorage)
 _DEEPEST = 4
-_is_immutable: Callable[[type], bool] = functools.cache(lambda cls: issubclass(cls, _IMMUTABLE))
+_is_immutable: Callable[[type], bool] = functools.cache(lambda cls: issubclass(cls, _IMMUTABLE) or is_frozen(cls))
 
 
 def _collect(values: Iterable[Any], views: list[Iterable[Any]], depth: int = 0) -> bool:
@@ -31,6 +32,8 @@ def _collect(values: Iterable[Any], views: list[Iterable[Any]], depth: int = 0) 
             views.append(inside := value)
         elif isinstance(value, tuple):
             inside = () if is_qparams(value) else value  # Passes replace those, and never edit their long lists.
+        elif dataclasses.is_dataclass(value) and hasattr(value, "__dict__"):
+            views.append(inside := vars(value).values())
         else:
             return False
         if depth == _DEEPEST or not _collect(inside, views, depth + 1):

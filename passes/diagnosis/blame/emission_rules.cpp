@@ -2,6 +2,8 @@
 
 #include "passes/diagnosis/blame/rules.hpp"
 #include "runtime/backends/backend.hpp"
+#include "passes/snapshots/meanings.hpp"
+#include "passes/snapshots/graph_traits.hpp"
 
 namespace dimscope::rules {
 namespace {
@@ -76,6 +78,28 @@ Answer invalid_by_the_emitter(const InvalidProgram& seen, Evidence& /*evidence*/
 Answer departs_for_bad_meta(const ProgramDeparts& /*seen*/, Evidence& evidence) {
   const Flaw* flaw = lasting_flaw(*evidence.audit);
   return flaw == nullptr ? std::nullopt : Answer(cause_in(*evidence.audit, *flaw));
+}
+
+/// The graph means what the node's meta says, and the program, which has no meta, calls the bare operator. Either the
+/// pass that folded it should not have, or one of those that follow should have replaced it.
+Answer a_folded_node_was_never_lowered(const ProgramDeparts& /*seen*/, Evidence& evidence) {
+  const Audit& audit = *evidence.audit;
+  const Meanings meanings(audit);
+  const auto means_more = [&](const NodePtr& node) {
+    const Node* meant = meanings.graph(audit.last_snapshot()).find(node->id);
+    return has_folded_qparams(*node) && meant != nullptr && (meant->target != node->target || meant->args != node->args);
+  };
+  const auto found = std::ranges::find_if(audit.last_graph().nodes(), means_more);
+  if (found == audit.last_graph().nodes().end()) return std::nullopt;
+  Cause cause{.node = found->get()};
+  for (const LinkId link : audit.links()) {
+    const Node* node = audit.after(link).find(cause.node->id);
+    if (!cause.link && node != nullptr && has_folded_qparams(*node)) cause.link = link;
+    const bool follows_it = cause.link && audit.step(link).parent == audit.step(*cause.link).parent;
+    if (follows_it && !std::ranges::contains(cause.suspects, audit.step_id(link))) cause.suspects.push_back(audit.step_id(link));
+  }
+  if (cause.suspects.size() == 1) cause.suspects.clear();
+  return cause;
 }
 
 Answer departs_after_users_pass(const ProgramDeparts& /*seen*/, Evidence& evidence) {

@@ -64,6 +64,7 @@ constexpr Rule in_order[] = {
     {CauseKind::ran_on_specs, on<invalid_after_users_pass>},
     {CauseKind::emitter, on<invalid_by_the_emitter>},
     {CauseKind::believed_bad_meta, on<departs_for_bad_meta>},
+    {CauseKind::left_behind, on<a_folded_node_was_never_lowered>},
     {CauseKind::ran_on_specs, on<departs_after_users_pass>},
     {CauseKind::backend, on<departs_in_a_delegate>},
     {CauseKind::emitter, on<departs_by_the_emitter>},

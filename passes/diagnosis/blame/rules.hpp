@@ -40,6 +40,7 @@ Answer invalid_for_bad_meta(const InvalidProgram&, Evidence&);
 Answer invalid_after_users_pass(const InvalidProgram&, Evidence&);
 Answer invalid_by_the_emitter(const InvalidProgram&, Evidence&);
 Answer departs_for_bad_meta(const ProgramDeparts&, Evidence&);
+Answer a_folded_node_was_never_lowered(const ProgramDeparts&, Evidence&);
 Answer departs_after_users_pass(const ProgramDeparts&, Evidence&);
 Answer departs_in_a_delegate(const ProgramDeparts&, Evidence&);
 Answer departs_by_the_emitter(const ProgramDeparts&, Evidence&);

@@ -9,11 +9,6 @@
 namespace dimscope {
 namespace {
 
-bool is_inside_quantizer(const Trace& trace, std::optional<StepId> step) {
-  while (step && trace.steps[*step].kind != StepKind::quantizer) step = trace.steps[*step].parent;
-  return step.has_value();
-}
-
 std::size_t count_user_outputs(const Graph& graph) {
   const Node* output = graph.output();
   if (output == nullptr || output->args.empty()) return 0;
@@ -66,7 +61,7 @@ void Bisection::add_snapshot(SnapshotId at, bool& is_quantized) {
   }
   const std::size_t count = count_quantized(graph);
   const bool is_on_purpose =
-      !is_first && (!is_quantized || is_inside_quantizer(history_.trace(), history_.step_id(link_into(at))));
+      !is_first && (!is_quantized || history_.step(link_into(at)).kind == StepKind::quantizer);
   checkpoints_.push_back(
       {.first = at,
        .last = at,

@@ -161,6 +161,10 @@ Finding word(const ProgramDeparts& seen, const Cause& cause, const Evidence& evi
     finding.cause =
         fmt::format("{}, which ran on the specs that the program is written from", culprit(cause, *evidence.audit));
     finding.next = "give each tensor a spec of its own, or leave the pass out";
+  } else if (cause.kind == CauseKind::left_behind) {
+    finding.cause = fmt::format("{} moved the quantization of {} into its meta, and no later pass lowered the node, so the program runs {} on the bare codes",
+        describe(*evidence.audit, *cause.link), cause.node->name, without_overload(cause.node->target));
+    finding.next = fmt::format("keep that operator in float, and {}", report_with_trace);
   } else if (cause.kind == CauseKind::backend) {
     finding.cause =
         fmt::format("{} compiled a partition into something else; we cannot tell in which of its passes", finding.pass);

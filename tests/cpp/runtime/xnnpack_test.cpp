@@ -53,7 +53,7 @@ TEST_CASE("an XNNPACK blob opens as a graph, with its dims in the order of memor
 }
 
 TEST_CASE("another backend's blob has no graph") {
-  CHECK(delegate_graph({}, {.backend = "VulkanBackend", .blob = Bytes::copy_of("VH00")}) == nullptr);
+  CHECK(delegate_graph({}, {.backend = "CoreMLBackend", .blob = Bytes::copy_of("{}")}) == nullptr);
 }
 
 TEST_CASE("a blob with any one number changed runs or is turned down") {

@@ -28,6 +28,16 @@ std::string sizes_text(const OptionalArrays& inputs) {
   return sizes.empty() ? "" : " of sizes " + listed(sizes);
 }
 
+/// A stock pass may count on what a quantizer guarantees, such as one scale on both sides of a clamp. Once an earlier
+/// pass has changed the graph, it is not to blame for what it makes of that.
+void doubt_later_changes(const Trace& trace, std::vector<Finding>& findings) {
+  const auto first = std::ranges::find(findings, CauseKind::changed_values, &Finding::cause_kind);
+  for (auto later = first; later != findings.end(); ++later) {
+    const bool is_stock = later->step && !is_users(trace.steps[*later->step]);
+    if (changes_values(*later) && is_stock && later->pass != first->pass) mark_as_following(*later, *first);
+  }
+}
+
 class ValueCheck {
  public:
   ValueCheck(const TracedCompile& compile, const Target& target, const KnownRun& run,
@@ -78,6 +88,7 @@ class ValueCheck {
     const bool is_real = !trial.is_invented && !trial.is_least;
     if (is_first || is_real || std::ranges::any_of(findings, changes_values))
       look_into_partitions(bisection, calls, findings);
+    if (count_quantized(audit_.snapshot(audit_.last_snapshot())) > 0) doubt_later_changes(audit_.trace(), findings);
     if (is_real && !bisection.checkpoints().empty()) note_coverage(bisection, is_first);
     if (is_real && !bisection.checkpoints().empty() && same_arrays(trial.inputs, run_.inputs)) {
       note_rejections(bisection);

@@ -73,6 +73,7 @@ class Frame {
       if (hooks_.may_go_on && !hooks_.may_go_on()) fail("cancelled");
       current = &node;
       report(node, results_[node.id] = replaced(node, compute(node)));
+      if (const std::optional<NodeId> list = list_written_by(node)) results_[*list] = Computed(results_[node.id]);
       for (const NodeId input : node.inputs()) {
         const Node* spent = reads.at(input) == position ? graph_.find(input) : nullptr;
         if (spent != nullptr && spent->kind == NodeKind::call) results_.erase(input);

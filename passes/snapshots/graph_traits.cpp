@@ -16,7 +16,7 @@ namespace {
 
 bool has_effect(const Node& node) {
   if (node.kind != NodeKind::call) return node.kind == NodeKind::output;
-  if (const Schema* schema = find_schema(node.target)) return mutated_parameter(*schema).has_value();
+  if (const Schema* schema = find_schema(node.target)) return mutated_parameter(*schema) || list_written_by(node);
   return node.target.contains("::") && short_operator_name(node.target).ends_with('_');
 }
 
@@ -70,6 +70,12 @@ bool takes_argument(const Node& node) {
 bool has_folded_qparams(const Node& node) {
   const bool has_typed = !node.input_qparams.empty() || !node.output_qparams.empty();
   return has_typed || node.extras.contains("input_qparams") || node.extras.contains("output_qparams");
+}
+
+std::optional<NodeId> list_written_by(const Node& node) {
+  const Schema* schema = node.dialect == Dialect::backend ? find_schema(node.target) : nullptr;
+  const Argument* out = schema != nullptr && schema->returns.empty() ? node.arg("out") : nullptr;
+  return out == nullptr || out->get<NodeId>() == nullptr ? std::nullopt : std::optional(*out->get<NodeId>());
 }
 
 std::vector<const Node*> active_dropouts(const Graph& graph) {

@@ -18,6 +18,9 @@ std::unordered_map<NodeId, std::size_t> last_reads(const Graph& graph);
 /// Whether the node stands for one of the caller's arguments, and not for a weight.
 bool takes_argument(const Node& node);
 
+/// For an out variant that returns nothing: the alloc node from which its users take its results.
+std::optional<NodeId> list_written_by(const Node& node);
+
 /// Whether a pass has moved quantization into the node's meta. A trace of format 1 has that only as text.
 bool has_folded_qparams(const Node& node);
 

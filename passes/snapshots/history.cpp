@@ -4,6 +4,7 @@
 #include <array>
 #include <string_view>
 #include <unordered_set>
+
 #include "model/graph/schema.hpp"
 
 namespace dimscope {
@@ -77,7 +78,8 @@ std::optional<LinkId> History::users_last_edit(NodeId id, SnapshotId at) const {
     const Node* node = after(link).find(id);
     if (node == nullptr) break;
     const Node* old = before(link).find(id);
-    if (is_users(link) && (old == nullptr || !(same_operation(*old, *node) || is_out_variant_of(*node, *old)))) return link;
+    if (is_users(link) && (old == nullptr || !(same_operation(*old, *node) || is_out_variant_of(*node, *old))))
+      return link;
     if (old == nullptr && !node->origins.empty()) id = node->origins.front();
   }
   return std::nullopt;

@@ -13,6 +13,12 @@ const Backend* find_backend(std::string_view name) {
   return found == all_backends().end() ? nullptr : *found;
 }
 
+bool ignores_dim_order(std::string_view op, std::string_view parameter) {
+  return std::ranges::any_of(all_backends(), [&](const Backend* backend) {
+    return backend->ignores_dim_order != nullptr && backend->ignores_dim_order(op, parameter);
+  });
+}
+
 std::uint64_t arena_padding(const Method& method) {
   std::uint64_t most = 0;
   for (const Delegate& delegate : method.delegates) {

@@ -79,6 +79,9 @@ struct Backend {
   /// Whether the Python body of one of its operators is known not to be what its kernels compute.
   bool (*has_wrong_body)(const Schema&) = nullptr;
 
+  /// Whether its kernel takes that argument to be contiguous, whatever its dim order says.
+  bool (*ignores_dim_order)(std::string_view op, std::string_view parameter) = nullptr;
+
   /// Its operators that programs call. Their schemas are in an operator_schemas.txt in its folder.
   Kernels (*kernels)() = nullptr;
 
@@ -93,6 +96,9 @@ const Backend* find_backend(std::string_view name);
 
 /// For a backend that is built outside this tree, as a test's is. Call it before any other thread or lookup starts.
 void add_backend(const Backend& backend);
+
+/// See Backend::ignores_dim_order.
+bool ignores_dim_order(std::string_view op, std::string_view parameter);
 
 /// The most that any of the method's delegates needs.
 std::uint64_t arena_padding(const Method& method);

@@ -1,5 +1,6 @@
 #include "runtime/backends/backend.hpp"
 #include "runtime/backends/cadence/backend.hpp"
+#include "runtime/backends/cortex_m/backend.hpp"
 #include "runtime/backends/tosa/backend.hpp"
 #include "runtime/backends/vulkan/backend.hpp"
 #include "runtime/backends/xnnpack/backend.hpp"
@@ -9,10 +10,7 @@ namespace {
 
 std::vector<const Backend*>& rows() {
   static std::vector<const Backend*> backends{
-      &cadence::backend,
-      &tosa::backend,
-      &vulkan::backend,
-      &xnnpack::backend,
+      &cadence::backend, &cortex_m::backend, &tosa::backend, &vulkan::backend, &xnnpack::backend,
   };
   return backends;
 }

@@ -10,8 +10,8 @@
 #include "runtime/graphs/node_call.hpp"
 #include "runtime/graphs/recorded_calls.hpp"
 #include "runtime/kernels/matrix.hpp"
-#include "runtime/work/cancellation.hpp"
 #include "runtime/tensor/agreement.hpp"
+#include "runtime/work/cancellation.hpp"
 
 namespace dimscope {
 namespace {
@@ -34,7 +34,8 @@ const Kernel* kernel_in_flat_graph(const std::string& target) {
 /// A kernel widens codes before it takes their zero point off. A body that forgets to is no guide to it.
 void require_no_overflow(Call call, const Kernel& kernel, const Tensor& difference) {
   call.for_each_tensor([](Tensor& tensor, std::size_t, int) { tensor = converted(tensor, DType::int64); });
-  if (compare_values(difference, compute_by_kernel(call, kernel).at(0))) cannot_tell(fmt::format("it overflows {}", name_of(difference.dtype)));
+  if (compare_values(difference, compute_by_kernel(call, kernel).at(0)))
+    cannot_tell(fmt::format("it overflows {}", name_of(difference.dtype)));
 }
 
 class FlatRun {
@@ -91,7 +92,8 @@ class FlatRun {
       const Schema* schema = find_schema(node.target);
       const Call call = bind_node(node, schema != nullptr ? *schema : functional_schema(*kernel), resolve);
       const Tensors results = compute_by_kernel(call, *kernel);
-      if (node.target == "aten::sub.Tensor" && holds_codes(results.at(0).dtype)) require_no_overflow(call, *kernel, results[0]);
+      if (node.target == "aten::sub.Tensor" && holds_codes(results.at(0).dtype))
+        require_no_overflow(call, *kernel, results[0]);
       return results;
     }
     const RecordedOperator* recorded = find_recorded(flat_.operators, node.target);

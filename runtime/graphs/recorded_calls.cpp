@@ -4,10 +4,10 @@
 #include <ranges>
 #include <utility>
 
+#include "runtime/backends/backend.hpp"
 #include "runtime/graphs/flat_graph.hpp"
 #include "runtime/graphs/node_call.hpp"
 #include "runtime/tensor/agreement.hpp"
-#include "runtime/backends/backend.hpp"
 
 namespace dimscope {
 namespace {
@@ -119,6 +119,14 @@ Shapes shapes_as_planned(const RecordedOperators& operators, const Call& call) {
   return shapes;
 }
 
+Call as_addressed(Call call) {
+  call.for_each_tensor([&](Tensor& tensor, std::size_t parameter, int) {
+    if (!ignores_dim_order(call.schema->name, call.schema->parameters[parameter].name)) return;
+    tensor = laid_out(tensor, tensor.dim_order).strided(tensor.sizes, contiguous_strides(tensor.sizes));
+  });
+  return call;
+}
+
 }  // namespace
 
 UnrecordedCall::UnrecordedCall(const std::string& name, Tensor given, Tensor recorded)
@@ -138,7 +146,8 @@ const RecordedOperator* find_recorded(const RecordedOperators* operators, std::s
 Tensors call_recorded(const RecordedOperators& operators, const Call& call, int depth) {
   if (depth > deepest_body) cannot_tell("its body calls itself");
   for (const Backend* backend : all_backends()) {
-    if (backend->has_wrong_body != nullptr && backend->has_wrong_body(*call.schema)) cannot_tell("its Python body is no guide to its kernel");
+    if (backend->has_wrong_body != nullptr && backend->has_wrong_body(*call.schema))
+      cannot_tell("its Python body is no guide to its kernel");
   }
   const Lookup lookup(operators, call);
   const Definition& definition = lookup.by_values();
@@ -152,7 +161,7 @@ Tensors call_recorded(const RecordedOperators& operators, const Call& call, int 
 
 Kernel recorded_kernel(const RecordedOperators& operators, const RecordedOperator& out_variant) {
   const auto run = [&operators](const Call& call) {
-    const Tensors results = call_recorded(operators, call);
+    const Tensors results = call_recorded(operators, as_addressed(call));
     if (results.size() != call.out_count()) cannot_tell("its Python body gives another number of results");
     for (std::size_t i = 0; i < results.size(); ++i) copy_elements(results[i], call.out(i));
   };

@@ -50,7 +50,9 @@ def of_mobilenet_for_ethos_u():
 
     def compile_it():
         config = quantizer.get_symmetric_quantization_config()
-        program = torch.export.export(quantized(model, inputs, quantizer.EthosUQuantizer(spec).set_global(config)), inputs)
+        program = torch.export.export(
+            quantized(model, inputs, quantizer.EthosUQuantizer(spec).set_global(config)), inputs
+        )
         return to_edge_transform_and_lower(program, partitioner=[ethosu.EthosUPartitioner(spec)]).to_executorch()
 
     return compile_it
@@ -104,7 +106,9 @@ def on_one_core(case, folder):
 
 
 def print_added(what, plain, captured, target):
-    print(f"| {what} | {plain:.1f} s and {captured:.1f} s: {100 * (captured / plain - 1):.1f}% more | under {target}% |")
+    print(
+        f"| {what} | {plain:.1f} s and {captured:.1f} s: {100 * (captured / plain - 1):.1f}% more | under {target}% |"
+    )
 
 
 def report(case, rounds, folder):

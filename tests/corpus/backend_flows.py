@@ -56,13 +56,18 @@ def in_python(program, run_blob=None):
     return lambda *inputs: WithDelegates(module).run(*inputs)
 
 
-def xnnpack(model, inputs):
-    from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+def portable(model, inputs, *partitioners):
     from executorch.extension.pybindings.portable_lib import _load_for_executorch_from_buffer
 
-    edge = to_edge_transform_and_lower(torch.export.export(model, inputs), partitioner=[XnnpackPartitioner()])
+    edge = to_edge_transform_and_lower(torch.export.export(model, inputs), partitioner=list(partitioners))
     pte = edge.to_executorch().buffer
     return Compiled(model, lambda *given: _load_for_executorch_from_buffer(pte).forward(given))
+
+
+def xnnpack(model, inputs):
+    from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+
+    return portable(model, inputs, XnnpackPartitioner())
 
 
 def xnnpack_int8(model, inputs):
@@ -171,11 +176,13 @@ FLOWS = {
 }
 
 
-def as_flow_takes(flow, inputs):
-    """Cortex-M lowers only what is channels-last."""
+def as_flow_takes(flow, model, inputs):
+    """Cortex-M lowers a convolution or a pool only if it is channels-last."""
+    has_window = any(word in type(layer).__name__ for layer in model.modules() for word in ("Conv", "Pool"))
 
     def laid_out(tensor):
-        return tensor.to(memory_format=torch.channels_last) if flow == "cortex_m" and tensor.dim() == 4 else tensor
+        is_image = flow == "cortex_m" and has_window and tensor.dim() == 4
+        return tensor.to(memory_format=torch.channels_last) if is_image else tensor
 
     return pytree.tree_map_only(torch.Tensor, laid_out, inputs)
 
@@ -213,7 +220,8 @@ def record(flow, model, inputs, trace):
 def warm_up(flow):
     """Imports and hooks everything once, and keeps the children's garbage collectors off it."""
     with tempfile.TemporaryDirectory() as folder:
-        record(flow, torch.nn.Conv2d(4, 4, 1).eval(), as_flow_takes(flow, (torch.randn(1, 4, 2, 2),)), Path(folder, "warm.json"))
+        model = torch.nn.Conv2d(4, 4, 1).eval()
+        record(flow, model, as_flow_takes(flow, model, (torch.randn(1, 4, 2, 2),)), Path(folder, "warm.json"))
     gc.freeze()
 
 

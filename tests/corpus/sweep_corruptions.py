@@ -159,7 +159,8 @@ def main():
     args = parser.parse_args()
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    model, inputs = Net().eval(), as_flow_takes(args.flow, (torch.randn(1, 4, 8, 10),))
+    model = Net().eval()
+    inputs = as_flow_takes(args.flow, model, (torch.randn(1, 4, 8, 10),))
     with torch.no_grad():
         clean_outputs = FLOWS[args.flow](model, inputs).run(*inputs)
     passes = Passes()

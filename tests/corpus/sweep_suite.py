@@ -10,6 +10,7 @@ program, and each real fault. Exits 0 only if there is none of the first.
 import argparse
 import collections
 import contextlib
+import functools
 import importlib
 import inspect
 import itertools
@@ -23,7 +24,7 @@ from pathlib import Path
 import cases_backends
 import numpy
 import torch
-from backend_flows import FLOWS, as_flow_takes, diagnose, in_child, record, sqnr, truth_of, warm_up
+from backend_flows import FLOWS, as_flow_takes, diagnose, in_child, portable, record, sqnr, truth_of, warm_up
 
 
 class Collector:
@@ -81,7 +82,20 @@ def really_lacks_kernel(finding):
     return finding["kind"] == "missing-kernel" and finding["operator"] not in _get_operator_names()
 
 
-def judge(binary, trace, flow):
+def portable_kernels_refuse(case, note):
+    """Whether the real runtime refuses the model without the backend too, as it does many that are channels-last."""
+
+    def run():
+        try:
+            portable(*case).run(*case[1])
+        except RuntimeError as error:
+            note.write_text(str(error))
+
+    in_child(run)
+    return note.exists() and "0x12" in note.read_text()
+
+
+def judge(binary, trace, flow, case):
     """The kind of outcome, and what there is to say of it."""
     truth, reply = truth_of(trace), diagnose(binary, trace)
     if truth["outcome"] == "compile fails":
@@ -93,6 +107,9 @@ def judge(binary, trace, flow):
     ]
     if alarms and all(map(really_lacks_kernel, alarms)):
         return "no kernel", None
+    if alarms and all(one["kind"] == "kernel-refuses" and one["operator"].startswith("aten::") for one in alarms):
+        if portable_kernels_refuse(case, trace.with_suffix(".refusal")):
+            return "refused for its layout", None
     said = "; ".join(f"{one['severity']} {one['pass']}: {one['message'][:160]}" for one in alarms[:2])
     is_quantized = "int" in flow or flow == "cortex_m"
     is_faulty = truth["outcome"] == "run fails" or truth["sqnr"] < (45 if is_quantized else 80)
@@ -127,14 +144,14 @@ def main():
             break
         if not re.search(args.only, name):
             continue
+        case = model, as_flow_takes(args.flow, model, inputs)
         trace = args.folder / args.flow / f"{name}.json"
         if not trace.exists():
             if not is_warm:
                 is_warm = True
                 warm_up(args.flow)
-            case = (args.flow, model, as_flow_takes(args.flow, inputs), trace)
-            in_child(lambda case=case: record(*case))
-        outcome, remark = judge(args.binary, trace, args.flow)
+            in_child(functools.partial(record, args.flow, *case, trace))
+        outcome, remark = judge(args.binary, trace, args.flow, case)
         outcomes[outcome] += 1
         if remark:
             print(f"{outcome}: {name}: {remark}", flush=True)

@@ -11,7 +11,9 @@ from support import ROOT, SCRIPTS, run_python
 def capture(tmp_path):
     def run(script, *arguments, release="1.6.0", options=()):
         trace = tmp_path / "trace.json"
-        done = run_python(release, "-m", "dimscope", "--no-verdict", *options, "-o", trace, SCRIPTS / script, *arguments)
+        done = run_python(
+            release, "-m", "dimscope", "--no-verdict", *options, "-o", trace, SCRIPTS / script, *arguments
+        )
         assert done.returncode == 0, done.stderr
         assert json.loads(trace.read_text())["notes"] == []
         return trace
@@ -41,16 +43,24 @@ def edit(trace, change):
     ],
 )
 def test_a_corrupted_stock_pass_is_blamed(dimscope, tmp_path, release, flow, every):
-    done = run_python(release, ROOT / "tests/corpus/sweep_corruptions.py", dimscope.path, tmp_path, flow, "--every", every)
+    done = run_python(
+        release, ROOT / "tests/corpus/sweep_corruptions.py", dimscope.path, tmp_path, flow, "--every", every
+    )
     assert done.returncode == 0, done.stdout + done.stderr[-2000:]
 
 
 @pytest.mark.parametrize(
     ("flow", "models"),
-    [("tosa_int8", "inverted|transposed|pools|resizes|products"), ("tosa_int16", "squeeze"), ("tosa_float", "encoder|movement|masks|lookups")],
+    [
+        ("tosa_int8", "inverted|transposed|pools|resizes|products"),
+        ("tosa_int16", "squeeze"),
+        ("tosa_float", "encoder|movement|masks|lookups"),
+    ],
 )
 def test_tosa_computes_what_the_reference_model_does(dimscope, tmp_path, flow, models):
-    done = run_python("1.6.0", ROOT / "tests/corpus/sweep_suite.py", dimscope.path, tmp_path, flow, "--own", "--only", models)
+    done = run_python(
+        "1.6.0", ROOT / "tests/corpus/sweep_suite.py", dimscope.path, tmp_path, flow, "--own", "--only", models
+    )
     assert f"{flow} {{'clean': {models.count('|') + 1}}}" in done.stdout, done.stdout + done.stderr[-2000:]
 
 
@@ -89,7 +99,9 @@ def test_a_recipes_pass_is_a_step(dimscope, capture):
 
 
 def test_wrappers_are_folded_into_their_passes(capture):
-    steps = [step["name"] for step in json.loads(capture("field/cadence_float.py", release="1.1.0").read_text())["steps"]]
+    steps = [
+        step["name"] for step in json.loads(capture("field/cadence_float.py", release="1.1.0").read_text())["steps"]
+    ]
     assert "ReplaceAddMMWithLinearPass" in steps and "<lambda>" not in steps
 
 

@@ -51,7 +51,7 @@ def test_no_two_headers_share_a_name():
 
 def test_a_backend_is_named_only_in_its_folder_the_registries_and_the_hook_table():
     files = product_files() + product_files("*.py") + product_files("*.txt")
-    backends = {path.name for path in (ROOT / "runtime/backends").iterdir() if path.is_dir()} | {"vulkan"}
+    backends = {path.name for path in (ROOT / "runtime/backends").iterdir() if path.is_dir()}
     assert "xnnpack" in backends
     tables = {"runtime/backends/registry.cpp", "passes/compiler/backends/registry.cpp", "app/python/dimscope/_hooks.py"}
     for backend in backends:

@@ -1,5 +1,6 @@
 """What the operators that dimscope has no kernel for compute: their schemas, traced bodies and recorded calls."""
 
+import collections
 import contextlib
 import importlib
 import sys
@@ -20,6 +21,7 @@ from dimscope._values import Slot, arguments_json, callee_of, example_layout, pa
 MODULES_WITH_BODIES: dict[str, str] = {}
 
 _LARGEST_READ_CONSTANT = 16 * 1024
+_MOST_NODES_IN_BODIES = 200_000  # A body that loops over channels is unrolled.
 
 
 def _overload_of(target: Any) -> Any:
@@ -36,6 +38,12 @@ def _with_slots(arguments: Any, kind: type) -> tuple[Any, list[Any]]:
         return Slot(len(taken) - 1)
 
     return pytree.tree_map_only(kind, slot, arguments), taken
+
+
+def _layout_of(node: Node) -> tuple[torch.dtype, tuple[int, ...], tuple[int, ...]]:
+    """An operand that is only allocated is scratch space, whose size makes no difference to a body."""
+    is_scratch = node.op == "call_function" and callee_of(node.target).target == "memory.alloc"
+    return (node.meta["val"].dtype, (0,), (1,)) if is_scratch else example_layout(node.meta["val"])
 
 
 def _filled(node: Node) -> torch.Tensor | None:
@@ -70,7 +78,7 @@ class Operators:
         self._file = file
         self._tensors = tensors
         self._signatures: set[tuple[Any, ...]] = set()
-        self._untraced: list[tuple[tuple[Any, ...], OperatorCall]] = []
+        self._untraced: collections.deque[tuple[tuple[Any, ...], OperatorCall]] = collections.deque()
 
     def meet(self, node: Node, former_target: str | None, contents_of: Callable[[Node], Any]) -> None:
         """Notes a call of a foreign operator. `former_target` is what the node called before."""
@@ -85,7 +93,7 @@ class Operators:
         (args, kwargs), inputs = _with_slots((node.args, _in_schema_order(node.kwargs, callee.argument_names)), Node)
         if operator._schema.is_mutable or not all(isinstance(one.meta.get("val"), torch.Tensor) for one in inputs):
             return
-        layouts = tuple(example_layout(one.meta["val"]) for one in inputs)
+        layouts = tuple(map(_layout_of, inputs))
         signature = (callee.target, arguments_json(args, kwargs, callee.argument_names), layouts)
         constants = [self._if_small(_filled(one) if one.op == "call_function" else contents_of(one)) for one in inputs]
         keys = tuple(None if constant is None else self._tensors.key_of(constant) for constant in constants)
@@ -107,8 +115,9 @@ class Operators:
     def trace_bodies(self, snapshot: Callable[[GraphModule], int]) -> None:
         """`snapshot` may meet further operators, inside a body."""
         served: set[tuple[Any, ...]] = set()
-        while self._untraced:
-            signature, call = self._untraced.pop()
+        most_rows = len(self._file.nodes) + _MOST_NODES_IN_BODIES
+        while self._untraced and len(self._file.nodes) < most_rows:
+            signature, call = self._untraced.popleft()
             if signature not in served and self._load_body(call.operator):
                 with contextlib.suppress(Exception):  # Someone else's code. The operator is then unchecked.
                     if self._trace_body(call, snapshot):

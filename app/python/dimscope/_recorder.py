@@ -249,7 +249,12 @@ class Recorder:
     def _lane_handed_on(self, call: Call, subject: Subject) -> Lane | None:
         """Where ExecuTorch hands one of its own passes what the last one left, one look at the graph serves both."""
         last = self.file.steps[-1] if self._open else None
-        if last is None or last.kind != "pass" or last.parent is None or len(self.file.steps) - 1 == self._open[-1].index:
+        if (
+            last is None
+            or last.kind != "pass"
+            or last.parent is None
+            or len(self.file.steps) - 1 == self._open[-1].index
+        ):
             return None
         if call.kind != "pass" or self._is_users(call.definition) or self._is_users(self._open[-1].call.definition):
             return None

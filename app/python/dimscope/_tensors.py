@@ -108,7 +108,9 @@ class Tensors:
         finally:
             with self._file.tolerating("storing the weights"):
                 self._file.finish_storing()
-                if any(watched.fingerprint != self._watched(weight).fingerprint_of(weight) for weight, watched in begun):
+                if any(
+                    watched.fingerprint != self._watched(weight).fingerprint_of(weight) for weight, watched in begun
+                ):
                     self._forget(self._file.tensors.keys() - old_keys, [watched for _, watched in begun])
 
     def mapped_copies(self, tensors: Iterable[Any]) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:

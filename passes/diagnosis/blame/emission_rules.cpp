@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "passes/diagnosis/blame/rules.hpp"
-#include "runtime/backends/backend.hpp"
-#include "passes/snapshots/meanings.hpp"
 #include "passes/snapshots/graph_traits.hpp"
+#include "passes/snapshots/meanings.hpp"
+#include "runtime/backends/backend.hpp"
 
 namespace dimscope::rules {
 namespace {
@@ -87,7 +87,8 @@ Answer a_folded_node_was_never_lowered(const ProgramDeparts& /*seen*/, Evidence&
   const Meanings meanings(audit);
   const auto means_more = [&](const NodePtr& node) {
     const Node* meant = meanings.graph(audit.last_snapshot()).find(node->id);
-    return has_folded_qparams(*node) && meant != nullptr && (meant->target != node->target || meant->args != node->args);
+    return has_folded_qparams(*node) && meant != nullptr &&
+           (meant->target != node->target || meant->args != node->args);
   };
   const auto found = std::ranges::find_if(audit.last_graph().nodes(), means_more);
   if (found == audit.last_graph().nodes().end()) return std::nullopt;
@@ -96,7 +97,8 @@ Answer a_folded_node_was_never_lowered(const ProgramDeparts& /*seen*/, Evidence&
     const Node* node = audit.after(link).find(cause.node->id);
     if (!cause.link && node != nullptr && has_folded_qparams(*node)) cause.link = link;
     const bool follows_it = cause.link && audit.step(link).parent == audit.step(*cause.link).parent;
-    if (follows_it && !std::ranges::contains(cause.suspects, audit.step_id(link))) cause.suspects.push_back(audit.step_id(link));
+    if (follows_it && !std::ranges::contains(cause.suspects, audit.step_id(link)))
+      cause.suspects.push_back(audit.step_id(link));
   }
   if (cause.suspects.size() == 1) cause.suspects.clear();
   return cause;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <deque>
-#include "passes/snapshots/graph_traits.hpp"
 #include <utility>
+
+#include "passes/snapshots/graph_traits.hpp"
 
 namespace dimscope {
 namespace {
@@ -59,7 +60,8 @@ class LayoutOrigins::Walk {
       if (earlier != nullptr && (order_of(*earlier) == nullptr || *order_of(*earlier) == order_)) {
         operand_ = earlier->id;
         --at_;
-      } else if (earlier == nullptr && is_observer(*now(operand_)) && !operands_of(*now(operand_), audit_.flat(at_)).empty()) {
+      } else if (earlier == nullptr && is_observer(*now(operand_)) &&
+                 !operands_of(*now(operand_), audit_.flat(at_)).empty()) {
         user_ = std::exchange(operand_, operands_of(*now(operand_), audit_.flat(at_)).front());
       } else if (std::optional<Origin> origin = examine_change(earlier)) {
         return *std::move(origin);

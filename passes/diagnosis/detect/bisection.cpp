@@ -60,8 +60,7 @@ void Bisection::add_snapshot(SnapshotId at, bool& is_quantized) {
     return;
   }
   const std::size_t count = count_quantized(graph);
-  const bool is_on_purpose =
-      !is_first && (!is_quantized || history_.step(link_into(at)).kind == StepKind::quantizer);
+  const bool is_on_purpose = !is_first && (!is_quantized || history_.step(link_into(at)).kind == StepKind::quantizer);
   checkpoints_.push_back(
       {.first = at,
        .last = at,

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "model/base/since.hpp"
+#include "runtime/backends/backend.hpp"
 
 namespace dimscope {
 namespace {
@@ -32,12 +33,24 @@ std::vector<Stored> stored_tensors(const Audit& audit, const Emitted& emitted) {
   return stored;
 }
 
-bool holds_its_original(const Stored& stored, const Program& program) {
+/// Its label, unless every kernel that reads it takes no notice of that.
+DimOrder order_read_in(const Stored& stored, const Graph& graph) {
+  if (is_contiguous_order(stored.value->dim_order)) return stored.value->dim_order;
+  for (const NodePtr& node : graph.nodes()) {
+    if (!std::ranges::contains(node->inputs(), stored.node->id)) continue;
+    const auto argument = std::ranges::find(node->args, Argument{stored.node->id}, &NamedArgument::value);
+    if (argument == node->args.end() || !ignores_dim_order(node->target, argument->name))
+      return stored.value->dim_order;
+  }
+  return contiguous_order(stored.value->sizes.size());
+}
+
+bool holds_its_original(const Stored& stored, const Program& program, const DimOrder& order) {
   const std::optional<Bytes> bytes = program.contents_of(*stored.value);
   const bool is_comparable = bytes && stored.value->dtype == stored.original->dtype &&
                              stored.value->sizes == stored.original->sizes && is_permutation(stored.value->dim_order) &&
                              bytes->size() == stored.original->bytes.size();
-  return !is_comparable || with_dim_order(*stored.original, stored.value->dim_order).bytes.text() == bytes->text();
+  return !is_comparable || with_dim_order(*stored.original, order).bytes.text() == bytes->text();
 }
 
 std::vector<Stored> lost_state(const Audit& audit, const Emitted& emitted) {
@@ -60,7 +73,8 @@ std::vector<Stored> misstored(const Audit& audit, const Emitted& emitted, Consta
   std::erase_if(faulty, [&](const Stored& stored) {
     const bool is_usual =
         is_contiguous_order(stored.value->dim_order) && is_contiguous_order(stored.original->dim_order);
-    return (is_usual && which == Constants::unusual) || holds_its_original(stored, emitted.program);
+    return (is_usual && which == Constants::unusual) ||
+           holds_its_original(stored, emitted.program, order_read_in(stored, audit.last_graph()));
   });
   return faulty;
 }

@@ -155,6 +155,12 @@ Finding word_missing_example() {
   return finding;
 }
 
+void mark_as_following(Finding& finding, const Finding& earlier) {
+  finding.severity = Severity::warning;
+  finding.next = fmt::format("mend {} first: this may only follow from what that did",
+                             earlier.suspects.empty() ? earlier.pass : "the earlier change");
+}
+
 void advise_fix(Finding& finding) {
   finding.next += finding.next.empty() ? "run `dimscope fix`" : "; or run `dimscope fix`";
 }

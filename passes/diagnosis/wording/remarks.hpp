@@ -24,6 +24,9 @@ Finding word_missing_example();
 /// The installed runtime did something else than `predicted`.
 Finding word_overruled(Verdict predicted);
 
+/// Makes it a warning that says so.
+void mark_as_following(Finding& finding, const Finding& earlier);
+
 /// Adds `dimscope fix` to the finding's next step.
 void advise_fix(Finding& finding);
 

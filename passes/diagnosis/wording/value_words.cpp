@@ -127,7 +127,8 @@ Finding word(const ValuesPart& seen, const Cause& cause, const Evidence& evidenc
     finding.cause = fmt::format("{}; most likely {}", range_of_suspects(seen, audit), finding.cause);
   }
   if (cause.node != nullptr && find_recorded(audit.trace().operators.get(), cause.node->target) != nullptr) {
-    finding.consequences.push_back(fmt::format("this rests on the Python body of {}, which a device's kernel may depart from", cause.node->target));
+    finding.consequences.push_back(fmt::format(
+        "this rests on the Python body of {}, which a device's kernel may depart from", cause.node->target));
   }
   if (seen.change.is_absent_from_program) {
     finding.severity = Severity::warning;
@@ -162,7 +163,9 @@ Finding word(const ProgramDeparts& seen, const Cause& cause, const Evidence& evi
         fmt::format("{}, which ran on the specs that the program is written from", culprit(cause, *evidence.audit));
     finding.next = "give each tensor a spec of its own, or leave the pass out";
   } else if (cause.kind == CauseKind::left_behind) {
-    finding.cause = fmt::format("{} moved the quantization of {} into its meta, and no later pass lowered the node, so the program runs {} on the bare codes",
+    finding.cause = fmt::format(
+        "{} moved the quantization of {} into its meta, and no later pass lowered the node, so the program runs {} on "
+        "the bare codes",
         describe(*evidence.audit, *cause.link), cause.node->name, without_overload(cause.node->target));
     finding.next = fmt::format("keep that operator in float, and {}", report_with_trace);
   } else if (cause.kind == CauseKind::backend) {

@@ -215,7 +215,8 @@ std::vector<Fault> Inquiry::faults_at_least_sizes(bool compares_values) {
   if (!inputs) return as_warnings(check_small_sizes(program, *method_, target_, sizes));
 
   Run run(program, *method_, {.target = target_});
-  run.start(as_program_inputs(*inputs));
+  run.start(
+      as_program_inputs(CallersQuantization(traced()->audit).inputs_for(traced()->audit.last_snapshot(), *inputs)));
   run.finish();
   std::vector<Fault> errors = errors_at_sizes(run.prediction().faults, *sizes);
   if (errors.empty()) return errors;

@@ -77,7 +77,7 @@ class ValueCheck {
  private:
   void try_inputs(Trial trial) {
     if (has_found_change_ && compile_.emitted) return;
-    if (compile_.emitted && !trial.is_invented) trial.run_program = [&] { return run_program(trial.inputs); };
+    if (compile_.emitted && !trial.is_invented) trial.run_program = std::bind_front(&ValueCheck::run_program, this);
     DelegateInputs calls;
     const auto keep = [&](const Node& call, OptionalArrays inputs) { calls.try_emplace(call.id, std::move(inputs)); };
     Bisection bisection(audit_, trial, {.on_delegate = keep, .may_go_on = may_go_on_});
@@ -240,7 +240,8 @@ OptionalArrays as_arguments(const Method& method, const Inputs& inputs) {
 std::optional<Inputs> example_inputs(const Trace& trace, LaneId lane, const Method& method) {
   const Example* example = example_of(trace, lane);
   if (example == nullptr) return std::nullopt;
-  Inputs inputs = as_program_inputs(example->inputs);
+  const History history(trace, lane);
+  Inputs inputs = as_program_inputs(CallersQuantization(history).inputs_for(history.last_snapshot(), example->inputs));
   return inputs.items.size() == array_slots(method).size() ? std::optional(std::move(inputs)) : std::nullopt;
 }
 

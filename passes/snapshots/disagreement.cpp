@@ -41,8 +41,10 @@ bool rounds_elsewhere(const Graph& before, const Graph& after) {
     return node->kind == NodeKind::call && (has_codes || !node->output_qparams.empty());
   };
   const auto quantizes = [](const NodePtr& node) { return node->target.contains("::quantize_"); };
-  return std::ranges::count_if(after.nodes(), gives_codes) < std::ranges::count_if(before.nodes(), gives_codes) ||
-         std::ranges::count_if(after.nodes(), quantizes) > std::ranges::count_if(before.nodes(), quantizes);
+  const auto gained = [&](auto has) {
+    return std::ranges::count_if(after.nodes(), has) - std::ranges::count_if(before.nodes(), has);
+  };
+  return gained(quantizes) > 0 || (gained(quantizes) < 0 && gained(gives_codes) < 0);
 }
 
 std::optional<Disagreement> first_retyped(const Evaluation& actual, const Evaluation& expected, std::size_t outputs) {

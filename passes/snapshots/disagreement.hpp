@@ -18,7 +18,7 @@ Tolerance tolerance_for(const Graph& graph);
 /// The operators and weights that show the graph to be quantized, its subgraphs' included.
 std::size_t count_quantized(const Graph& graph);
 
-/// Whether `after` rounds to codes in fewer places than `before`, or quantizes in more, and so differs on purpose.
+/// Whether `after` quantizes in more or fewer places than `before`, and so differs on purpose. Folding is neither.
 bool rounds_elsewhere(const Graph& before, const Graph& after);
 
 /// One result on which two evaluations differ.

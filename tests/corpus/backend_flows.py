@@ -70,13 +70,13 @@ def xnnpack(model, inputs):
     return portable(model, inputs, XnnpackPartitioner())
 
 
-def xnnpack_int8(model, inputs):
+def in_int8(flow, model, inputs):
     import executorch.extension.pybindings.portable_lib  # noqa: F401
     import executorch.kernels.quantized  # noqa: F401
     from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as xq
 
     config = xq.get_symmetric_quantization_config(is_per_channel=True)
-    return xnnpack(quantized(model, inputs, xq.XNNPACKQuantizer().set_global(config)), inputs)
+    return flow(quantized(model, inputs, xq.XNNPACKQuantizer().set_global(config)), inputs)
 
 
 def vulkan(model, inputs):
@@ -95,6 +95,9 @@ def vulkan(model, inputs):
         program = graphs[blob]
         weights, given = program.state_dict | program.constants, iter(arguments)
         specs = program.graph_signature.input_specs
+        for node in program.graph.nodes:  # PyTorch refuses a bound that is too large for float32.
+            node.args = pytree.tree_map_only(float, lambda bound: min(max(bound, -3e38), 3e38), node.args)
+        program.graph_module.recompile()
         return program.graph_module(*(weights[spec.target] if spec.target else next(given) for spec in specs))
 
     with mock.patch.object(backend, "VkGraphBuilder", wraps=backend.VkGraphBuilder) as builder:
@@ -165,8 +168,9 @@ def cadence(model, inputs, *, is_quantized=False):
 
 FLOWS = {
     "xnnpack": xnnpack,
-    "xnnpack_int8": xnnpack_int8,
+    "xnnpack_int8": lambda *case: in_int8(xnnpack, *case),
     "vulkan": vulkan,
+    "vulkan_int8": lambda *case: in_int8(vulkan, *case),
     "tosa_float": tosa,
     "tosa_int8": lambda *case: tosa(*case, "INT", "get_symmetric_quantization_config"),
     "tosa_int16": lambda *case: tosa(*case, "INT+int16", "get_symmetric_a16w8_quantization_config"),

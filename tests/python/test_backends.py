@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from support import ROOT, SCRIPTS, run_python
+from support import FIXTURES, ROOT, SCRIPTS, run_python
 
 
 @pytest.fixture
@@ -94,6 +94,16 @@ def test_a_backends_passes_are_checked_however_it_is_called(dimscope, capture, c
     assert [finding["pass"] for finding in errors_in(dimscope.json("run", trace))] == ["CheaperTanh"]
 
 
+def test_leaving_quantization_to_the_caller_is_no_change(dimscope, capture):
+    reply = dimscope.json("run", capture("backends.py", "quantized_ends"))
+    assert reply["verdict"] == "ok" and reply["coverage"]["unchecked_passes"] == []
+
+
+def test_a_table_that_is_off_by_one_code_shows(dimscope, capture):
+    reply = dimscope.json("run", capture("backends.py", "shifted_table", release="1.1.0"))
+    assert [finding["pass"] for finding in errors_in(reply)] == ["InsertTableOpsPass"]
+
+
 def test_a_recipes_pass_is_a_step(dimscope, capture):
     assert [one["pass"] for one in errors_in(dimscope.json("run", capture("backends.py", "recipe")))] == ["drop_tanh"]
 
@@ -126,3 +136,11 @@ def test_a_witness_that_agrees_with_a_refusal_leaves_its_cause(dimscope, capture
     assert reply["coverage"]["witnessed"] and reply["error_code"] == 18
     assert [finding["pass"] for finding in errors_in(reply)] == ["MemoryFormatOpsPass"]
     assert "prediction-overruled" not in [finding["kind"] for finding in reply["findings"]]
+
+
+@pytest.mark.parametrize("name", ["arm_tosa_int", "cortex_m_conv_relu"])
+def test_stored_traces_of_format_2_open_whole(dimscope, name):
+    trace = FIXTURES / f"traces/{name}.et1.6.0.trace.json"
+    assert json.loads(trace.read_text())["dimscope_trace"] == 2
+    reply = dimscope.json("run", trace)
+    assert reply["verdict"] == "ok" and reply["coverage"]["unchecked_passes"] == []

@@ -91,6 +91,27 @@ def with_backend(backend):
     to_edge_transform_and_lower(program, partitioner=[TakesActivations(backend)]).to_executorch()
 
 
+def with_quantized_ends():
+    import executorch.extension.pybindings.portable_lib  # noqa: F401
+    import executorch.kernels.quantized  # noqa: F401
+    from backend_flows import quantized
+    from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as xq
+    from executorch.exir.passes.quantize_io_pass import QuantizeInputs, QuantizeOutputs
+
+    quantizer = xq.XNNPACKQuantizer().set_global(xq.get_symmetric_quantization_config())
+    edge = to_edge(torch.export.export(quantized(torch.nn.Linear(8, 8).eval(), INPUTS, quantizer), INPUTS))
+    edge.transform([QuantizeInputs(edge, [0]), QuantizeOutputs(edge, [0])]).to_executorch()
+
+
+def with_shifted_table():
+    """In 1.1.0 the table's entries are spread over -127 to 127, and not one to a code."""
+    import backend_flows
+    from executorch.backends.arm.quantizer import arm_quantizer as arm
+
+    arm.narrow_config = lambda: arm.get_symmetric_quantization_config(act_qmin=-127)
+    backend_flows.tosa(torch.nn.Tanh(), (torch.randn(8, 32),), "INT", "narrow_config")
+
+
 def drop_tanh(method, program):
     for node in program.graph.find_nodes(op="call_function", target=torch.ops.aten.tanh.default):
         node.target = torch.ops.aten.sigmoid.default
@@ -111,6 +132,8 @@ def with_recipe():
     "hidden_fault": lambda: with_passes(Net(), HidesRelu(), CheaperTanh(), ShowsRelu()),
     "mixin": lambda: with_backend(MixedInBackend),
     "multimethod": lambda: with_backend(AllAtOnceBackend),
+    "quantized_ends": with_quantized_ends,
+    "shifted_table": with_shifted_table,
     "recipe": with_recipe,
     "plain": lambda: with_passes(Net()),
 }[sys.argv[1]]()

@@ -32,6 +32,7 @@ SnapshotId snapshot_after_write_back(const History& history) {
 Bisection::Bisection(const History& history, const Trial& trial, EvaluationHooks hooks)
     : history_(history),
       meanings_(history),
+      caller_(history),
       trial_(trial),
       hooks_(std::move(hooks)),
       writes_back_from_(snapshot_after_write_back(history)) {
@@ -73,7 +74,11 @@ const Evaluation& Bisection::results(CheckpointId index) {
   std::optional<Evaluation>& results = results_[index];
   if (results) return *results;
   const Checkpoint& checkpoint = checkpoints_[index];
-  if (checkpoint.kind == Checkpoint::Kind::program) return results.emplace(trial_.run_program());
+  if (checkpoint.kind == Checkpoint::Kind::program) {
+    results = trial_.run_program(caller_.inputs_for(checkpoint.last, trial_.inputs));
+    caller_.restore_outputs(checkpoint.last, *results);
+    return *results;
+  }
   if (checkpoint.kind == Checkpoint::Kind::snapshots) return results.emplace(run_snapshots(index));
   results.emplace();
   for (const auto& result : history_.step(link_from(checkpoint.first)).example->results) {
@@ -109,7 +114,10 @@ Evaluation Bisection::run_snapshots(CheckpointId index) {
 Evaluation Bisection::observe(SnapshotId at, EvaluationHooks hooks) const {
   if (meanings_.obstacle(at)) return {.obstacle = meanings_.obstacle(at)};
   hooks.may_go_on = hooks_.may_go_on;
-  return evaluate_snapshot(meanings_.graph(at), history_.trace(), trial_.inputs, hooks);
+  Evaluation evaluation =
+      evaluate_snapshot(meanings_.graph(at), history_.trace(), caller_.inputs_for(at, trial_.inputs), hooks);
+  caller_.restore_outputs(at, evaluation);
+  return evaluation;
 }
 
 /// A recorded call that the first graph makes, and a later one does not, shows a change as well as an output would.

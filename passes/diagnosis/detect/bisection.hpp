@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "passes/snapshots/callers_quantization.hpp"
 #include "passes/snapshots/code_book.hpp"
 #include "passes/snapshots/disagreement.hpp"
 #include "passes/snapshots/evaluator.hpp"
@@ -20,8 +21,8 @@ struct Trial {
   OptionalArrays inputs;
   bool is_invented = false;
   bool is_least = false;  ///< The example, cut down to its least sizes.
-  /// The reference run of the emitted program on these inputs. Empty if there is no program.
-  std::function<Evaluation()> run_program;
+  /// The reference run of the emitted program, on the inputs as it takes them. Empty if there is no program.
+  std::function<Evaluation(const OptionalArrays&)> run_program;
 };
 
 /// Something that computes the model's results: PyTorch, a run of snapshots that all compute alike, or the program.
@@ -96,6 +97,7 @@ class Bisection {
 
   const History& history_;
   Meanings meanings_;
+  CallersQuantization caller_;
   const Trial& trial_;
   EvaluationHooks hooks_;
   std::vector<Checkpoint> checkpoints_;

@@ -172,8 +172,15 @@ GraphPtr read_as_graph(const Bytes& bytes, const Program& /*program*/) {
   return GraphReader(bytes.slice(bytes.read<std::uint32_t>(10), bytes.read<std::uint32_t>(14))).read();
 }
 
+/// The pass packs a quantized convolution's weight with its channels last, and the body unpacks it with them first.
+bool has_wrong_body(const Schema& schema) {
+  const std::string& name = schema.name;
+  return name.starts_with("et_vk::") && name.contains("conv2d") && name.contains("q8") && !name.ends_with("_dw") &&
+         !name.ends_with("_pw");
+}
+
 }  // namespace
 
-constexpr Backend backend{.name = "VulkanBackend", .read_blob = read_as_graph};
+constexpr Backend backend{.name = "VulkanBackend", .read_blob = read_as_graph, .has_wrong_body = has_wrong_body};
 
 }  // namespace dimscope::vulkan

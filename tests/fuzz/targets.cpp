@@ -26,6 +26,7 @@
 #include "runtime/graphs/flat_graph.hpp"
 #include "views/reports/report.hpp"
 #include "views/reports/summary.hpp"
+#include "runtime/evaluate.hpp"
 
 namespace dimscope {
 namespace {

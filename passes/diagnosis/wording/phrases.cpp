@@ -34,7 +34,8 @@ std::string describe(const History& history, StepId id) {
 std::string describe(const History& history, LinkId link) { return describe(history, history.step_id(link)); }
 
 std::string culprit(const Cause& cause, const History& history) {
-  return (cause.suspects.empty() ? "" : "most likely ") +
+  const bool is_certain = cause.suspects.empty() && cause.kind != CauseKind::ran_on_specs;
+  return (is_certain ? "" : "most likely ") +
          describe(history, cause.link ? history.step_id(*cause.link) : cause.step.value());
 }
 

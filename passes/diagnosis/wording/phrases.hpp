@@ -16,7 +16,7 @@ inline constexpr std::string_view report_with_trace = "report it to ExecuTorch w
 std::string describe(const History& history, StepId step);
 std::string describe(const History& history, LinkId link);
 
-/// The cause's link or step, with "most likely" before it if there are other suspects.
+/// The cause's link or step, with "most likely" before it unless it is certain.
 std::string culprit(const Cause& cause, const History& history);
 
 /// "fixed in ExecuTorch 1.2.0".

@@ -101,13 +101,27 @@ class DialectSpelling {
       } else if (node->target == "aten::view_copy" && node->extras.contains("tosa_dim_order")) {
         reshape_in_memory(*node, in_blob_order(node->inputs().at(0)));
       } else {
-        spelling_.keep(node);
+        spelling_.keep(with_shapes_as_lists(node));
       }
     }
     return std::move(spelling_).finish();
   }
 
  private:
+  /// A pass moves the sizes of a view or a repeat into a node, some passes before the operator becomes TOSA's.
+  [[nodiscard]] NodePtr with_shapes_as_lists(const NodePtr& node) const {
+    NodePtr spelled = node;
+    for (std::size_t i = 0; i < node->args.size(); ++i) {
+      const auto* id = node->args[i].value.get<NodeId>();
+      const Node* shape = id == nullptr ? nullptr : graph_.find(*id);
+      if (shape == nullptr || shape->target != "tosa::CONST_SHAPE") continue;
+      Node changed = *spelled;
+      changed.args[i].value = shape->args.at(0).value;
+      spelled = std::make_shared<const Node>(std::move(changed));
+    }
+    return spelled;
+  }
+
   /// The caller still hands over the tensor that the partition first took.
   void spell_input(const NodePtr& node) {
     const Node* old = first_.find(node->id);

@@ -205,7 +205,7 @@ TEST_CASE("a damaged trace is refused with the cause") {
     Json value;
     std::string message;
   } cases[] = {
-      {"/dimscope_trace", 2, "trace of version 2"},
+      {"/dimscope_trace", 3, "trace of version 3"},
       {"/steps", Json::array(), "the trace is empty"},
       {"/steps/1/parent", 1, "step 1: it refers to parent 1"},
       {"/steps/1/after", 9999, "step 1: it refers to graph 9999"},

@@ -25,6 +25,7 @@ if(DIMSCOPE_WINDOW)
   find_package(OpenGL REQUIRED)
   find_package(glfw3 REQUIRED)
   find_package(imgui REQUIRED)
+  find_library(IMPLOT_LIBRARY implot REQUIRED)
 endif()
 
 include(cmake/layers.cmake)

@@ -17,7 +17,8 @@ dependencies:
   - font-ttf-source-code-pro
   - font-ttf-ubuntu
   - glfw
-  - imgui=1.92
+  - imgui=1.92.3  # The one that implot is built against.
+  - implot=0.17
   - libgcc-devel_linux-64=15
   - libgl-devel
   - libstdcxx-devel_linux-64=15

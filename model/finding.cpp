@@ -77,7 +77,7 @@ std::string_view name_of(FindingKind kind) {
       "pass-failed",           "stale-val",    "kernel-refuses",     "missing-kernel",   "silently-wrong",
       "memory-overlap",        "input-layout", "unwritten-read",     "non-finite",       "unchecked",
       "input-refused",         "load-refused", "input-not-exported", "state-not-shared", "training-mode",
-      "prediction-overruled"};
+      "prediction-overruled",  "accuracy-lost"};
   return names[std::to_underlying(kind)];
 }
 
@@ -87,7 +87,8 @@ std::string_view name_of(CauseKind kind) {
       "left-bad-meta",         "believed-bad-meta", "memory-plan",       "layout-from-pass",  "layout-from-model",
       "made-the-call",         "changed-operand",   "changed-signature", "left-behind",       "raised",
       "changed-values",        "froze-randomness",  "exporter",          "relabelled-weight", "ran-on-specs",
-      "misled-backend",        "serializer",        "backend",           "emitter",           "as-written"};
+      "misled-backend",        "serializer",        "backend",           "emitter",           "as-written",
+      "quantization",          "half-precision"};
   return names[std::to_underlying(kind)];
 }
 

@@ -35,6 +35,7 @@ enum class FindingKind : std::uint8_t {
   state_not_shared,
   training_mode,
   prediction_overruled,
+  accuracy_lost,
 };
 
 /// Worst first. An error means that the compile or the run fails, or that a result is wrong.
@@ -49,6 +50,7 @@ inline constexpr std::string_view inputs = "inputs";
 inline constexpr std::string_view randomness = "randomness";
 inline constexpr std::string_view passes = "passes";
 inline constexpr std::string_view script = "script";
+inline constexpr std::string_view accuracy = "accuracy";
 inline constexpr std::string_view etdump = "etdump";
 }  // namespace unchecked
 
@@ -111,6 +113,8 @@ enum class CauseKind : std::uint8_t {
   backend,
   emitter,
   as_written,
+  quantization,
+  half_precision,
 };
 
 /// One root cause in the user's graph or program.

@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 #include "model/methods.hpp"
+#include "passes/accuracy/judge.hpp"
 #include "passes/diagnosis/detect/shared_state.hpp"
 #include "passes/diagnosis/inquiry.hpp"
 #include "passes/diagnosis/verdict.hpp"
@@ -99,6 +101,8 @@ RunOutcome run_document(const Document& document, const MethodChoice& methods, c
                         const RunRequest& request) {
   RunOutcome first;
   Diagnosis whole = diagnose_each(document, methods, target, request.progress, [&](Inquiry& inquiry, bool is_first) {
+    inquiry.ask_about_accuracy(is_first ? request.accuracy
+                                        : AccuracyRequest{.least_sqnr = request.accuracy.least_sqnr});
     Prediction prediction = inquiry.run(is_first ? request.calls : std::vector<Inputs>(), request.past_refusals);
     Diagnosis diagnosis = inquiry.conclude(std::move(prediction), true);
     if (is_first) first = inquiry.outcome();
@@ -140,6 +144,31 @@ WantedInputs wanted_inputs(const Document& document, std::string_view asked) {
   }
   for (const Node* input : inputs) wanted.names.push_back(input->name);
   return wanted;
+}
+
+std::vector<Batch> batches_at(const Document& document, std::string_view asked, const std::filesystem::path& path) {
+  const std::string name = chosen_methods(document, std::string(asked)).front();
+  const bool is_emitted = document.program && std::ranges::contains(method_names(*document.program), name);
+  const Method* method = is_emitted ? &document.program->method(name) : nullptr;
+  const auto wanted = std::make_shared<const WantedInputs>(wanted_inputs(document, name));
+  std::vector<Batch> batches;
+  for (const std::filesystem::path& file : within(path.string(), [&] { return input_files_at(path); })) {
+    const auto read = [=] { return as_arguments(method, logical_inputs(read_saved_inputs(map_file(file), *wanted))); };
+    batches.push_back({file.string(), [=] { return within(file.string(), read); }});
+  }
+  return batches;
+}
+
+std::optional<Accuracy> rank_accuracy(const Document& document, std::string_view method, const Target& target,
+                                      std::vector<Batch> batches, const ProgressCallback& progress) {
+  const std::vector<TracedCompile> compiles = compiles_of(document, method);
+  if (compiles.empty()) return std::nullopt;
+  return judge_accuracy(compiles.front(), &target, {.batches = std::move(batches), .ranks_layers = true}, progress);
+}
+
+FloatTrial try_in_float(const Document& document, std::string_view method, std::vector<Batch> batches,
+                        const std::set<std::string>& modules, const ProgressCallback& progress) {
+  return judge_with_float(compiles_of(document, method).at(0).audit, std::move(batches), modules, progress);
 }
 
 Diagnosis explain_run(const Document& document, const Target& target, const SteppedRun& run) {

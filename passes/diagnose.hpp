@@ -1,7 +1,9 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +13,7 @@
 #include "model/finding.hpp"
 #include "model/formats/saved_inputs.hpp"
 #include "model/tensor/array.hpp"
+#include "passes/accuracy/accuracy.hpp"
 #include "runtime/inputs.hpp"
 #include "runtime/interpreter/fault.hpp"
 
@@ -40,12 +43,14 @@ struct RunRequest {
   std::vector<Inputs> calls;
   bool past_refusals = false;  ///< Go on with the reference values where the real runtime stops.
   ProgressCallback progress;
+  AccuracyRequest accuracy;  ///< Its batches and its ranking are for the first method.
 };
 
 struct RunOutcome {
   Diagnosis diagnosis;
   std::vector<Array> outputs;     ///< Of the faithful run's last call. Empty if it was refused.
   std::vector<Array> references;  ///< Of the reference run's last call; with no program, of the last graph.
+  AccuracyPtr accuracy;           ///< Null unless the model is quantized, and we could judge it.
 };
 
 /// Checks, runs the program both ways, and holds the trace's snapshots against PyTorch's results. The outputs are the
@@ -61,6 +66,16 @@ Inputs own_inputs(const Document& document, std::string_view method, const Targe
 
 /// What a file of inputs for the method must hold.
 WantedInputs wanted_inputs(const Document& document, std::string_view method);
+
+/// A file of inputs for the method, or each in a folder. They are read whenever they are needed.
+std::vector<Batch> batches_at(const Document& document, std::string_view method, const std::filesystem::path& path);
+
+/// The ranking that `run_document` can give, with no diagnosis. Absent if nothing is quantized.
+std::optional<Accuracy> rank_accuracy(const Document& document, std::string_view method, const Target& target,
+                                      std::vector<Batch> batches, const ProgressCallback& progress);
+
+FloatTrial try_in_float(const Document& document, std::string_view method, std::vector<Batch> batches,
+                        const std::set<std::string>& modules, const ProgressCallback& progress);
 
 /// A Run of one method that the caller steps itself.
 struct SteppedRun {

@@ -5,7 +5,7 @@ dimscope_embed(dimscope_views report_style ${PROJECT_SOURCE_DIR}/assets/report.c
 if(DIMSCOPE_WINDOW)
   dimscope_layer(dimscope_state FOLDERS state USES dimscope_views)
   target_link_libraries(dimscope_state PRIVATE nlohmann_json::nlohmann_json)
-  dimscope_layer(dimscope_panels FOLDERS canvas panels USES dimscope_state imgui::imgui)
+  dimscope_layer(dimscope_panels FOLDERS canvas panels USES dimscope_state imgui::imgui ${IMPLOT_LIBRARY})
 
   # The fonts come with the toolchain, or from the system's packages of the same families.
   function(dimscope_font name)

@@ -42,6 +42,8 @@ ExitStatus dispatch(int argc, const char* const* argv) {
       return check_command(options);
     case Subcommand::run:
       return run_command(options);
+    case Subcommand::accuracy:
+      return accuracy_command(options);
     case Subcommand::replay:
       return replay_command(options);
     case Subcommand::diff:

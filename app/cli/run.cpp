@@ -50,8 +50,10 @@ void add_device_findings(const Options& options, std::vector<Inputs> calls, Repo
 ExitStatus run_command(const Options& options) {
   const DocumentPtr document = open_and_replay(options.files.at(0), options.open_options());
   ProgressLine progress;
-  const RunRequest request{
-      .calls = given_inputs(options, *document), .past_refusals = options.keep_going, .progress = std::ref(progress)};
+  const RunRequest request{.calls = given_inputs(options, *document),
+                           .past_refusals = options.keep_going,
+                           .progress = std::ref(progress),
+                           .accuracy = {.least_sqnr = options.least_sqnr}};
   Report report{
       .document = document, .method = options.method, .target = options.target_for(*document), .was_run = true};
   RunOutcome outcome =

@@ -9,6 +9,7 @@ namespace dimscope {
 ExitStatus info_command(const Options& options);
 ExitStatus check_command(const Options& options);
 ExitStatus run_command(const Options& options);
+ExitStatus accuracy_command(const Options& options);
 ExitStatus diff_command(const Options& options);
 /// fix and reduce.
 ExitStatus repair_command(const Options& options);

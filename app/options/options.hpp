@@ -13,7 +13,7 @@
 
 namespace dimscope {
 
-enum class Subcommand : std::uint8_t { window, info, check, run, diff, replay, fix, reduce };
+enum class Subcommand : std::uint8_t { window, info, check, run, accuracy, diff, replay, fix, reduce };
 
 /// The command line. A path or a name that was not given is empty.
 struct Options {
@@ -33,12 +33,14 @@ struct Options {
   std::string from;
   std::string to;
   std::string select;
+  std::string view;
   std::filesystem::path screenshot;
 
   std::vector<std::filesystem::path> calls;  ///< --inputs: one file for each call.
   std::vector<std::string> inputs;           ///< --input: one file for each argument of one call.
   std::filesystem::path outputs;
   bool keep_going = false;
+  std::optional<double> least_sqnr;
   std::filesystem::path etdump;
   std::filesystem::path debug_buffer;
 

@@ -79,6 +79,9 @@ void add_window_options(CLI::App& app, Options& options) {
       ->type_name("");
   app.add_option("--pass", options.pass, "Show this pass; NAME#2 is its second run")->type_name("NAME");
   app.add_option("--select", options.select, "Select this node")->type_name("NODE");
+  app.add_option("--view", options.view, "Open on this tab")
+      ->check(CLI::IsMember({"graph", "nodes", "program", "memory", "accuracy"}))
+      ->option_text("graph|nodes|program|memory|accuracy");
   app.add_option("--screenshot", options.screenshot, "Save a picture of the window and exit")->type_name("OUT.png");
   add_allow_unchecked(app, options);
   add_target_options(app, options);
@@ -94,8 +97,25 @@ void add_input_options(CLI::App& command, Options& options) {
       ->option_text("FILE");
 }
 
+void add_least_sqnr(CLI::App& command, Options& options, std::string help) {
+  constexpr double most = 140;
+  command.add_option("--min-sqnr", options.least_sqnr, std::move(help))
+      ->check(CLI::Range(-most, most))
+      ->option_text("DB");
+}
+
+void add_accuracy_options(CLI::App& accuracy, Options& options) {
+  accuracy
+      .add_option("--inputs", options.calls,
+                  "Inputs from numpy or torch.save, or a folder of such files; repeat it for more")
+      ->allow_extra_args(false)
+      ->option_text("FILE|FOLDER");
+  add_least_sqnr(accuracy, options, "The SQNR to reach; less is an error (default: reach 20, and fail under 6)");
+}
+
 void add_run_options(CLI::App& run, Options& options) {
   add_input_options(run, options);
+  add_least_sqnr(run, options, "A quantized model's SQNR against the float one is an error under this (default: 6)");
   run.add_option("--outputs", options.outputs, "Write output0... and reference0...")->type_name("OUT.npz");
   run.add_flag("--keep-going", options.keep_going, "Go on past a refusal with the reference values");
   CLI::Option* etdump = run.add_option("--etdump", options.etdump, "Compare a device's logged values with ours");
@@ -127,6 +147,9 @@ void add_commands(CLI::App& app, Options& options) {
   add_command(app, options, check, "check", "Report every finding that needs no run");
   add_run_options(add_command(app, options, run, "run", "Run as ExecuTorch would and as PyTorch would, and compare"),
                   options);
+  add_accuracy_options(
+      add_command(app, options, accuracy, "accuracy", "Rank a quantized model's layers, and say what to keep in float"),
+      options);
   add_diff_options(add_command(app, options, diff, "diff", "Show what changed between two files or two passes"),
                    options);
   add_replay_options(add_command(app, options, replay, "replay", "Compile a graph with the native passes"), options);

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "model/base/error.hpp"
+#include "model/base/text.hpp"
 #include "model/formats/npy.hpp"
 #include "model/formats/torch_save.hpp"
 #include "model/formats/zip.hpp"
@@ -110,6 +111,21 @@ std::vector<Array> read_matching(const Entries& entries, const WantedInputs& wan
 }  // namespace
 
 bool is_saved_inputs(const Bytes& bytes) { return is_npy(bytes) || is_zip(bytes); }
+
+std::vector<std::filesystem::path> input_files_at(const std::filesystem::path& path) {
+  constexpr std::string_view extensions[] = {".npy", ".npz", ".pt", ".pth"};
+  if (!exists(path)) fail("there is no such file or folder");
+  if (!is_directory(path)) return {path};
+  std::vector<std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(path)) {
+    const bool is_hidden = entry.path().filename().string().starts_with('.');
+    const bool holds_inputs = std::ranges::contains(extensions, lower_case(entry.path().extension().string()));
+    if (holds_inputs && !is_hidden && entry.is_regular_file()) files.push_back(entry.path());
+  }
+  if (files.empty()) fail("the folder holds no .npy, .npz, .pt or .pth file");
+  std::ranges::sort(files);
+  return files;
+}
 
 std::vector<Array> read_saved_inputs(const Bytes& bytes, const WantedInputs& wanted) {
   if (is_npy(bytes)) return read_matching({{"", [&] { return read_npy(bytes); }}}, wanted);

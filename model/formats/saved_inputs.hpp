@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,9 @@ struct WantedInputs {
 
 /// Whether numpy or torch.save wrote the file.
 bool is_saved_inputs(const Bytes& bytes);
+
+/// A file itself; for a folder, its .npy, .npz, .pt and .pth files by name. Fails if there are none.
+std::vector<std::filesystem::path> input_files_at(const std::filesystem::path& path);
 
 /// A call's arguments in order, from a .npz, a .npy or a torch.save archive. They are found as input0, input1..., by
 /// position, or by the model's names for them. Fails, listing what the file holds, if none of these gives them all.

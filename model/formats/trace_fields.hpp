@@ -13,6 +13,7 @@
 #include "model/formats/json.hpp"
 #include "model/graph/graph.hpp"
 #include "model/graph/recorded_operator.hpp"
+#include "model/trace/quantization.hpp"
 
 namespace dimscope::trace_format {
 
@@ -82,6 +83,12 @@ std::vector<std::optional<Array>> arrays_named(const Json::array_t& hashes, cons
 
 RecordedOperators read_operators(const Json::array_t& rows, const std::vector<GraphPtr>& graphs,
                                  const NamedArrays& tensors);
+
+Calibration read_calibration(const Json& json, const NamedArrays& tensors);
+
+/// Leaves out those whose values the side file lacks.
+std::vector<FloatWeight> read_float_weights(const Json::array_t& rows, const std::vector<SourceLine>& sources,
+                                            const NamedArrays& tensors);
 
 /// Reads a trace's "nodes": every state that any node was in. `release` decides the dim order of each val.
 std::vector<NodePtr> read_nodes(const Json& trace, const std::vector<SourceLine>& sources, Release release);

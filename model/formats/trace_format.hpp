@@ -27,6 +27,7 @@ using namespace std::string_view_literals;
 inline constexpr std::array lane_kinds{"method"sv, "partition"sv, "scratch"sv};
 inline constexpr std::array step_kinds{"pass"sv,        "stage"sv,   "exporter"sv, "outside"sv,   "quantizer"sv,
                                        "partitioner"sv, "backend"sv, "emitter"sv,  "serializer"sv};
+inline constexpr std::string_view exclusions[] = {"unknown", "filter", "further_filter", "module_name"};
 inline constexpr std::array node_kinds{"placeholder"sv, "get_attr"sv, "call"sv, "output"sv};
 inline constexpr std::array dialects{""sv, "aten"sv, "edge"sv, "backend"sv};
 inline constexpr std::array roles{""sv, "user_input"sv, "parameter"sv, "buffer"sv, "constant"sv};

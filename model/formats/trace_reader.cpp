@@ -111,6 +111,9 @@ class TraceReader {
     const auto graphs = graphs_ | std::views::transform(&Snapshot::graph) | std::ranges::to<std::vector>();
     trace_.operators = std::make_shared<const RecordedOperators>(
         read_operators(items_of(json, "operators"), graphs, trace_.constants));
+    trace_.float_weights = within("float_weights", [&] {
+      return read_float_weights(items_of(json, "float_weights"), sources_, trace_.constants);
+    });
     read_table(json, "lanes", "lane", trace_.lanes, [&](const Json& row) { return read_lane(row); });
     read_table(json, "steps", "step", trace_.steps, [&](const Json& row) { return read_step(row); });
     if (trace_.steps.empty() && !trace_.stopped.empty()) fail("the trace is empty: {}", trace_.stopped);
@@ -226,6 +229,11 @@ class TraceReader {
     if (const auto blob = blobs_.find(trace_.steps.size()); blob != blobs_.end()) {
       step.blob = {text_of(member(row, "blob"), "backend"), blob->second};
     }
+    if (const Json* calibration = find_member(row, "calibration")) {
+      step.calibration = std::make_shared<const Calibration>(read_calibration(*calibration, trace_.constants));
+    }
+    if (const Json* exclusion = find_member(row, "exclusion"))
+      step.exclusion = as_enum<Exclusion>(*exclusion, exclusions);
     return step;
   }
 

@@ -13,6 +13,7 @@
 #include "model/program/program.hpp"
 #include "model/tensor/array.hpp"
 #include "model/trace/ids.hpp"
+#include "model/trace/quantization.hpp"
 
 namespace dimscope {
 
@@ -91,8 +92,10 @@ struct Step {
   std::map<std::string, SizeRange> ranges;  ///< For an exporter step: by symbol.
   /// For an exporter step: by input, the dims that were asked to be dynamic and that it fixed.
   std::map<std::string, Dims> frozen;
-  std::vector<Visit> visits;             ///< For a serializer step.
-  std::optional<IntermediateBlob> blob;  ///< For a backend step.
+  std::vector<Visit> visits;                       ///< For a serializer step.
+  std::optional<IntermediateBlob> blob;            ///< For a backend step.
+  std::shared_ptr<const Calibration> calibration;  ///< For the step that converts a model with observers.
+  Exclusion exclusion = Exclusion::unknown;        ///< For a quantizer's own methods.
 };
 
 /// What the installed runtime made of a method, on the example that it was last exported with.
@@ -136,6 +139,7 @@ struct Trace {
   std::vector<Step> steps;  ///< In start order.
   NamedArrays constants;    ///< By Node::constant. Empty if the side file is absent.
   std::shared_ptr<const RecordedOperators> operators = std::make_shared<const RecordedOperators>();
+  std::vector<FloatWeight> float_weights;
 
   std::vector<Emission> emissions;   ///< One for each compile that got that far. Document::program is the last.
   std::string script;                ///< What was run, if known.

@@ -6,12 +6,14 @@
 #include <utility>
 
 #include "model/methods.hpp"
+#include "passes/diagnosis/accuracy_check.hpp"
 #include "passes/diagnosis/coverage.hpp"
 #include "passes/diagnosis/detect/dynamic_sizes.hpp"
 #include "passes/diagnosis/detect/stored_constants.hpp"
 #include "passes/diagnosis/explain.hpp"
 #include "passes/diagnosis/merging.hpp"
 #include "passes/diagnosis/verdict.hpp"
+#include "passes/diagnosis/wording/accuracy_words.hpp"
 #include "passes/diagnosis/wording/remarks.hpp"
 #include "passes/snapshots/graph_traits.hpp"
 #include "passes/snapshots/trial_inputs.hpp"
@@ -65,12 +67,6 @@ void add_layout_notes(Findings& findings, const Audit& audit) {
   }
 }
 
-std::vector<Dims> sizes_in(const OptionalArrays& arrays) {
-  std::vector<Dims> sizes;
-  for (const std::optional<Array>& array : arrays) sizes.push_back(array ? array->sizes : Dims());
-  return sizes;
-}
-
 }  // namespace
 
 Inquiry::Inquiry(const Document& document, std::string method, const Target& target, ProgressCallback progress)
@@ -89,13 +85,9 @@ Prediction Inquiry::check() const {
 void Inquiry::note_inputs(const Inputs& inputs, InputKind kind) {
   input_kind_ = kind;
   if (kind == InputKind::made_up) return;
-  known_ = {.is_given = kind == InputKind::given};
-  if (method_ != nullptr) {
-    known_.inputs = as_arguments(*method_, inputs);
-    input_sizes_ = sizes_of(*method_, inputs);
-  } else {
-    for (const Inputs::Item& item : inputs.items) known_.inputs.emplace_back(item.array);
-  }
+  known_ = {.inputs = as_arguments(method_, inputs), .is_given = kind == InputKind::given};
+  if (method_ != nullptr) input_sizes_ = sizes_of(*method_, inputs);
+  if (known_.is_given) given_calls_.push_back(known_.inputs);
   if (!breach_ && !compiles_.empty()) breach_ = first_breach(compiles_.front().audit, sizes_in(known_.inputs));
   if (breach_) known_.inputs.clear();
 }
@@ -164,6 +156,7 @@ Diagnosis Inquiry::conclude(Prediction prediction, bool compares_values) {
     findings.push_back(word(*breach_));
   }
   append(findings, training_mode());
+  if (compares_values) add_accuracy(findings);
   if (hearing_.overruled) findings.push_back(word_overruled(*hearing_.overruled));
   if (!hearing_.counts) append(findings, doubt_release(target_.release));
   if (is_cancelled_) findings.push_back({left_unchecked(unchecked::passes, "the run was cancelled")});
@@ -265,6 +258,10 @@ void Inquiry::add_trace_findings(Findings& findings, Findings of_own_compile, bo
   for (const StepId step : trace.step_ids()) {
     if (trace.steps[step].failure && !trace.steps[step].recovered) findings.push_back(failure_at(step));
   }
+  // What a blob's nodes compute is of no interest while its backend refuses it.
+  if (std::ranges::contains(findings, CauseKind::backend, &Finding::cause_kind)) {
+    std::erase_if(of_own_compile, [](const Finding& finding) { return finding.cause_kind == CauseKind::serializer; });
+  }
   add_unless_known(findings, std::move(of_own_compile));
   for (const TracedCompile& compile : compiles_ | std::views::drop(1)) {
     add_unless_known(findings, findings_of_another(compile, compares_values));
@@ -333,6 +330,25 @@ Findings Inquiry::findings_of_another(const TracedCompile& compile, bool compare
     for (Operand& operand : finding.operands) operand.value.reset();
   }
   return findings;
+}
+
+/// A program that is at fault would hide what quantization does, so then the figures are the graph's.
+void Inquiry::add_accuracy(Findings& findings) {
+  const TracedCompile* compile = compiles_.empty() ? nullptr : compiles_.data();
+  AccuracyRequest request = accuracy_request_;
+  for (const OptionalArrays& inputs : given_calls_) {
+    if (compile == nullptr || breach_ || !fits(inputs, compile->audit)) return;
+    request.batches.push_back(batch_of(inputs));
+  }
+  const bool is_sound = !std::ranges::contains(findings, Severity::error, &Finding::severity);
+  AccuracyReport report =
+      check_accuracy(compile, is_sound ? &target_ : nullptr, request, std::bind_front(&Inquiry::may_go_on, this));
+  if (is_cancelled_) return;
+  findings.append_range(report.findings);
+  outcome_.accuracy = std::move(report.accuracy);
+  if (const auto overflow = traced() == nullptr ? std::nullopt : first_half_overflow(*traced(), known_.inputs)) {
+    findings.push_back(word(*overflow, traced()->audit));
+  }
 }
 
 Coverage Inquiry::coverage(bool compares_values) const {

@@ -22,6 +22,9 @@ class Inquiry {
   /// Says which inputs a run had that the caller made itself.
   void note_inputs(const Inputs& inputs, InputKind kind);
 
+  /// Without batches of its own, the request is about the given inputs.
+  void ask_about_accuracy(AccuracyRequest request) { accuracy_request_ = std::move(request); }
+
   /// Adds the causes of the program's findings, and all that the trace shows.
   Diagnosis conclude(Prediction prediction, bool compares_values);
 
@@ -46,6 +49,7 @@ class Inquiry {
   [[nodiscard]] Finding failure_at(StepId step) const;
   Findings findings_of(const TracedCompile& compile, bool compares_values);
   Findings findings_of_another(const TracedCompile& compile, bool compares_values);
+  void add_accuracy(Findings& findings);
   [[nodiscard]] Coverage coverage(bool compares_values) const;
 
   const Document& document_;
@@ -62,6 +66,8 @@ class Inquiry {
   InputSizes input_sizes_;
   std::optional<SizeBreach> breach_;
   ValueReport values_;  ///< Of the first compile.
+  AccuracyRequest accuracy_request_;
+  std::vector<OptionalArrays> given_calls_;
   bool is_cancelled_ = false;
 };
 

@@ -58,7 +58,7 @@ class PartitionCheck {
     if (end == link_from(partition.last_snapshot())) report_.compared_steps.insert_range(partition.passes());
     if (const auto link = bisection.breaking_link()) report_.breaking_steps[call] = partition.step_id(*link);
 
-    const Delegate* delegate = delegate_of(call);
+    const Delegate* delegate = compile_.delegate_of(call);
     const BlobComparison blob = delegate == nullptr
                                     ? BlobComparison{}
                                     : compare_with_blob(bisection, trial.inputs, compile_.emitted->program, *delegate);
@@ -79,15 +79,6 @@ class PartitionCheck {
     }
     if (blob.divergence && findings.empty()) findings.push_back(explain(BlobDeparts{*blob.divergence}, audit));
     report_.findings.append_range(findings);
-  }
-
-  [[nodiscard]] const Delegate* delegate_of(NodeId call) const {
-    if (!compile_.emitted) return nullptr;
-    const auto& [program, method, map] = *compile_.emitted;
-    const auto index = std::ranges::find(map.node_of_instruction, call) - map.node_of_instruction.begin();
-    if (index >= std::ssize(method.instructions)) return nullptr;
-    const auto* instruction = std::get_if<DelegateCall>(&method.instructions[index]);
-    return instruction == nullptr ? nullptr : &method.delegates[instruction->delegate];
   }
 
   const TracedCompile& compile_;

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "model/base/text.hpp"
-#include "passes/accuracy/quantization_error.hpp"
 #include "passes/diagnosis/explain.hpp"
 #include "passes/diagnosis/partitions.hpp"
 #include "passes/diagnosis/value_findings.hpp"
@@ -30,12 +29,16 @@ std::string sizes_text(const OptionalArrays& inputs) {
 
 /// A stock pass may count on what a quantizer guarantees, such as one scale on both sides of a clamp. Once an earlier
 /// pass has changed the graph, it is not to blame for what it makes of that.
-void doubt_later_changes(const Trace& trace, std::vector<Finding>& findings) {
+void fold_later_changes(const Trace& trace, std::vector<Finding>& findings) {
   const auto first = std::ranges::find(findings, CauseKind::changed_values, &Finding::cause_kind);
-  for (auto later = first; later != findings.end(); ++later) {
-    const bool is_stock = later->step && !is_users(trace.steps[*later->step]);
-    if (changes_values(*later) && is_stock && later->pass != first->pass) mark_as_following(*later, *first);
-  }
+  if (first == findings.end()) return;
+  const auto stands_alone = [&](const Finding& later) {
+    const bool is_stock = later.step && !is_users(trace.steps[*later.step]);
+    return !changes_values(later) || !is_stock || later.pass == first->pass;
+  };
+  const auto following = std::ranges::stable_partition(first + 1, findings.end(), stands_alone);
+  for (const Finding& later : following) add_as_following(*first, later);
+  findings.erase(following.begin(), following.end());
 }
 
 class ValueCheck {
@@ -88,14 +91,12 @@ class ValueCheck {
     const bool is_real = !trial.is_invented && !trial.is_least;
     if (is_first || is_real || std::ranges::any_of(findings, changes_values))
       look_into_partitions(bisection, calls, findings);
-    if (count_quantized(audit_.snapshot(audit_.last_snapshot())) > 0) doubt_later_changes(audit_.trace(), findings);
+    if (count_quantized(audit_.snapshot(audit_.last_snapshot())) > 0) fold_later_changes(audit_.trace(), findings);
     if (is_real && !bisection.checkpoints().empty()) note_coverage(bisection, is_first);
     if (is_real && !bisection.checkpoints().empty() && same_arrays(trial.inputs, run_.inputs)) {
       note_rejections(bisection);
     }
-    if (is_first) {
-      for (const QuantizationError& error : quantization_errors(bisection)) findings.push_back(word(error, audit_));
-    } else {
+    if (!is_first) {
       std::erase_if(findings, [&](const Finding& finding) {
         return has_found_change_ || !changes_values(finding) || (!is_real && is_reported(finding));
       });
@@ -228,11 +229,12 @@ ModelResults model_results(const Audit& audit, const OptionalArrays& inputs) {
           checkpoints[first].output_count};
 }
 
-OptionalArrays as_arguments(const Method& method, const Inputs& inputs) {
-  OptionalArrays arguments(method.inputs.size());
-  const std::vector<ValueIndex> slots = slots_for(method, inputs.items.size());
+OptionalArrays as_arguments(const Method* method, const Inputs& inputs) {
+  if (method == nullptr) return {std::from_range, inputs.items | std::views::transform(&Inputs::Item::array)};
+  OptionalArrays arguments(method->inputs.size());
+  const std::vector<ValueIndex> slots = slots_for(*method, inputs.items.size());
   for (const auto& [slot, item] : std::views::zip(slots, inputs.items)) {
-    arguments[std::ranges::find(method.inputs, slot) - method.inputs.begin()] = item.array;
+    arguments[std::ranges::find(method->inputs, slot) - method->inputs.begin()] = item.array;
   }
   return arguments;
 }

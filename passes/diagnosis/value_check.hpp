@@ -51,8 +51,8 @@ struct ModelResults {
 /// Of the model as it was last quantized or exported. Has an obstacle if we cannot tell.
 ModelResults model_results(const Audit& audit, const OptionalArrays& inputs);
 
-/// One for each of the method's inputs, with none for a None or a string.
-OptionalArrays as_arguments(const Method& method, const Inputs& inputs);
+/// One for each of the method's inputs, with none for a None or a string. With no method, the arrays as they are.
+OptionalArrays as_arguments(const Method* method, const Inputs& inputs);
 
 /// The inputs that the model was exported with, if the trace holds all of them.
 std::optional<Inputs> example_inputs(const Trace& trace, LaneId lane, const Method& method);

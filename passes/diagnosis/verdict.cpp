@@ -20,6 +20,7 @@ Verdict verdict_for(FindingKind kind) {
     case FindingKind::input_not_exported:
     case FindingKind::unwritten_read:
     case FindingKind::non_finite:
+    case FindingKind::accuracy_lost:
       return Verdict::wrong;
     default:
       return Verdict::error;

@@ -72,7 +72,7 @@ class Verification {
     const Graph& last = compile_->audit.snapshot(compile_->audit.last_snapshot());
     // A graph knows nothing of what earlier calls left in the buffers.
     if (calls_.size() > 1) return against_original();
-    const ModelResults model = model_results(compile_->audit, as_arguments(before_, calls_.front()));
+    const ModelResults model = model_results(compile_->audit, as_arguments(&before_, calls_.front()));
     const bool is_random = !random_draws(last).empty();
     if (is_random || model.results.obstacle) {
       const std::string_view name = is_random                         ? unchecked::randomness

@@ -40,11 +40,11 @@ bool rounds_elsewhere(const Graph& before, const Graph& after) {
     const bool has_codes = node->val.at(0) != nullptr && holds_codes(node->val.at(0)->dtype);
     return node->kind == NodeKind::call && (has_codes || !node->output_qparams.empty());
   };
-  const auto quantizes = [](const NodePtr& node) { return node->target.contains("::quantize_"); };
+  const auto rounds = [](const NodePtr& node) { return quantizes(*node); };
   const auto gained = [&](auto has) {
     return std::ranges::count_if(after.nodes(), has) - std::ranges::count_if(before.nodes(), has);
   };
-  return gained(quantizes) > 0 || (gained(quantizes) < 0 && gained(gives_codes) < 0);
+  return gained(rounds) > 0 || (gained(rounds) < 0 && gained(gives_codes) < 0);
 }
 
 std::optional<Disagreement> first_retyped(const Evaluation& actual, const Evaluation& expected, std::size_t outputs) {

@@ -31,14 +31,8 @@ bool needs_decomposing(const NodePtr& node) {
   return !is_known && !target.contains("assert");
 }
 
-/// Null if we can run the graph as it is. A decomposition goes by the sizes in the vals.
-GraphPtr decomposed(const Graph& graph, const Trace& trace, const ComputedList& arguments) {
-  if (std::ranges::none_of(graph.nodes(), needs_decomposing)) return nullptr;
-  std::vector<std::optional<Dims>> sizes;
-  for (const Computed& argument : arguments) {
-    const auto* view = argument.get<StorageView>();
-    sizes.push_back(view == nullptr ? std::nullopt : std::optional(view->val().sizes));
-  }
+/// A decomposition goes by the sizes in the vals.
+GraphPtr lowered_at(const Graph& graph, const Trace& trace, const std::vector<std::optional<Dims>>& sizes) {
   GraphPtr prepared = with_vals_from_data(graph, trace);
   const auto is_as_traced = [](const Node* input, const std::optional<Dims>& given) {
     return input->val.tensor() == nullptr || !given || input->val.tensor()->sizes == *given;
@@ -47,6 +41,17 @@ GraphPtr decomposed(const Graph& graph, const Trace& trace, const ComputedList& 
     prepared = with_input_sizes(*prepared, sizes, trace.release);
   }
   return decompose_for_evaluation(*prepared, trace.release);
+}
+
+/// Null if we can run the graph as it is.
+GraphPtr decomposed(const Graph& graph, const Trace& trace, const ComputedList& arguments) {
+  if (std::ranges::none_of(graph.nodes(), needs_decomposing)) return nullptr;
+  std::vector<std::optional<Dims>> sizes;
+  for (const Computed& argument : arguments) {
+    const auto* view = argument.get<StorageView>();
+    sizes.push_back(view == nullptr ? std::nullopt : std::optional(view->val().sizes));
+  }
+  return lowered_at(graph, trace, sizes);
 }
 
 /// One run of one graph.
@@ -156,6 +161,7 @@ class Frame {
 
   Computed compute(const Node& node) {
     if (node.kind != NodeKind::call) return load(node);
+    if (const Tensor* known = hooks_.recall ? hooks_.recall(node) : nullptr) return {StorageView(*known)};
     if (has_folded_qparams(node)) fail("we do not know what it means with the quantization in its meta");
     if (node.target == targets::alloc) return allocate(node);
     if (node.target.starts_with("higher_order::auto_functionalized")) return call_on_copies(node);
@@ -338,6 +344,12 @@ std::string unchecked_name(const Node* stopped_at) {
 }
 
 }  // namespace
+
+GraphPtr lowered_for(const Graph& graph, const Trace& trace, const OptionalArrays& inputs) {
+  std::vector<std::optional<Dims>> sizes;
+  for (const std::optional<Array>& input : inputs) sizes.push_back(input ? std::optional(input->sizes) : std::nullopt);
+  return lowered_at(graph, trace, sizes);
+}
 
 void drop_appended_weights(Evaluation& evaluation, const Graph& graph) {
   evaluation.outputs.resize(evaluation.outputs.size() -

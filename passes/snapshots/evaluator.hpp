@@ -35,6 +35,8 @@ struct Evaluation {
 struct EvaluationHooks {
   /// Called with each node's tensor, or its first, as soon as it is computed.
   std::function<void(const Node&, const Tensor&)> on_result;
+  /// May give a call's tensor, which is then not computed.
+  std::function<const Tensor*(const Node&)> recall;
   /// May give the tensor that a call is to be taken to have computed.
   std::function<std::optional<Tensor>(const Node&, const Tensor&)> replace;
   /// Called with each delegate call and its arguments.
@@ -48,6 +50,9 @@ struct EvaluationHooks {
 /// Never throws.
 Evaluation evaluate_snapshot(const Graph& graph, const Trace& trace, const OptionalArrays& inputs,
                              const EvaluationHooks& hooks = {});
+
+/// The graph in operators that we have kernels for, none of which mutates, for inputs of these sizes.
+GraphPtr lowered_for(const Graph& graph, const Trace& trace, const OptionalArrays& inputs);
 
 /// Leaves the results of a training graph, or of its program, as the model's own: the loss and the gradients.
 void drop_appended_weights(Evaluation& evaluation, const Graph& graph);

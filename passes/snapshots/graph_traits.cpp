@@ -141,6 +141,23 @@ std::vector<const Node*> random_draws(const Graph& graph) {
   return draws;
 }
 
+std::size_t count_user_outputs(const Graph& graph) {
+  const Node* output = graph.output();
+  if (output == nullptr || output->args.empty()) return 0;
+  const auto* items = output->args.front().value.get<Argument::List>();
+  const std::size_t mutations = std::ranges::count_if(output->mutates, [](const auto& name) { return !name.empty(); });
+  return std::max(items == nullptr ? 1 : items->size(), mutations) - mutations;
+}
+
+const Node* first_input(const Node& node, const Graph& graph) {
+  const auto* id = node.args.empty() ? nullptr : node.args.front().value.get<NodeId>();
+  return id == nullptr ? nullptr : graph.find(*id);
+}
+
+bool quantizes(const Node& node) { return node.kind == NodeKind::call && node.target.contains("::quantize_"); }
+
+bool dequantizes(const Node& node) { return node.kind == NodeKind::call && node.target.contains("::dequantize_"); }
+
 bool is_observer(const Node& node) { return node.target.starts_with("module.") && node.target.contains("Observer"); }
 
 GraphPtr with_vals_from_data(const Graph& graph, const Trace& trace) {

@@ -43,6 +43,16 @@ GraphPtr with_input_sizes(const Graph& graph, const std::vector<std::optional<Di
 /// compared.
 std::vector<const Node*> random_draws(const Graph& graph);
 
+/// The results that are not written back to a buffer or an input. They come last.
+std::size_t count_user_outputs(const Graph& graph);
+
+/// What the node has as its first argument. Null if that is no node of the graph.
+const Node* first_input(const Node& node, const Graph& graph);
+
+// Whether the node turns values into codes, or back. Either has those as its first argument.
+bool quantizes(const Node& node);
+bool dequantizes(const Node& node);
+
 /// Whether the node is one of a quantizer's observers, which hand their input on.
 bool is_observer(const Node& node);
 

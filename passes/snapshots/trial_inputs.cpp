@@ -113,6 +113,12 @@ Inputs as_program_inputs(const OptionalArrays& arrays) {
   return logical_inputs(std::move(present));
 }
 
+std::vector<Dims> sizes_in(const OptionalArrays& arrays) {
+  std::vector<Dims> sizes;
+  for (const std::optional<Array>& array : arrays) sizes.push_back(array ? array->sizes : Dims());
+  return sizes;
+}
+
 bool same_arrays(const OptionalArrays& a, const OptionalArrays& b) {
   return std::ranges::equal(a, b, [](const std::optional<Array>& x, const std::optional<Array>& y) {
     if (!x || !y) return x.has_value() == y.has_value();

@@ -27,6 +27,9 @@ std::optional<OptionalArrays> least_example(const History& history);
 /// Without those that are neither a tensor nor a number, which a call of the program leaves out.
 Inputs as_program_inputs(const OptionalArrays& arrays);
 
+/// None for what is neither a tensor nor a number.
+std::vector<Dims> sizes_in(const OptionalArrays& arrays);
+
 bool same_arrays(const OptionalArrays& a, const OptionalArrays& b);
 
 }  // namespace dimscope

@@ -25,13 +25,6 @@ struct LoadedDelegate {
   bool is_quantized = false;
 };
 
-/// The values that a quantized tensor can take.
-struct Levels {
-  double step = 0;
-  double lowest = 0;
-  double highest = 0;
-};
-
 /// What a blob computes for one node of the graph that it was written from.
 struct BlobResult {
   NodeId node{};
@@ -81,6 +74,9 @@ struct Backend {
 
   /// Whether its kernel takes that argument to be contiguous, whatever its dim order says.
   bool (*ignores_dim_order)(std::string_view op, std::string_view parameter) = nullptr;
+
+  /// Whether the delegate computes in float16 what its graph has in float32.
+  bool (*computes_in_half)(const Delegate&) = nullptr;
 
   /// Its operators that programs call. Their schemas are in an operator_schemas.txt in its folder.
   Kernels (*kernels)() = nullptr;

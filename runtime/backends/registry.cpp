@@ -1,5 +1,6 @@
 #include "runtime/backends/backend.hpp"
 #include "runtime/backends/cadence/backend.hpp"
+#include "runtime/backends/coreml/backend.hpp"
 #include "runtime/backends/cortex_m/backend.hpp"
 #include "runtime/backends/tosa/backend.hpp"
 #include "runtime/backends/vulkan/backend.hpp"
@@ -10,7 +11,7 @@ namespace {
 
 std::vector<const Backend*>& rows() {
   static std::vector<const Backend*> backends{
-      &cadence::backend, &cortex_m::backend, &tosa::backend, &vulkan::backend, &xnnpack::backend,
+      &cadence::backend, &coreml::backend, &cortex_m::backend, &tosa::backend, &vulkan::backend, &xnnpack::backend,
   };
   return backends;
 }

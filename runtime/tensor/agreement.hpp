@@ -73,6 +73,15 @@ struct Tolerance {
   [[nodiscard]] bool accepts(const Tensor& actual, const Tensor& expected) const;
 };
 
+/// The values that a quantized tensor can take.
+struct Levels {
+  double step = 0;
+  double lowest = 0;
+  double highest = 0;
+
+  bool operator==(const Levels&) const = default;
+};
+
 /// Whether the dtype is one that quantized activations have.
 bool holds_codes(DType dtype);
 

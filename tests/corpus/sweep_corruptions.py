@@ -34,7 +34,7 @@ class Net(torch.nn.Module):
 
     def forward(self, x):
         y = torch.relu(self.norm(self.first(x)))
-        y = torch.nn.functional.max_pool2d(self.second(y) + y, 2)
+        y = torch.nn.functional.max_pool2d(self.second(y) + y, 2, 2)
         y = torch.nn.functional.hardtanh(y, 0.1, 1.5)
         y = y * torch.sigmoid(y)
         return self.head(y.mean((2, 3))), y

@@ -23,10 +23,10 @@
 #include "passes/diagnose.hpp"
 #include "passes/repair/repair.hpp"
 #include "runtime/backends/backend.hpp"
+#include "runtime/evaluate.hpp"
 #include "runtime/graphs/flat_graph.hpp"
 #include "views/reports/report.hpp"
 #include "views/reports/summary.hpp"
-#include "runtime/evaluate.hpp"
 
 namespace dimscope {
 namespace {

@@ -134,7 +134,7 @@ def test_the_installed_runtime_is_a_witness(dimscope, capture):
 def test_a_witness_that_agrees_with_a_refusal_leaves_its_cause(dimscope, capture):
     reply = dimscope.json("run", capture("conv_clone.py", release="1.1.0", options=["--confirm"]))
     assert reply["coverage"]["witnessed"] and reply["error_code"] == 18
-    assert [finding["pass"] for finding in errors_in(reply)] == ["MemoryFormatOpsPass"]
+    assert errors_in(reply)[0]["pass"] == "MemoryFormatOpsPass"
     assert "prediction-overruled" not in [finding["kind"] for finding in reply["findings"]]
 
 

@@ -150,7 +150,7 @@ RULES = {
     "operator_without_out_variant": "made-the-call",
     "pass_raises": "raised",
     "swap_in_transform": "changed-values",
-    "fault_of_xnnpack": "misled-backend",
+    "fault_of_xnnpack": "serializer",
     "emitter_after_bystander": "emitter",
     # The releases meet these faults in different places.
     "layout_before_view": "changed-operand layout-from-pass",
@@ -195,25 +195,24 @@ def test_misplaced_values_are_named_with_their_permutation(diagnose):
     )
 
 
-def test_a_snapshot_that_cannot_run_widens_the_range(diagnose):
-    cause = diagnose("fault_among_unknown_operators")[0]["cause"]
-    assert all(text in cause for text in ("WrapInCustomOperator", "ExpandCustomOperator", "planted::halve"))
+def test_a_fault_between_passes_that_use_a_custom_operator_is_pinned(diagnose):
+    assert diagnose("fault_among_unknown_operators")[0]["pass"] == "ChangeDim"
 
 
-def test_a_change_hidden_in_an_unknown_operator_names_both_passes(diagnose):
+def test_a_change_hidden_in_a_custom_operator_is_found_by_its_body(diagnose):
     [finding] = diagnose("fault_in_unknown_operator")
-    assert "HideInCustomOperator" in finding["cause"] and "ExpandCustomOperator" in finding["cause"]
+    assert finding["pass"] == "HideInCustomOperator" and not finding["suspects"]
 
 
 def test_a_backend_that_miscompiles_is_blamed_and_not_the_passes_before_it(diagnose):
     assert [(finding["kind"], finding["pass"]) for finding in diagnose("fault_of_xnnpack")] == [
-        ("value-changed", "ChannelsLastTaggedReshapePass")
+        ("value-changed", "SoftmaxVisitor")
     ]
 
 
 @pytest.mark.parametrize(
     ("name", "culprit"),
-    [("xnnpack_after_bystander", "ChannelsLastTaggedReshapePass"), ("emitter_after_bystander", "emit_program")],
+    [("xnnpack_after_bystander", "SoftmaxVisitor"), ("emitter_after_bystander", "emit_program")],
 )
 def test_a_backend_that_we_cannot_run_is_not_blamed_for_wrong_values(diagnose, name, culprit):
     worst, unchecked = diagnose(name)

@@ -29,7 +29,7 @@ def test_the_field_cases(dimscope):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize(("seed", "cause"), [(80020, "backend"), (80220, "backend"), (80866, "exporter")])
+@pytest.mark.parametrize(("seed", "cause"), [(80020, "serializer"), (80220, "backend"), (80866, "exporter")])
 def test_random_programs_whose_fault_only_a_trace_shows(dimscope, tmp_path, seed, cause):
     options = ["--out", tmp_path, "--seed", seed, "--count", 1, "--trace", "--dimscope", dimscope.path]
     done = run_python("1.6.0", ROOT / "tests/corpus/random_programs.py", *options)

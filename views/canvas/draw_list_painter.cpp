@@ -32,13 +32,13 @@ void DrawListPainter::rectangle(const Rect& rect, Color fill, Stroke outline, do
   const ImVec2 max = pixel({rect.right, rect.bottom});
   list_.AddRectFilled(min, max, packed(fill), pixels(radius));
   if (outline.width == 0) return;
-  list_.AddRect(min, max, packed(outline.color), pixels(radius), pixels(outline.width));
+  list_.AddRect(min, max, packed(outline.color), pixels(radius), 0, pixels(outline.width));
 }
 
 void DrawListPainter::line(Point from, Point to, Stroke stroke) {
   list_.PathLineTo(pixel(from));
   list_.PathLineTo(pixel(to));
-  list_.PathStroke(packed(stroke.color), pixels(stroke.width));
+  list_.PathStroke(packed(stroke.color), 0, pixels(stroke.width));
 }
 
 void DrawListPainter::curve(Point from, Point to, Stroke stroke) {

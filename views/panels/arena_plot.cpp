@@ -3,10 +3,12 @@
 #include <imgui_internal.h>
 
 #include <algorithm>
-#include <cmath>
+#include <cstdio>
+#include <utility>
 #include <vector>
 
 #include "model/base/text.hpp"
+#include "views/panels/plots.hpp"
 #include "views/panels/widgets.hpp"
 
 namespace dimscope {
@@ -28,69 +30,38 @@ std::string describe_block(const Subject& subject, const MemoryBlock& block) {
   return words;
 }
 
+/// Draws into the plot that has been begun.
 class ArenaPlot {
  public:
-  ArenaPlot(const Frame& frame, const ArenaMap& arena, MemoryViewport& viewport)
-      : frame_(frame), arena_(arena), viewport_(viewport), canvas_(*ImGui::GetWindowDrawList()) {
-    const ImVec2 cursor = ImGui::GetCursorScreenPos();
-    const ImVec2 room = ImGui::GetContentRegionAvail();
-    corner_ = {cursor.x + em(4.6F), cursor.y};
-    size_ = {std::max(room.x - em(4.8F), 1.0F), std::max(room.y - em(1.4F), 1.0F)};
-    span_ = static_cast<double>(frame.subject().method->instructions.size() + 2);
-    extent_ = std::max(1.0, static_cast<double>(std::max(arena.size, arena.peak)));
-  }
+  ArenaPlot(const Frame& frame, const ArenaMap& arena) : frame_(frame), arena_(arena) {}
 
   void draw() {
-    ImGui::SetCursorScreenPos(corner_);
-    const bool clicked = ImGui::InvisibleButton("plot", size_) && ImGui::GetMouseDragDelta().x == 0;
-    landmark("memory", "plot");
-    navigate();
-    const ImVec2 end{corner_.x + size_.x, corner_.y + size_.y};
-    canvas_.AddRectFilled(corner_, end, palette().window);
-    canvas_.PushClipRect(corner_, end, true);
+    ImPlot::PushPlotClipRect();
     const MemoryBlock* hovered = draw_blocks();
+    ImPlot::PopPlotClipRect();
+    mark_instruction(arena_.peak_at, palette().warning, "peak");
     if (const RunView* run = frame_.state.run.get(); run != nullptr && run->stopped_at) {
-      draw_time_line(static_cast<std::int64_t>(*run->stopped_at), palette().accent, "run", 2);
+      mark_instruction(static_cast<std::int64_t>(*run->stopped_at), palette().accent, "run");
     }
-    draw_time_line(arena_.peak_at, palette().warning, "peak", 1);
-    canvas_.PopClipRect();
-    draw_axes();
     if (hovered == nullptr) return;
-    tooltip(describe_block(frame_.subject(), *hovered));
-    if (const auto node = frame_.subject().node_of_value(hovered->value); node && clicked) frame_.actions.select(*node);
+    ImGui::SetTooltip("%s", describe_block(frame_.subject(), *hovered).c_str());
+    const auto node = frame_.subject().node_of_value(hovered->value);
+    if (node && was_plot_clicked()) frame_.actions.select(*node);
   }
 
  private:
-  /// The caller's turn, before the first instruction, is -1.
-  [[nodiscard]] float x_of(double instruction) const {
-    const double share = (instruction - first_instruction_) * share_per_instruction_;
-    return corner_.x + static_cast<float>(std::clamp(share, -0.1, 1.1)) * size_.x;
-  }
-  [[nodiscard]] float y_of(double offset) const {
-    return corner_.y + std::min(static_cast<float>(offset) * pixels_per_byte_, size_.y);
-  }
-
-  void navigate() {
-    const ImGuiIO& io = ImGui::GetIO();
-    double width = viewport_.last - viewport_.first;
-    if (ImGui::IsItemActive()) viewport_.first -= io.MouseDelta.x / size_.x * width;
-    if (ImGui::IsItemHovered() && io.MouseWheel != 0) {
-      const double narrower = std::clamp(width * std::pow(0.8, io.MouseWheel), std::min(1.0, 4 / span_), 1.0);
-      viewport_.first += (io.MousePos.x - corner_.x) / size_.x * (width - narrower);
-      width = narrower;
-    }
-    viewport_.first = std::clamp(viewport_.first, 0.0, std::max(0.0, 1 - width));
-    viewport_.last = viewport_.first + width;
-    first_instruction_ = viewport_.first * span_ - 1;
-    share_per_instruction_ = 1 / (width * span_);
-    pixels_per_byte_ = static_cast<float>(size_.y / extent_);
+  static void mark_instruction(std::int64_t instruction, ImU32 colour, const char* label) {
+    const auto at = static_cast<double>(instruction);
+    ImPlot::SetNextLineStyle(plot_colour(colour));
+    ImPlot::PlotInfLines(label, &at, 1);
+    ImPlot::TagX(at, plot_colour(colour), "%s", label);
   }
 
   const MemoryBlock* draw_blocks() {
     const Subject& subject = frame_.subject();
     const ValueIndex value = frame_.state.selection ? subject.value_of(*frame_.state.selection) : no_value;
     const ValueIndex selected = value == no_value ? no_value : subject.flow.base_of(value);
-    const ImVec2 pointer = ImGui::IsItemHovered() ? ImGui::GetMousePos() : ImVec2{-1, -1};
+    const ImVec2 pointer = ImPlot::IsPlotHovered() ? ImGui::GetMousePos() : ImVec2{-1, -1};
     const MemoryBlock* hovered = nullptr;
     std::vector<const MemoryBlock*> on_top;
     // Of the slivers that start in one patch of the screen, only those that reach further down than the rest are drawn.
@@ -121,9 +92,13 @@ class ArenaPlot {
 
   [[nodiscard]] std::pair<ImVec2, ImVec2> rect_of(const MemoryBlock& block) const {
     const auto offset = static_cast<double>(block.offset);
-    const ImVec2 low{x_of(static_cast<double>(block.lifetime.first)), y_of(offset)};
-    const ImVec2 high{x_of(static_cast<double>(block.lifetime.last + 1)),
-                      y_of(offset + static_cast<double>(block.bytes))};
+    const auto point = [&](std::int64_t instruction, double bytes) {
+      const ImVec2 at = ImPlot::PlotToPixels(static_cast<double>(instruction) - 0.5, bytes);
+      return ImVec2{std::clamp(at.x, corner_.x - em(), corner_.x + size_.x + em()),
+                    std::clamp(at.y, corner_.y, corner_.y + size_.y)};
+    };
+    const ImVec2 low = point(block.lifetime.first, offset);
+    const ImVec2 high = point(block.lifetime.last + 1, offset + static_cast<double>(block.bytes));
     return {low, {std::max(high.x - 1, low.x + least_width_), std::max(high.y - 1, low.y + 2)}};
   }
 
@@ -133,7 +108,7 @@ class ArenaPlot {
     const ImU32 colour =
         collides ? palette().error : colour_of_order(frame_.subject().method->tensor(block.value)->dim_order);
     canvas_.AddRectFilled(low, high, with_alpha(colour, collides ? 0.17F : 0.38F));
-    if (selected || collides) canvas_.AddRect(low, high, selected ? palette().accent : colour, 0.0F, em(0.14F));
+    if (selected || collides) canvas_.AddRect(low, high, selected ? palette().accent : colour, 0, 0, em(0.14F));
     if (high.x - low.x < em(3) || high.y - low.y < em(1.1F)) return;
     const std::string label = (collides ? "✖ " : "") + name_of_value(frame_.subject(), block.value) +
                               (block.aliases.empty() ? "" : " + " + counted(block.aliases.size(), "view"));
@@ -145,54 +120,36 @@ class ArenaPlot {
                               label.c_str(), nullptr, nullptr);
   }
 
-  void draw_time_line(std::int64_t instruction, ImU32 colour, const char* label, float lines_up) {
-    const float x = x_of(static_cast<double>(instruction) + 0.5);
-    canvas_.AddLine({x, corner_.y}, {x, corner_.y + size_.y}, colour);
-    const float width = width_of(label) + em(0.6F);
-    const ImVec2 start{x + width < corner_.x + size_.x ? x + 1 : x - width, corner_.y + size_.y - em(1.2F * lines_up)};
-    canvas_.AddRectFilled(start, {start.x + width, start.y + em(1.2F)}, palette().window);
-    canvas_.AddText({start.x + em(0.3F), start.y}, colour, label);
-  }
-
-  void draw_axes() {
-    constexpr int parts = 4;
-    for (int part = 0; part <= parts; ++part) {
-      const double offset = std::min(extent_ * part / parts, 1e19);
-      const std::string label = format_bytes(static_cast<std::uint64_t>(offset));
-      const float y = y_of(offset) - em() * static_cast<float>(part) / parts;
-      canvas_.AddText({corner_.x - width_of(label) - em(0.3F), y}, palette().muted, label.c_str());
-    }
-    const double visible = (viewport_.last - viewport_.first) * span_;
-    const double least_step = std::max(1.0, visible * em(4) / size_.x);
-    double step = std::pow(10, std::ceil(std::log10(least_step)));
-    if (step / 2 >= least_step) step /= 2;
-    const double first = std::ceil(std::max(0.0, viewport_.first * span_ - 1) / step) * step;
-    for (double at = first; at < std::min(span_ - 2, viewport_.last * span_ - 1.5); at += step) {
-      const std::string label = fmt::format("{:.0f}", at);
-      canvas_.AddText({std::min(x_of(at + 0.5) + width_of(label) / 2, corner_.x + size_.x) - width_of(label),
-                       corner_.y + size_.y + em(0.2F)},
-                      palette().muted, label.c_str());
-    }
-  }
-
   const Frame& frame_;
   const ArenaMap& arena_;
-  MemoryViewport& viewport_;
-  ImDrawList& canvas_;
-  ImVec2 corner_;
-  ImVec2 size_;
+  ImDrawList& canvas_ = *ImPlot::GetPlotDrawList();
+  ImVec2 corner_ = ImPlot::GetPlotPos();
+  ImVec2 size_ = ImPlot::GetPlotSize();
   float least_width_ = em(arena_.blocks.size() > 2000 ? 0.6F : 0.15F);
-  double span_ = 1;
-  double extent_ = 1;
-  double first_instruction_ = 0;
-  double share_per_instruction_ = 1;
-  float pixels_per_byte_ = 1;
 };
+
+void set_up_bytes_axis(const ArenaMap& arena) {
+  constexpr int ticks = 5;
+  const double extent = std::clamp(static_cast<double>(std::max(arena.size, arena.peak)), 1.0, 1e19);
+  ImPlot::SetupAxis(ImAxis_Y1, nullptr, ImPlotAxisFlags_Invert | ImPlotAxisFlags_Lock | ImPlotAxisFlags_NoGridLines);
+  ImPlot::SetupAxisLimits(ImAxis_Y1, 0, extent, ImPlotCond_Always);
+  ImPlot::SetupAxisFormat(ImAxis_Y1, [](double bytes, char* text, int size, void*) {
+    return std::snprintf(text, size, "%s", format_bytes(static_cast<std::uint64_t>(std::max(bytes, 0.0))).c_str());
+  });
+  ImPlot::SetupAxisTicks(ImAxis_Y1, 0, extent, ticks);
+}
 
 }  // namespace
 
 void draw_arena_plot(const Frame& frame, const ArenaMap& arena, MemoryViewport& viewport) {
-  ArenaPlot(frame, arena, viewport).draw();
+  if (!ImPlot::BeginPlot("##arena", {-1, -1}, ImPlotFlags_CanvasOnly)) return;
+  // The caller has a turn before the first instruction, and one after the last.
+  const auto count = static_cast<double>(frame.subject().method->instructions.size());
+  set_up_index_axis("instruction", -1.5, count + 0.5, std::exchange(viewport.plotted, &arena) != &arena);
+  set_up_bytes_axis(arena);
+  ArenaPlot(frame, arena).draw();
+  ImPlot::EndPlot();
+  landmark("memory", "plot");
 }
 
 }  // namespace dimscope

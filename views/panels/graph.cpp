@@ -69,7 +69,8 @@ void name_cards(const CanvasEvents& events, const Frame& frame, const Camera& ca
 }
 
 const char* overlay_name(OverlayKind kind) {
-  static constexpr const char* names[] = {"No overlay", "Changes", "Error", "Time", "Bytes", "Partition"};
+  static constexpr const char* names[] = {"No overlay", "Changes",   "Error",        "Time",
+                                          "Bytes",      "Partition", "Gain in float"};
   return names[std::to_underlying(kind)];
 }
 

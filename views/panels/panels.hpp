@@ -39,10 +39,14 @@ struct TensorViewport {
 
 struct MemoryViewport {
   std::size_t tab = 0;  ///< An arena, or one past them for the file's parts.
-  /// The part of the run that is in view, from 0 to 1.
-  double first = 0;
-  double last = 1;
+  const ArenaMap* plotted = nullptr;
   RowOrder parts;
+};
+
+struct AccuracyViewport {
+  RowOrder layers;
+  const LayerAccuracy* plotted = nullptr;
+  std::size_t tensor = 0;  ///< Which of that layer's has its histogram shown.
 };
 
 void draw_start_page(const Frame& frame);
@@ -52,6 +56,7 @@ void draw_comparison(const Frame& frame, GraphViewport& viewport);
 void draw_nodes(const Frame& frame);
 void draw_program(const Frame& frame, RowOrder& order);
 void draw_memory(const Frame& frame, MemoryViewport& viewport);
+void draw_accuracy(const Frame& frame, AccuracyViewport& viewport);
 void draw_inspector(const Frame& frame);
 void draw_findings(const Frame& frame);
 void draw_changes(const Frame& frame, RowOrder& order);

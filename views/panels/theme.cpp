@@ -1,5 +1,7 @@
 #include "views/panels/theme.hpp"
 
+#include <implot.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -55,11 +57,10 @@ constexpr Palette light_palette{
     .other_order = rgb(0x6b42c9),
 };
 
-void add_font(std::string_view file, bool merge, float scale) {
+void add_font(std::string_view file, bool merge) {
   ImFontConfig config;
   config.FontDataOwnedByAtlas = false;
   config.MergeMode = merge;
-  config.ExtraSizeScale = scale;
   // ImGui's signature is not const, but it only reads data that it does not own.
   ImGui::GetIO().Fonts->AddFontFromMemoryTTF(const_cast<char*>(file.data()), static_cast<int>(file.size()), font_size,
                                              &config);
@@ -100,7 +101,7 @@ void set_colours(ImGuiStyle& style, const Palette& colours) {
   set(with_alpha(colours.border, 0.5F), {ImGuiCol_TableBorderLight});
   set(with_alpha(colours.raised, 0.35F), {ImGuiCol_TableRowBgAlt});
   set(colours.raised, {ImGuiCol_FrameBg, ImGuiCol_Button, ImGuiCol_TabSelected, ImGuiCol_TabDimmedSelected,
-                       ImGuiCol_TableHeaderBg, ImGuiCol_TitleBg, ImGuiCol_TitleBgActive, ImGuiCol_CheckboxSelectedBg});
+                       ImGuiCol_TableHeaderBg, ImGuiCol_TitleBg, ImGuiCol_TitleBgActive});
   set(blend(colours.raised, colours.accent, 0.2F),
       {ImGuiCol_FrameBgHovered, ImGuiCol_ButtonHovered, ImGuiCol_TabHovered});
   set(blend(colours.raised, colours.accent, 0.35F), {ImGuiCol_FrameBgActive, ImGuiCol_ButtonActive});
@@ -112,6 +113,20 @@ void set_colours(ImGuiStyle& style, const Palette& colours) {
   set(IM_COL32(0, 0, 0, 110), {ImGuiCol_ModalWindowDimBg});
 }
 
+void set_plot_style(ImPlotStyle& style, const Palette& colours) {
+  const auto set = [&](ImPlotCol slot, ImU32 colour) { style.Colors[slot] = ImGui::ColorConvertU32ToFloat4(colour); };
+  set(ImPlotCol_FrameBg, 0);
+  set(ImPlotCol_PlotBg, colours.window);
+  set(ImPlotCol_PlotBorder, colours.border);
+  set(ImPlotCol_AxisText, colours.muted);
+  set(ImPlotCol_AxisGrid, with_alpha(colours.border, 0.6F));
+  set(ImPlotCol_LegendBg, 0);
+  set(ImPlotCol_LegendBorder, 0);
+  style.PlotPadding = {2, 4};
+  style.LegendPadding = style.LegendInnerPadding = {2, 2};
+  style.PlotMinSize = {1, 1};
+}
+
 }  // namespace
 
 const Palette& palette(bool dark) { return dark ? dark_palette : light_palette; }
@@ -119,14 +134,9 @@ const Palette& palette(bool dark) { return dark ? dark_palette : light_palette; 
 const Palette& palette() { return palette(ImGui::GetStyle().Colors[ImGuiCol_WindowBg].x < 0.5F); }
 
 void load_fonts() {
-  // The monospaced face has taller line metrics, so at one nominal size its letters come out smaller.
-  const struct {
-    std::string_view file;
-    float scale;
-  } faces[] = {{embedded::text_font(), 1}, {embedded::bold_font(), 1}, {embedded::mono_font(), 1.09F}};
-  for (const auto& face : faces) {
-    add_font(face.file, false, face.scale);
-    add_font(embedded::symbol_font(), true, 1);
+  for (const std::string_view face : {embedded::text_font(), embedded::bold_font(), embedded::mono_font()}) {
+    add_font(face, false);
+    add_font(embedded::symbol_font(), true);
   }
 }
 
@@ -138,6 +148,7 @@ void apply_theme(bool dark, float scale) {
   style.FontSizeBase = font_size;
   style.FontScaleMain = scale;
   ImGui::GetStyle() = style;
+  set_plot_style(ImPlot::GetStyle(), palette(dark));
 }
 
 ImFont* bold_font() { return font_at(1); }

@@ -41,6 +41,9 @@ Scoped Scoped::id(const char* id) {
 }
 
 Scoped Scoped::font(ImFont* font, float factor) {
+  // The monospaced face has taller line metrics, so at one nominal size its letters come out smaller.
+  constexpr float monospaced_factor = 1.07F;
+  if (font != nullptr && font == mono_font()) factor *= monospaced_factor;
   ImGui::PushFont(font, ImGui::GetStyle().FontSizeBase * factor);
   return Scoped(ImGui::PopFont);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -49,7 +50,21 @@ struct Drawing {
 /// Drawings stand side by side.
 using Figure = std::vector<Drawing>;
 
-using Block = std::variant<Heading, Paragraph, Table, Figure>;
+struct Series {
+  std::string name;
+  std::vector<std::optional<double>> values;  ///< One for each label.
+};
+
+/// A line, and any further series as dots. Markdown leaves it out.
+struct Chart {
+  std::string caption;
+  std::string unit;
+  std::vector<std::string> labels;
+  std::vector<Series> series;
+  double goal = 0;  ///< Is drawn across it.
+};
+
+using Block = std::variant<Heading, Paragraph, Table, Figure, Chart>;
 
 struct Page {
   std::string title;
@@ -62,5 +77,6 @@ std::string to_html(const Page& page);
 std::string to_markdown(const Page& page);
 
 std::string to_svg(const Drawing& drawing);
+std::string to_svg(const Chart& chart);
 
 }  // namespace dimscope::page

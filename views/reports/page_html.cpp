@@ -67,6 +67,11 @@ std::string html_of(const Figure& figure) {
   return html + "</div>";
 }
 
+std::string html_of(const Chart& chart) {
+  return fmt::format(R"(<figure>{}<div class="scroll">{}</div></figure>)", element("figcaption", chart.caption),
+                     to_svg(chart));
+}
+
 }  // namespace
 
 std::string to_html(const Page& page) {

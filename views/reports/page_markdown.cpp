@@ -104,6 +104,8 @@ std::string markdown_of(const Figure& figure) {
   return text;
 }
 
+std::string markdown_of(const Chart& /*chart*/) { return {}; }
+
 }  // namespace
 
 std::string to_markdown(const Page& page) {

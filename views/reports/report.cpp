@@ -71,6 +71,10 @@ std::string unchecked_text(const Diagnosis& diagnosis) {
   return listed(names);
 }
 
+bool is_no_error_but_lost_accuracy(const Finding& finding) {
+  return finding.severity != Severity::error || finding.kind == FindingKind::accuracy_lost;
+}
+
 }  // namespace
 
 ReportFormat report_format_for(const std::filesystem::path& path) {
@@ -125,6 +129,9 @@ std::string verdict_sentence(const Diagnosis& diagnosis, const Target& target, b
     case Verdict::wrong:
       if (has(FindingKind::input_not_exported)) {
         return "The model was not exported for these inputs, and the runtime does not notice";
+      }
+      if (std::ranges::all_of(diagnosis.findings, is_no_error_but_lost_accuracy)) {
+        return "The quantized model is too far from the float one";
       }
       if (!has_program) return "The passes change the model's results";
       return fmt::format("{} returns Ok and wrong values{}{}", runtime, diagnosis.instruction ? ", starting" : "",

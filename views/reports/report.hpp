@@ -8,6 +8,7 @@
 #include "model/base/target.hpp"
 #include "model/document.hpp"
 #include "model/finding.hpp"
+#include "passes/accuracy/accuracy.hpp"
 
 namespace dimscope {
 
@@ -19,6 +20,7 @@ struct Report {
   bool was_run = false;
   Diagnosis diagnosis;
   std::vector<std::string> remarks;  ///< What else the command did, a line each: a repair, a file written.
+  AccuracyPtr accuracy;              ///< With its layers ranked, if that was asked for.
 };
 
 enum class ReportFormat : std::uint8_t { text, json, markdown, html, sarif, svg };

@@ -1,6 +1,7 @@
 #include "views/reports/report_json.hpp"
 
 #include "model/formats/json.hpp"
+#include "views/reports/accuracy_report.hpp"
 
 namespace dimscope {
 namespace {
@@ -61,18 +62,19 @@ Json coverage_json(const Diagnosis& diagnosis) {
 std::string report_json(const Report& report) {
   Json findings = Json::array();
   for (const Finding& finding : report.diagnosis.findings) findings.push_back(finding_json(finding));
-  const Json json = {{"file", report.document->path.string()},
-                     {"executorch", to_string(report.target.release)},
-                     {"kernels", name_of(report.target.kernels)},
-                     {"rule", name_of(report.target.rule)},
-                     {"verdict", name_of(report.diagnosis.verdict)},
-                     {"summary", verdict_sentence(report)},
-                     {"error_code", report.diagnosis.error_code},
-                     {"instruction", report.diagnosis.instruction},
-                     {"methods", methods_json(report.diagnosis)},
-                     {"coverage", coverage_json(report.diagnosis)},
-                     {"findings", std::move(findings)},
-                     {"remarks", report.remarks}};
+  Json json = {{"file", report.document->path.string()},
+               {"executorch", to_string(report.target.release)},
+               {"kernels", name_of(report.target.kernels)},
+               {"rule", name_of(report.target.rule)},
+               {"verdict", name_of(report.diagnosis.verdict)},
+               {"summary", verdict_sentence(report)},
+               {"error_code", report.diagnosis.error_code},
+               {"instruction", report.diagnosis.instruction},
+               {"methods", methods_json(report.diagnosis)},
+               {"coverage", coverage_json(report.diagnosis)},
+               {"findings", std::move(findings)},
+               {"remarks", report.remarks}};
+  if (report.accuracy) json.update(accuracy_json(*report.accuracy));
   return dump_json(json, 1) + "\n";
 }
 

@@ -9,6 +9,7 @@
 #include "model/methods.hpp"
 #include "model/program/program_graph.hpp"
 #include "views/layout/node_result.hpp"
+#include "views/reports/accuracy_report.hpp"
 #include "views/reports/page_parts.hpp"
 
 namespace dimscope {
@@ -228,12 +229,13 @@ void add_last_graph(page::Page& page, Graphs& graphs, bool with_drawing) {
 
 page::Page report_page(const Report& report) {
   const Verdict verdict = report.diagnosis.verdict;
-  page::Page page{
-      fmt::format("dimscope {}: {}", report.was_run ? "run" : "check", report.document->path.filename().string())};
+  const std::string_view command = report.accuracy ? "accuracy" : report.was_run ? "run" : "check";
+  page::Page page{fmt::format("dimscope {}: {}", command, report.document->path.filename().string())};
   page.blocks.emplace_back(
       page::Paragraph{fmt::format("{}: {}", name_of(verdict), verdict_sentence(report)), tone_of(verdict)});
   for (const std::string& remark : report.remarks) page.blocks.emplace_back(page::Paragraph{remark});
   Graphs graphs(report);
+  if (report.accuracy) page.blocks.append_range(accuracy_blocks(*report.accuracy));
   add_findings(page, report, graphs);
   add_last_graph(page, graphs, !report.diagnosis.has_error());
   return page;

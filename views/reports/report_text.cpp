@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/base/text.hpp"
+#include "views/reports/accuracy_report.hpp"
 
 namespace dimscope {
 namespace {
@@ -86,7 +87,8 @@ std::string report_text(const Report& report) {
     text += findings_of(severity, report.diagnosis);
   }
   for (const std::string& remark : report.remarks) text += printable(remark) + "\n";
-  return text + fmt::format("{}: {}\n", name_of(report.diagnosis.verdict), verdict_sentence(report));
+  text += fmt::format("{}: {}\n", name_of(report.diagnosis.verdict), verdict_sentence(report));
+  return report.accuracy ? text + "\n" + accuracy_text(*report.accuracy) : text;
 }
 
 }  // namespace dimscope

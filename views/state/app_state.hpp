@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,7 @@
 
 namespace dimscope {
 
-enum class MainTab : std::uint8_t { graph, compare, nodes, program, memory };
+enum class MainTab : std::uint8_t { graph, compare, nodes, program, memory, accuracy };
 enum class LowerTab : std::uint8_t { findings, changes, tensor, log };
 
 /// What a chosen file is for.
@@ -73,7 +74,8 @@ struct AppState {
   InputChoice inputs;
   Breakpoints breakpoints;
   TensorLook tensor_look;
-  std::size_t tensor_pane = 0;  ///< The one to save.
+  std::size_t tensor_pane = 0;     ///< The one to save.
+  std::set<std::string> in_float;  ///< The modules that are ticked to stay so.
 
   // What the controller derives from that. Each may lag while a worker is at it.
   std::vector<PassRow> passes;
@@ -87,6 +89,8 @@ struct AppState {
   TensorViewPtr tensor;
   std::shared_ptr<const TensorPictures> pictures;
   std::shared_ptr<const MemoryView> memory;
+  AccuracyViewPtr accuracy;
+  std::shared_ptr<const FloatTrial> float_trial;  ///< Of `in_float`.
   std::optional<Activity> activity;
   bool running = false;
 

@@ -1,10 +1,13 @@
 #include "views/state/commands.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "model/base/error.hpp"
+#include "passes/diagnosis/wording/accuracy_words.hpp"
 #include "views/reports/report_text.hpp"
 #include "views/state/marks.hpp"
 #include "views/state/navigation.hpp"
@@ -125,6 +128,7 @@ void add_tab_commands(Table& table) {
   table.choice("view.nodes", "Nodes", "Ctrl+3", is_open, main, MainTab::nodes);
   table.choice("view.program", "Program", "Ctrl+4", is_open, main, MainTab::program);
   table.choice("view.memory", "Memory", "Ctrl+5", is_open, main, MainTab::memory);
+  table.choice("view.accuracy", "Accuracy", "Ctrl+Shift+A", is_open, main, MainTab::accuracy);
   table.group("View");
   table.choice("view.findings", "Findings", "Ctrl+6", is_open, lower, LowerTab::findings);
   table.choice("view.changes", "Changes", "Ctrl+7", is_open, lower, LowerTab::changes);
@@ -264,6 +268,33 @@ void add_overlay_commands(Table& table) {
   table.choice("overlay.time", "Time", "", has_times, overlay, OverlayKind::time);
   table.choice("overlay.bytes", "Bytes", "", is_open, overlay, OverlayKind::bytes);
   table.choice("overlay.partition", "Partition", "", is_open, overlay, OverlayKind::partition);
+  table.choice("overlay.gain", "Gain in float", "", has_trace, overlay, OverlayKind::gain);
+}
+
+const FloatPlan* suggested_plan(State state) {
+  const bool has_plan = state.accuracy && state.accuracy->accuracy && state.accuracy->accuracy->plan;
+  return has_plan ? &*state.accuracy->accuracy->plan : nullptr;
+}
+
+/// For the ticked modules, else for the suggested ones.
+std::string python_to_copy(State state) {
+  const FloatPlan* plan = state.in_float.empty() ? suggested_plan(state) : nullptr;
+  if (state.float_trial) plan = &state.float_trial->plan;
+  return plan == nullptr ? "" : fmt::format("{}", fmt::join(python_for(*plan), "\n"));
+}
+
+void add_accuracy_commands(Table& table) {
+  table.group("Run/Keep in float");
+  table.add(
+      "accuracy.suggest", "The suggested modules", "",
+      [](State state) { return suggested_plan(state) != nullptr && !suggested_plan(state)->modules.empty(); },
+      edits([](AppState& state) { state.in_float = {std::from_range, suggested_plan(state)->modules}; }));
+  table.add(
+      "accuracy.clear", "Nothing", "", [](State state) { return !state.in_float.empty(); },
+      edits([](AppState& state) { state.in_float.clear(); }));
+  table.add(
+      "accuracy.copy", "Copy the choice as Python", "", [](State state) { return !python_to_copy(state).empty(); },
+      [](State state) { return action::Copy{python_to_copy(state)}; });
 }
 
 void add_compare_commands(Table& table) {
@@ -386,6 +417,7 @@ std::vector<Command> make_commands() {
   add_breakpoint_commands(table);
   add_input_commands(table);
   add_target_commands(table);
+  add_accuracy_commands(table);
   table.group("Help");
   table.add("help.palette", "All commands…", "Ctrl+P", always, cues(Cue::palette));
   table.add("help.keys", "Keys and symbols", "F1", always, cues(Cue::help));

@@ -23,6 +23,7 @@ struct OpenRequest {
   VariantChoices variants;  ///< If any, the file is replayed with them and stands beside the result.
   std::string pass;
   std::string node;
+  std::string view;  ///< The tab to open on.
 };
 
 /// An entry of the start page.

@@ -5,8 +5,10 @@
 #include <functional>
 #include <ranges>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "model/base/text.hpp"
+#include "views/reports/accuracy_report.hpp"
 #include "views/state/device_times.hpp"
 
 namespace dimscope {
@@ -128,6 +130,20 @@ std::vector<Measure> times_of(const StepScene& scene) {
   return measures;
 }
 
+/// A delegate call stands for many layers, and shows the best of them.
+std::vector<Measure> gains_of(const StepScene& scene) {
+  const AccuracyView* view = scene.request.accuracy.get();
+  if (view == nullptr || !view->accuracy) return {};
+  std::vector<Measure> measures;
+  std::unordered_set<NodeId> seen;
+  for (const LayerAccuracy& layer : view->accuracy->layers) {
+    const Located here = scene.subject().follow(view->node_of(layer), scene.step_id());
+    if (here && seen.insert(here.node->id).second)
+      measures.push_back({here.node->id, std::max(layer.gain, 0.0), gain_text(layer.gain)});
+  }
+  return measures;
+}
+
 }  // namespace
 
 std::optional<NodeRef> node_of(const Subject& subject, const Finding& finding) {
@@ -179,6 +195,8 @@ Overlay overlay_for(const StepScene& scene) {
       return bytes_overlay(*scene.graph, palette);
     case OverlayKind::partition:
       return partition_overlay(*scene.graph);
+    case OverlayKind::gain:
+      return heat_overlay(gains_of(scene), palette);
     default:
       return {};
   }

@@ -96,7 +96,8 @@ void decorate(StepScene& scene, const StepScene* previous) {
   scene.change_rows =
       same_graphs ? previous->change_rows : std::make_shared<std::vector<ChangeRow>>(list_changes(scene));
   const bool same_overlay = same_graphs && previous->request.overlay == request.overlay &&
-                            previous->request.dark == request.dark && previous->request.run == request.run;
+                            previous->request.dark == request.dark && previous->request.run == request.run &&
+                            previous->request.accuracy == request.accuracy;
   scene.overlay = same_overlay ? previous->overlay : std::make_shared<Overlay>(overlay_for(scene));
   scene.marks = marks_for(scene);
   if (request.diagnosis && request.finding) {

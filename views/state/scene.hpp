@@ -11,6 +11,7 @@
 #include "model/finding.hpp"
 #include "views/layout/decorations.hpp"
 #include "views/layout/diagram.hpp"
+#include "views/state/accuracy_view.hpp"
 #include "views/state/run_view.hpp"
 #include "views/state/subject.hpp"
 
@@ -27,7 +28,7 @@ struct Baseline {
   bool operator==(const Baseline&) const = default;
 };
 
-enum class OverlayKind : std::uint8_t { none, changes, error, time, bytes, partition };
+enum class OverlayKind : std::uint8_t { none, changes, error, time, bytes, partition, gain };
 
 enum class NodeColumn : std::uint8_t { index, name, op, sizes, val_order, spec_order, change, dtype };
 
@@ -54,6 +55,7 @@ struct SceneRequest {
   std::optional<std::size_t> finding;
   RunViewPtr run;
   Breakpoints breakpoints;
+  AccuracyViewPtr accuracy;
 
   bool operator==(const SceneRequest&) const = default;
 };

@@ -73,11 +73,20 @@ def _traced(call: OperatorCall, tensors: Sequence[torch.Tensor], **options: Any)
     return make_fx(functional, decomposition_table=_decompositions(), **options)(*tensors)
 
 
+def _require_same_results(body: GraphModule, call: OperatorCall) -> None:
+    """Tracing does not see a body that reads values through numpy or `tolist`. Other operands show that."""
+    others = [one.drawn(2) for one in call.operands]
+    torch.testing.assert_close(body(*others), call.run_body(*others), equal_nan=True)
+
+
 def trace_for_any_values(call: OperatorCall) -> GraphModule:
     """Raises if the body reads a tensor's values."""
     with FakeTensorMode(allow_non_fake_inputs=True):
         fakes = [torch.empty_strided(one.sizes, one.strides, dtype=one.dtype) for one in call.operands]
-        return _traced(call, fakes)
+        body = _traced(call, fakes)
+    if body.graph.find_nodes(op="get_attr"):  # What was read comes back as a constant.
+        _require_same_results(body, call)
+    return body
 
 
 def _branches_on_activations(body: GraphModule, operands: list[Operand]) -> bool:
@@ -94,7 +103,5 @@ def trace_for_these_constants(call: OperatorCall) -> GraphModule:
     body = _traced(call, [one.drawn(1) for one in call.operands], _error_on_data_dependent_ops=False)
     if _branches_on_activations(body, call.operands):
         raise ValueError("the body branches on its operands' values")
-    # Tracing does not see a body that reads values through numpy or `tolist`. Other operands show that.
-    others = [one.drawn(2) for one in call.operands]
-    torch.testing.assert_close(body(*others), call.run_body(*others), equal_nan=True)
+    _require_same_results(body, call)
     return body

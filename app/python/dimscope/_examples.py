@@ -37,10 +37,11 @@ def unnoticed() -> Iterator[None]:
         yield
 
 
-def _keys(values: Any, tensors: Tensors) -> list[str | None]:
-    leaves = pytree.tree_leaves(values)
+def keys_of(values: Any, tensors: Tensors) -> list[str | None]:
+    """Stores the tensors and numbers among `values`."""
     leaves = [
-        torch.tensor(leaf, dtype=_SCALAR_TYPES[type(leaf)]) if type(leaf) in _SCALAR_TYPES else leaf for leaf in leaves
+        torch.tensor(leaf, dtype=_SCALAR_TYPES[type(leaf)]) if type(leaf) in _SCALAR_TYPES else leaf
+        for leaf in pytree.tree_leaves(values)
     ]
     return [tensors.key_of(leaf) if has_data(leaf) else None for leaf in leaves]
 
@@ -80,14 +81,14 @@ class Examples:
     def record(self, original: torch.nn.Module | ExportedProgram, program: ExportedProgram) -> dict[str, Any]:
         """Runs a copy of the model on a copy of the inputs that it was exported with: a call may change either."""
         inputs = program.example_inputs
-        example = {"inputs": _keys(inputs, self._tensors)}
+        example = {"inputs": keys_of(inputs, self._tensors)}
         try:
             with unnoticed(), torch.no_grad():
                 results = self._run(self._copy_of(original), inputs, program)
         except Exception as error:  # The user's model.
             self._file.note(f"PyTorch could not run a copy of the model: {type(error).__name__}: {str(error)[:200]}")
             return example
-        return example | {"results": _keys(results, self._tensors)}
+        return example | {"results": keys_of(results, self._tensors)}
 
     def _copy_of(self, original: torch.nn.Module | ExportedProgram) -> Any:
         copies = {

@@ -7,17 +7,21 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Iterable
+from traceback import walk_stack
 from types import ModuleType
 from typing import Any
 
 from torch.export import ExportedProgram
 from torch.fx import GraphModule, Node
+from torch.nn import Module
 
 from dimscope import _recorder
 from dimscope._lanes import Subject, subject_of
 from dimscope._operators import MODULES_WITH_BODIES
 from dimscope._patching import Around, Function, is_wrapper, patch, patch_family, rebind_imported_names, wrap
+from dimscope._quantization import observers_in, watch_calls
 from dimscope._recorder import DELEGATION, Call
+from dimscope._sources import Line
 from dimscope._trace_file import TraceFile
 from dimscope._values import OWN_NAMESPACES
 from dimscope._witness import MODELLED_BACKENDS
@@ -239,7 +243,33 @@ def _edit(function: Function, args: Args, kwargs: Kwargs) -> Any:
 def _recompile(function: Function, args: Args, kwargs: Kwargs) -> Any:
     if recorder := _recorder.active:
         recorder.lineage.edited(changes_nodes=False)
-    return function(*args, **kwargs)
+    code = function(*args, **kwargs)
+    if recorder:
+        with recorder.file.tolerating("looking for observers"):
+            if observers_in(args[0]):
+                watch_calls(args[0], _calibrate)
+    return code
+
+
+def _calibrate(module: GraphModule, args: Args, kwargs: Kwargs) -> None:
+    if recorder := _recorder.active:
+        recorder.calibrating(module, args, kwargs)
+
+
+def _quantize_in_place(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    """torchao's quantize_(model, config, filter_fn), which works on modules and so is no step of any graph."""
+    recorder = _recorder.active
+    model = args[0] if args else kwargs.get("model")
+    if recorder is None or recorder.file.data is None or not isinstance(model, Module):
+        return function(*args, **kwargs)
+    before = dict(model.named_parameters(remove_duplicate=False))
+    result = function(*args, **kwargs)
+    with recorder.file.tolerating("storing the float weights"):
+        frames = walk_stack(sys._getframe())
+        stack = [Line(frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in frames]
+        is_filtered = len(args) > 2 or "filter_fn" in kwargs
+        recorder.quantization.replaced(model, before, recorder.file.sources.best(stack), is_filtered=is_filtered)
+    return result
 
 
 def _set_attribute(function: Function, args: Args, kwargs: Kwargs) -> Any:
@@ -293,6 +323,7 @@ _HOOKS: dict[str, dict[str, Around]] = {
     "torch.export._remove_auto_functionalized_pass": {"unsafe_remove_auto_functionalized_pass": _PASS},
     "torch.ao.quantization.quantize_pt2e": _QUANTIZE_PT2E,
     "torchao.quantization.pt2e.quantize_pt2e": _QUANTIZE_PT2E,
+    "torchao.quantization.quant_api": {"quantize_": _quantize_in_place},
     "executorch.exir.program._program": {
         "to_edge": _over_methods(),
         "to_edge_transform_and_lower": _over_methods(),

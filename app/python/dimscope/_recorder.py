@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from torch.export import ExportedProgram
-from torch.fx import Node
+from torch.fx import GraphModule, Node
 
 from dimscope._emission import Emissions
 from dimscope._examples import Examples, frozen_dims_of, ranges_of, unnoticed
@@ -18,6 +18,7 @@ from dimscope._failures import causes_of, describe_failure, is_from_compiler
 from dimscope._lanes import Lane, Lanes, Subject, subject_of
 from dimscope._lineage import Lineage
 from dimscope._operators import Operators
+from dimscope._quantization import Quantization, exclusion_of, observers_in
 from dimscope._snapshots import Snapshots
 from dimscope._sources import Owner, definition_of
 from dimscope._tensors import Tensors
@@ -84,6 +85,7 @@ class Recorder:
         self._snapshots = Snapshots(file, self.lineage, self._tensors, self._operators)
         self._lanes = Lanes(file, self.lineage, self._snapshots)
         self.emissions = Emissions(file, self.lineage)
+        self.quantization = Quantization(file, self._tensors, self.lineage, self._lanes)
         self._open: list[_OpenStep] = []
         self._wrappers: list[Call] = []  # The quiet calls under way.
         self._is_visiting = False
@@ -146,6 +148,12 @@ class Recorder:
         if self._open and self._open[-1].call.kind == "backend" and self._open[-1].call.name != backend:
             if place := self.file.store(len(blob), lambda file: file.write(blob)):
                 self.file.steps[self._open[-1].index].blob = {"backend": backend, **place}
+
+    def calibrating(self, module: GraphModule, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        """A model with observers is being called."""
+        with self._turn, self.file.tolerating("storing a calibration batch"):
+            if not self._is_paused:
+                self.quantization.called(module, args, kwargs)
 
     def add_evidence(self, *, confirm: bool) -> None:
         """What can be found out only by running things, once the script has ended."""
@@ -216,6 +224,8 @@ class Recorder:
             return None
         if call.kind == "stage" and not self._open:
             self._tensors.distrust_samples()
+        given = call.subjects.get(None) if call.kind == "quantizer" else None
+        calls = self.quantization.calls_of(given.module) if given and observers_in(given.module) else None
         lanes = {method: self._enter(call, subject) for method, subject in call.subjects.items()}
         if call.kind == "exporter" and not lanes:
             lanes[None] = self._lanes.open("method")
@@ -227,6 +237,10 @@ class Recorder:
         for lane in list(lanes.values())[: None if call.kind == "backend" else 1]:
             step.twins[lane.index] = len(self.file.steps)
             self._add(call.name, call.kind, lane, lane.latest).source = self._source_of(call.definition)
+        if given and calls:
+            self.file.steps[step.index].calibration = self.quantization.calibration_of(given.module, calls)
+        if given and not any(outer.call.owner for outer in self._open if outer.call.kind == "quantizer"):
+            self.file.steps[step.index].exclusion = exclusion_of(call.owner)
         self._open.append(step)
         return step
 

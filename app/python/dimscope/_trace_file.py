@@ -70,6 +70,8 @@ class StepRecord:
     frozen: dict[str, list[int]] | None = None
     visits: list[tuple[int, int | None]] | None = None
     blob: dict[str, Any] | None = None
+    calibration: dict[str, Any] | None = None
+    exclusion: str | None = None
 
 
 @dataclasses.dataclass
@@ -109,6 +111,7 @@ class TraceFile:
         self.tensors: dict[str, dict[str, Any]] = {}
         self.qparams: list[str] = []
         self.operators: dict[str, OperatorRecord] = {}
+        self.float_weights: list[dict[str, Any]] = []
         self.emissions: list[dict[str, Any]] = []
         self.notes: list[str] = []
         self._node_indices: dict[NodeRecord, int] = {}
@@ -199,6 +202,7 @@ class TraceFile:
             "tensors": map(to_json, self.tensors.values()),
             "qparams": self.qparams,
             "operators": (to_json(_operator_row(operator)) for operator in self.operators.values()),
+            "float_weights": map(to_json, self.float_weights),
             "emissions": map(to_json, self.emissions),
         }
         yield to_json(_without_none(head)).removesuffix("}")

@@ -6,6 +6,7 @@
 #include "app/window/control/editor.hpp"
 #include "app/window/control/exports.hpp"
 #include "model/base/error.hpp"
+#include "views/state/commands.hpp"
 #include "views/state/navigation.hpp"
 
 namespace dimscope {
@@ -139,7 +140,8 @@ void Controller::perform(const action::Open& open) { start_loading(open.request,
 void Controller::perform(const action::Drop& drop) {
   if (drop.files.empty()) return;
   const std::filesystem::path extension = drop.files.front().extension();
-  if (state_.has_program() && drop.files.size() == 1 && (extension == ".npz" || extension == ".npy")) {
+  if (state_.has_program() && drop.files.size() == 1 &&
+      (extension == ".npz" || extension == ".npy" || is_directory(drop.files.front()))) {
     perform(action::UseFile{FileUse::inputs, drop.files.front()});
   } else if (state_.has_program() && std::ranges::all_of(drop.files, is_side_file)) {
     start_loading(with_files(request_, drop.files), Arrival::in_place);
@@ -209,7 +211,7 @@ void Controller::perform(const action::Cancel&) {
     workers_[running]->interrupt();
     return;
   }
-  for (const Job job : {loading, writing, checking, reading, counting}) workers_[job]->cancel();
+  for (const Job job : {loading, writing, checking, reading, counting, ranking, trying}) workers_[job]->cancel();
   if (!workers_[laying_out]->activity()) return;
   cancel_layout();
   // Go back to the choices that gave what is on screen.
@@ -281,6 +283,7 @@ void Controller::arrive_afresh() {
   const auto is_this = [&](const BundledExample& example) { return example.request.path == request_.path; };
   if (std::ranges::none_of(state_.examples, is_this)) state_.settings.remember(request_.path);
   save_settings();
+  if (!request_.view.empty()) perform(std::get<action::Edit>(command("view." + request_.view).action(state_)));
   find_place(request_.pass, request_.node, Arrival::fresh);
 }
 

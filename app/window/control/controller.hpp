@@ -103,6 +103,8 @@ class Controller {
   void derive_tensor();
   void derive_pictures();
   void derive_memory();
+  void derive_accuracy();
+  void derive_float_trial();
   void show_diagnosis(DiagnosisPtr diagnosis, bool of_run);
 
   Host host_;
@@ -127,6 +129,9 @@ class Controller {
   Trigger<SubjectPtr, std::optional<NodeRef>, RunViewPtr, bool, bool> tensor_inputs_;
   Trigger<TensorViewPtr, TensorLook> picture_inputs_;
   Trigger<SubjectPtr, bool> memory_inputs_;
+  Trigger<SubjectPtr, Target, InputChoice> accuracy_inputs_;
+  Trigger<bool> accuracy_wanted_;
+  Trigger<AccuracyViewPtr, std::set<std::string>> trial_inputs_;
 
   /// One worker each, so that a slow check never holds up a layout. The status bar shows the first that is busy.
   enum Job : std::uint8_t {
@@ -140,6 +145,8 @@ class Controller {
     counting,
     tracing,
     mapping,
+    ranking,
+    trying,
     job_count
   };
   std::array<std::unique_ptr<Worker>, job_count> workers_;

@@ -18,7 +18,7 @@ constexpr std::uint64_t kept_bytes = 256 << 20;
 
 Inputs read_inputs(const Subject& subject, const std::filesystem::path& path) {
   return within(path.string(), [&] {
-    const Bytes bytes = Bytes::copy_of(map_file(path).view());
+    const Bytes bytes = Bytes::copy_of(map_file(input_files_at(path).front()).view());
     return logical_inputs(read_saved_inputs(bytes, wanted_inputs(*subject.document, subject.method_name)));
   });
 }
@@ -55,13 +55,6 @@ bool has_nan(const std::optional<Array>& array) {
                              [](float value) { return std::isnan(value); });
 }
 
-ProgressCallback reporting_to(const Worker::Progress& progress) {
-  return [&progress](double done, std::string_view) {
-    progress.share = static_cast<float>(done);
-    return !progress.stop.stop_requested();
-  };
-}
-
 std::string ending_of(const Prediction& found) {
   switch (found.verdict) {
     case Verdict::ok:
@@ -84,7 +77,7 @@ Debugger::Outcome Debugger::move(const action::Move& move, const Breakpoints& br
                                  const Worker::Progress& progress) {
   const std::scoped_lock lock(mutex_);
   if (subject_->method == nullptr) {
-    const RunRequest request{.progress = reporting_to(progress)};
+    const RunRequest request{.progress = progress};
     const MethodChoice methods = MethodChoice::all_from(subject_->method_name);
     auto diagnosis = seen_from(*subject_, run_document(*subject_->document, methods, target_, request).diagnosis);
     return {std::make_shared<RunView>(RunView{.state = Run::State::finished, .summary = "Evaluated the graphs"}),
@@ -206,7 +199,7 @@ DiagnosisPtr Debugger::explain(Prediction found, const Worker::Progress& progres
   const InputKind own_kind = inputs_->are_invented ? InputKind::made_up : InputKind::stored;
   const SteppedRun run{subject_->method_name, *inputs_,
                        choice_.source == InputSource::file ? InputKind::given : own_kind, std::move(found)};
-  if (has_ended) return seen_from(*subject_, explain_finished_run(document, target_, run, reporting_to(progress)));
+  if (has_ended) return seen_from(*subject_, explain_finished_run(document, target_, run, progress));
   if (std::exchange(explained_count_, run.prediction.faults.size()) != run.prediction.faults.size()) {
     explained_ = seen_from(*subject_, explain_run(document, target_, run));
   }

@@ -33,6 +33,26 @@ TensorViewPtr view_of_changed_file() {
   return std::make_shared<TensorView>(TensorView{.remark = "The file has changed on disk. Reload it (Ctrl+R)."});
 }
 
+std::vector<Batch> batches_for(const Subject& subject, const InputChoice& inputs) {
+  if (inputs.source != InputSource::file) return {};
+  return batches_at(*subject.document, subject.method_name, inputs.file);
+}
+
+AccuracyView rank_layers(const Subject& subject, const Target& target, const InputChoice& inputs,
+                         const Worker::Progress& progress) {
+  if (subject.document->format != Format::trace) {
+    return {.obstacle = "Only a trace holds the float model. Record one with: python -m dimscope SCRIPT.py"};
+  }
+  try {
+    std::optional<Accuracy> accuracy =
+        rank_accuracy(*subject.document, subject.method_name, target, batches_for(subject, inputs), progress);
+    return accuracy ? view_accuracy(*std::move(accuracy))
+                    : AccuracyView{.obstacle = "Nothing in this method is quantized."};
+  } catch (const Error& error) {
+    return {.obstacle = fmt::format("We cannot tell what quantization costs this model: {}.", error.what())};
+  }
+}
+
 }  // namespace
 
 void Controller::derive() {
@@ -40,6 +60,8 @@ void Controller::derive() {
   if (run_inputs_(state_.subject, state_.target, state_.inputs)) end_run();
   state_.running = workers_[running]->activity().has_value();
   derive_passes();
+  derive_accuracy();
+  derive_float_trial();
   derive_scene();
   if (state_.cued(Cue::first_match)) {
     std::erase(state_.cues, Cue::first_match);
@@ -122,7 +144,8 @@ void Controller::derive_scene() {
                              .diagnosis = state_.diagnosis,
                              .finding = state_.finding,
                              .run = state_.run,
-                             .breakpoints = state_.breakpoints};
+                             .breakpoints = state_.breakpoints,
+                             .accuracy = state_.accuracy};
   if (!scene_inputs_(request)) return;
   state_.scene_is_current = false;
   // A layout of the same graph that is under way is worth waiting for: the new scene will take it over.
@@ -192,6 +215,35 @@ void Controller::derive_pictures() {
         auto pictures = std::make_shared<TensorPictures>(make_pictures(view, look, progress.stop));
         return [this, pictures] { state_.pictures = pictures; };
       });
+}
+
+void Controller::derive_accuracy() {
+  if (accuracy_inputs_(state_.subject, state_.target, state_.inputs)) {
+    workers_[ranking]->cancel();
+    state_.accuracy.reset();
+    accuracy_wanted_ = {};
+  }
+  const bool is_wanted =
+      state_.subject && (state_.main_tab == MainTab::accuracy || state_.overlay == OverlayKind::gain);
+  if (!accuracy_wanted_(is_wanted) || !is_wanted || state_.accuracy || workers_[ranking]->activity()) return;
+  workers_[ranking]->append("Ranking the layers", [this, subject = state_.subject, target = state_.target,
+                                                   inputs = state_.inputs](const Worker::Progress& progress) {
+    auto view = std::make_shared<const AccuracyView>(rank_layers(*subject, target, inputs, progress));
+    return [this, view] { state_.accuracy = view; };
+  });
+}
+
+void Controller::derive_float_trial() {
+  if (!trial_inputs_(state_.accuracy, state_.in_float)) return;
+  workers_[trying]->cancel();
+  state_.float_trial.reset();
+  if (!state_.accuracy || state_.in_float.empty()) return;
+  workers_[trying]->append("Trying them in float", [this, subject = state_.subject, inputs = state_.inputs,
+                                                    modules = state_.in_float](const Worker::Progress& progress) {
+    auto trial = std::make_shared<const FloatTrial>(
+        try_in_float(*subject->document, subject->method_name, batches_for(*subject, inputs), modules, progress));
+    return [this, trial] { state_.float_trial = trial; };
+  });
 }
 
 void Controller::derive_memory() {

@@ -29,8 +29,9 @@ void protect(const AppState& state, const std::filesystem::path& path) {
 
 Render findings_report(const AppState& state, const std::filesystem::path& path) {
   if (!state.diagnosis) fail("the check has not finished, so there is no report to write");
-  const Report report{state.subject->document, state.subject->method_name, state.target, state.diagnosed_by_run,
-                      *state.diagnosis};
+  Report report{state.subject->document, state.subject->method_name, state.target, state.diagnosed_by_run,
+                *state.diagnosis};
+  if (state.accuracy) report.accuracy = state.accuracy->accuracy;
   return [report, format = report_format_for(path)] { return render_report(report, format); };
 }
 

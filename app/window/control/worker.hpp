@@ -25,6 +25,12 @@ class Worker {
   struct Progress {
     std::stop_token stop;
     std::atomic<float>& share;  ///< From 0 to 1; negative while unknown.
+
+    /// As a ProgressCallback.
+    bool operator()(double done, std::string_view /*activity*/) const {
+      share = static_cast<float>(done);
+      return !stop.stop_requested();
+    }
   };
   using Apply = std::function<void()>;
   using Job = std::function<Apply(const Progress&)>;

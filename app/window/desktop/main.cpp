@@ -36,7 +36,8 @@ OpenRequest request_for(const Options& options) {
                             .kernels = options.kernels,
                             .rule = options.rule,
                             .pass = options.pass,
-                            .node = options.select};
+                            .node = options.select,
+                            .view = options.view};
   return with_files(request, options.files);
 }
 

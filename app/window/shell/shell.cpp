@@ -1,5 +1,7 @@
 #include "app/window/shell/shell.hpp"
 
+#include <implot.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -80,7 +82,10 @@ Shell::Shell(Controller& controller) : controller_(controller) {
   // A blinking cursor would need frames while nothing happens.
   io.ConfigInputTextCursorBlink = false;
   load_fonts();
+  ImPlot::CreateContext();
 }
+
+Shell::~Shell() { ImPlot::DestroyContext(); }
 
 bool Shell::frame(float monitor_scale) {
   const bool has_news = controller_.poll();
@@ -168,7 +173,8 @@ void Shell::draw_main_tabs(const Frame& frame) {
                   {"view.compare", "Before and after"},
                   {"view.nodes", "Nodes"},
                   {"view.program", "Program"},
-                  {"view.memory", "Memory"}});
+                  {"view.memory", "Memory"},
+                  {"view.accuracy", "Accuracy"}});
   const MainTab shown = frame.state.main_tab;
   const float room = ImGui::GetContentRegionAvail().y;
   // Where there is room, the node table stands under the graph.
@@ -180,6 +186,7 @@ void Shell::draw_main_tabs(const Frame& frame) {
     if (shown == MainTab::nodes) draw_nodes(frame);
     if (shown == MainTab::program) draw_program(frame, program_);
     if (shown == MainTab::memory) draw_memory(frame, memory_);
+    if (shown == MainTab::accuracy) draw_accuracy(frame, accuracy_);
   }
   ImGui::EndChild();
   if (!shows_both) return;

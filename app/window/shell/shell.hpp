@@ -11,8 +11,11 @@ namespace dimscope {
 /// The whole window's contents, for any ImGui back end or none.
 class Shell {
  public:
-  /// Needs a current ImGui context, to which it adds the fonts.
+  /// Needs a current ImGui context, to which it adds the fonts and ImPlot.
   explicit Shell(Controller& controller);
+  ~Shell();
+  Shell(const Shell&) = delete;
+  Shell& operator=(const Shell&) = delete;
 
   /// Builds one frame, from ImGui::NewFrame to ImGui::Render, and then applies its actions.
   /// Returns whether anything happened that the next frame would show.
@@ -33,6 +36,7 @@ class Shell {
   RowOrder program_;
   RowOrder changes_;
   MemoryViewport memory_;
+  AccuracyViewport accuracy_;
   std::weak_ptr<const Subject> subject_;
 };
 

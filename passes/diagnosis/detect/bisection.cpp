@@ -4,18 +4,11 @@
 #include <ranges>
 #include <utility>
 
+#include "passes/snapshots/graph_traits.hpp"
 #include "passes/snapshots/trial_inputs.hpp"
 
 namespace dimscope {
 namespace {
-
-std::size_t count_user_outputs(const Graph& graph) {
-  const Node* output = graph.output();
-  if (output == nullptr || output->args.empty()) return 0;
-  const auto* items = output->args.front().value.get<Argument::List>();
-  const std::size_t mutations = std::ranges::count_if(output->mutates, [](const auto& name) { return !name.empty(); });
-  return std::max(items == nullptr ? 1 : items->size(), mutations) - mutations;
-}
 
 bool has_delegate(const Graph& graph) {
   return std::ranges::any_of(graph.nodes(), [](const NodePtr& node) { return node->target == targets::delegate; });

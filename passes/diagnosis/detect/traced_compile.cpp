@@ -55,6 +55,15 @@ TracedCompile compile_in(const Trace& trace, LaneId lane, const std::string& met
 
 }  // namespace
 
+const Delegate* TracedCompile::delegate_of(NodeId call) const {
+  if (!emitted) return nullptr;
+  const auto& [program, method, map] = *emitted;
+  const auto index = std::ranges::find(map.node_of_instruction, call) - map.node_of_instruction.begin();
+  if (index >= std::ssize(method.instructions)) return nullptr;
+  const auto* instruction = std::get_if<DelegateCall>(&method.instructions[index]);
+  return instruction == nullptr ? nullptr : &method.delegates[instruction->delegate];
+}
+
 std::vector<std::string> methods_of(const Document& document) {
   std::vector<std::string> names = document.program ? method_names(*document.program) : std::vector<std::string>();
   for (const std::string& name : method_names(*document.trace)) {

@@ -25,6 +25,9 @@ struct TracedCompile {
   std::vector<LaneId> partition_lanes;
   /// Those in which a pass of the user's ran. A backend's own passes leave vals stale on purpose.
   std::vector<Audit> partitions;
+
+  /// What a delegate call of the last graph became. Null without a program.
+  [[nodiscard]] const Delegate* delegate_of(NodeId call) const;
 };
 
 /// Each method that the script compiled or exported.

@@ -78,28 +78,6 @@ Finding word(const DeviceDifference& difference) {
   return finding;
 }
 
-Finding word(const QuantizationError& error, const History& history) {
-  constexpr std::size_t most_listed = 40;
-  std::vector<NodeError> nodes = error.nodes;
-  Finding note{{.kind = FindingKind::value_changed, .severity = Severity::note}};
-  note.message = fmt::format("{} quantizes the model", describe(history, error.link));
-  if (!nodes.empty()) {
-    note.message += fmt::format(": SQNR {:.1f} dB at its last node, {}", nodes.back().sqnr, nodes.back().node->name);
-  }
-  std::ranges::stable_sort(nodes, {}, &NodeError::sqnr);
-  if (nodes.size() > 1) {
-    note.message += fmt::format("; lowest {:.1f} dB at {}", nodes.front().sqnr, nodes.front().node->name);
-  }
-  point_at(note, history, error.link, nodes.empty() ? nullptr : nodes.front().node);
-  for (const auto& [node, sqnr] : nodes | std::views::take(most_listed)) {
-    note.consequences.push_back(fmt::format("{}: SQNR {:.1f} dB", node->name, sqnr));
-  }
-  if (nodes.size() > most_listed) {
-    note.consequences.push_back(fmt::format("and {} with less error", nodes.size() - most_listed));
-  }
-  return note;
-}
-
 Finding word(const std::vector<LayoutChange>& changes, const History& history, LinkId link) {
   const auto& [node, from] = changes.front();
   const TensorVal& val = *node->val.tensor();
@@ -155,10 +133,8 @@ Finding word_missing_example() {
   return finding;
 }
 
-void mark_as_following(Finding& finding, const Finding& earlier) {
-  finding.severity = Severity::warning;
-  finding.next = fmt::format("mend {} first: this may only follow from what that did",
-                             earlier.suspects.empty() ? earlier.pass : "the earlier change");
+void add_as_following(Finding& finding, const Finding& later) {
+  finding.consequences.push_back("perhaps only because of this, " + later.message);
 }
 
 void advise_fix(Finding& finding) {

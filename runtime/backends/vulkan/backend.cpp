@@ -179,8 +179,16 @@ bool has_wrong_body(const Schema& schema) {
          !name.ends_with("_pw");
 }
 
+bool computes_in_half(const Delegate& delegate) {
+  const auto spec = std::ranges::find(delegate.compile_specs, "force_fp16", &CompileSpec::key);
+  return spec != delegate.compile_specs.end() && spec->value.has_at(0, "\1");
+}
+
 }  // namespace
 
-constexpr Backend backend{.name = "VulkanBackend", .read_blob = read_as_graph, .has_wrong_body = has_wrong_body};
+constexpr Backend backend{.name = "VulkanBackend",
+                          .read_blob = read_as_graph,
+                          .has_wrong_body = has_wrong_body,
+                          .computes_in_half = computes_in_half};
 
 }  // namespace dimscope::vulkan

@@ -57,7 +57,7 @@ std::vector<LayerAccuracy> rank_layers(const QuantizedModel& model, Study& study
   constexpr std::size_t most_suspects = 6;
   std::vector<LayerAccuracy> layers;
   for (const LayerId layer : model.layer_ids()) {
-    layers.push_back(examine_layer(model, layer, study.profiles(), has_dead_channels(accuracy.outputs)));
+    layers.push_back(examine_layer(model, layer, study.profiles(), accuracy.outputs[accuracy.worst_output].dead));
   }
   // Of two that gain the same, the one with the plainer fault comes first.
   std::ranges::stable_sort(layers, {},

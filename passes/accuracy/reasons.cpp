@@ -21,15 +21,19 @@ bool is_dwarfed(const Site& site, const RoundingProfile& profile, const Quantize
   return lopsided * profile.exact.range().width() < site.levels->highest - site.levels->lowest;
 }
 
+/// Channels that round to 0 beside larger ones leave the whole tensor's SQNR high.
+bool accounts_for(const RoundingProfile& profile, const DeadChannels& dead) {
+  return 2 * profile.zeroed * static_cast<double>(dead.total) >= profile.nonzero * static_cast<double>(dead.count);
+}
+
 Reason reason_at(const Site& site, const RoundingProfile& profile, const QuantizedModel& model,
-                 bool has_dead_channels) {
+                 const std::optional<DeadChannels>& dead) {
   constexpr double harmless_sqnr = 30;
   const double sqnr = profile.noise.decibels().value_or(most_decibels);
   if (site.observed && site.observed->empty()) return Reason::never_calibrated;
   if (site.is_weight) return has_outlier(profile) ? Reason::outlier_in_weight : Reason::rounding;
   if (sqnr < harmless_sqnr && 2 * profile.clipping_noise > profile.noise.noise) return Reason::clipped;
-  // Channels that are lost beside larger ones leave the whole tensor's figure high.
-  const bool hides_channels = site.is_output && has_dead_channels && sqnr >= sound_sqnr;
+  const bool hides_channels = site.is_output && dead && sqnr >= sound_sqnr && accounts_for(profile, *dead);
   if (hides_channels || (sqnr < harmless_sqnr && is_dwarfed(site, profile, model))) return Reason::shared_scale;
   return sqnr < sound_sqnr ? Reason::wide_range : Reason::rounding;
 }
@@ -37,7 +41,7 @@ Reason reason_at(const Site& site, const RoundingProfile& profile, const Quantiz
 }  // namespace
 
 LayerAccuracy examine_layer(const QuantizedModel& model, LayerId id, const std::vector<RoundingProfile>& profiles,
-                            bool has_dead_channels) {
+                            const std::optional<DeadChannels>& dead) {
   using enum RoundedTensor::Role;
   const Layer& layer = model.layers[id];
   LayerAccuracy examined{.module = layer.module, .node = *layer.node, .position = id};
@@ -46,7 +50,7 @@ LayerAccuracy examine_layer(const QuantizedModel& model, LayerId id, const std::
     const Site& site = model.sites[index];
     const RoundedTensor::Role role = site.is_weight ? weight : site.maker == id ? output : input;
     examined.tensors.push_back({role, site.name, site.levels, site.observed, profiles[index]});
-    ranks.emplace_back(reason_at(site, profiles[index], model, has_dead_channels),
+    ranks.emplace_back(reason_at(site, profiles[index], model, dead),
                        profiles[index].noise.decibels().value_or(most_decibels));
   }
   if (ranks.empty()) return examined;

@@ -83,8 +83,6 @@ std::string decibels_text(std::optional<double> decibels) {
   return decibels ? fmt::format("{:.1f} dB", *decibels) : "-";
 }
 
-std::string gain_text(double gain) { return fmt::format("{:+.1f} dB", std::abs(gain) < 0.05 ? 0 : gain); }
-
 std::string output_text(const OutputAccuracy& output) {
   if (!output.sqnr) return "not judged: it is no float, or all zero";
   std::string text = decibels_text(output.sqnr);

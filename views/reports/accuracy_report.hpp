@@ -16,8 +16,6 @@ std::vector<page::Block> accuracy_blocks(const Accuracy& accuracy);
 
 /// "12.3 dB", or a dash.
 std::string decibels_text(std::optional<double> decibels);
-/// "+4.2 dB".
-std::string gain_text(double gain);
 /// "14.2 dB, top-1 agrees in 87%".
 std::string output_text(const OutputAccuracy& output);
 /// What the figures are of, and on which inputs.

@@ -8,8 +8,8 @@
 #include <unordered_set>
 
 #include "model/base/text.hpp"
-#include "views/reports/accuracy_report.hpp"
 #include "views/state/device_times.hpp"
+#include "passes/diagnosis/wording/accuracy_words.hpp"
 
 namespace dimscope {
 namespace {

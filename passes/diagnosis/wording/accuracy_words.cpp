@@ -115,7 +115,7 @@ void explain_loss(Finding& finding, const Accuracy& accuracy) {
   } else {
     point_at(finding, layer->node);
     finding.cause = fmt::format("{}, in {}: {}", finding.pass, module_label(layer->module), describe_reason(*layer));
-    if (layer->gain >= telling_gain) finding.cause += fmt::format("; in float it gains {:.1f} dB", layer->gain);
+    if (layer->gain >= telling_gain) finding.cause += "; in float it gives " + gain_text(layer->gain);
     finding.next = fmt::format("{}{}", remedy_for(*layer), ranking);
   }
   if (accuracy.may_be_dummy)
@@ -188,6 +188,11 @@ Finding word(const HalfOverflow& overflow, const History& history) {
   return finding;
 }
 
+std::string gain_text(double gain) {
+  constexpr double boundless = 80;  // Nothing quantized is left.
+  return gain > boundless ? fmt::format("> {:+} dB", boundless) : fmt::format("{:+.1f} dB", std::abs(gain) < 0.05 ? 0 : gain);
+}
+
 std::string describe_samples(const Accuracy& accuracy) {
   if (accuracy.source == SampleSource::example) return "the example";
   return accuracy.source == SampleSource::given ? counted(accuracy.calls, "given input")
@@ -195,6 +200,7 @@ std::string describe_samples(const Accuracy& accuracy) {
 }
 
 std::string describe(const DeadChannels& dead) {
+  if (dead.count == dead.total) return "every channel is constant where the float model's vary";
   return fmt::format("{} of its {} channels along dim {} {} constant where the float model's vary, from channel {} on",
                      dead.count, dead.total, dead.dim, dead.count == 1 ? "is" : "are", dead.first);
 }
@@ -211,11 +217,14 @@ std::string describe_reason(const LayerAccuracy& layer) {
 }
 
 std::string describe(const RoundedTensor& tensor) {
-  if (tensor.role == RoundedTensor::Role::input) return "input " + tensor.name;
+  if (tensor.role == RoundedTensor::Role::input) return tensor.name.starts_with("input") ? tensor.name : "input " + tensor.name;
   return tensor.role == RoundedTensor::Role::weight ? "weight" : "output";
 }
 
-std::string module_label(const std::string& module) { return module.empty() ? "the model's own forward" : module; }
+std::string module_label(const std::string& module) {
+  if (module.empty()) return "the model's own forward";
+  return module.find_first_not_of("0123456789.") == std::string::npos ? "module " + module : module;
+}
 
 std::vector<std::string> python_for(const FloatPlan& plan) {
   std::vector<std::string> lines;

@@ -14,6 +14,8 @@ namespace dimscope {
 Finding word(const Accuracy& accuracy, const History& history);
 Finding word(const HalfOverflow& overflow, const History& history);
 
+/// "+4.2 dB".
+std::string gain_text(double gain);
 /// "16 given inputs".
 std::string describe_samples(const Accuracy& accuracy);
 /// "3 of the 84 channels along dim 1 are constant".

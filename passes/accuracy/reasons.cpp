@@ -10,10 +10,12 @@ namespace {
 /// Four of a tensor's bits go unused.
 constexpr double lopsided = 16;
 
-bool has_outlier(const RoundingProfile& weight) {
+bool has_outlier(const RoundingProfile& weight, const std::optional<Levels>& levels) {
   constexpr double most_zeroed = 0.3;
+  constexpr double fewest_steps = 4;
   const double largest = std::max(-weight.exact.range().lowest, weight.exact.range().highest);
-  return weight.zeroed > most_zeroed * weight.nonzero && largest > lopsided * weight.typical;
+  const bool is_coarse = levels && weight.typical < fewest_steps * levels->step;
+  return largest > lopsided * weight.typical && (is_coarse || weight.zeroed > most_zeroed * weight.nonzero);
 }
 
 bool is_dwarfed(const Site& site, const RoundingProfile& profile, const QuantizedModel& model) {
@@ -31,7 +33,7 @@ Reason reason_at(const Site& site, const RoundingProfile& profile, const Quantiz
   constexpr double harmless_sqnr = 30;
   const double sqnr = profile.noise.decibels().value_or(most_decibels);
   if (site.observed && site.observed->empty()) return Reason::never_calibrated;
-  if (site.is_weight) return has_outlier(profile) ? Reason::outlier_in_weight : Reason::rounding;
+  if (site.is_weight) return has_outlier(profile, site.levels) ? Reason::outlier_in_weight : Reason::rounding;
   if (sqnr < harmless_sqnr && 2 * profile.clipping_noise > profile.noise.noise) return Reason::clipped;
   const bool hides_channels = site.is_output && dead && sqnr >= sound_sqnr && accounts_for(profile, *dead);
   if (hides_channels || (sqnr < harmless_sqnr && is_dwarfed(site, profile, model))) return Reason::shared_scale;

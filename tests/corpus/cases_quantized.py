@@ -101,7 +101,7 @@ def small_resnet():
     model.layer1[1].conv1.weight.data[0] *= 30
     model.layer1[1].bn1.bias.data[0] = -1e3
     model.layer2[0].conv2.weight.data[0, 0] *= 12
-    return Case(model.eval(), pictures(6, 32), 30, xnnpack(is_per_channel=False))
+    return Case(model.eval(), pictures(6, 32), 42, xnnpack(is_per_channel=False))
 
 
 class Join(nn.Module):

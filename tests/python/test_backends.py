@@ -4,21 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from support import FIXTURES, ROOT, SCRIPTS, run_python
-
-
-@pytest.fixture
-def capture(tmp_path):
-    def run(script, *arguments, release="1.6.0", options=()):
-        trace = tmp_path / "trace.json"
-        done = run_python(
-            release, "-m", "dimscope", "--no-verdict", *options, "-o", trace, SCRIPTS / script, *arguments
-        )
-        assert done.returncode == 0, done.stderr
-        assert json.loads(trace.read_text())["notes"] == []
-        return trace
-
-    return run
+from support import FIXTURES, ROOT, run_python
 
 
 def errors_in(reply):

@@ -17,6 +17,8 @@ FILES = {
     "model.pt2": MODELS / "conv_clone_add.et1.1.0/model.pt2",
     "inputs.npz": MODELS / "conv_clone_add.et1.1.0/io.npz",
     "export.trace.json": EXAMPLES / "conv_clone.trace.json",
+    "int8.trace.json": FIXTURES / "traces/outlier_weight.et1.6.0.trace.json",
+    "int8.trace.data": FIXTURES / "traces/outlier_weight.et1.6.0.trace.data",
     "llama.pte": MODELS / "llm_kv_cache.et1.6.0/model.pte",
     "prompt.npz": MODELS / "llm_kv_cache.et1.6.0/io.npz",
     "next_token.npz": MODELS / "llm_kv_cache.et1.6.0/next_call.npz",

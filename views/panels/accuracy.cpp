@@ -87,6 +87,7 @@ void draw_layer(const Frame& frame, const AccuracyView& view, const LayerAccurac
   bool is_ticked = frame.state.in_float.contains(layer.module);
   {
     const auto small = Scoped::style(ImGuiStyleVar_FramePadding, {0, 0});
+    const auto box = Scoped::colour(ImGuiCol_FrameBg, palette().border);
     if (ImGui::Checkbox("##float", &is_ticked)) {
       frame.actions.edit([module = layer.module](AppState& state) {
         if (!state.in_float.insert(module).second) state.in_float.erase(module);
@@ -108,7 +109,7 @@ void draw_layers(const Frame& frame, const AccuracyView& view, const LayerAccura
   const std::vector<LayerAccuracy>& layers = view.accuracy->layers;
   const auto columns = {Column{"Float", 2.4F, ImGuiTableColumnFlags_NoSort | ImGuiTableColumnFlags_NoHide},
                         Column{"Layer", -1, ImGuiTableColumnFlags_NoHide}, Column{"Gain", 5.2F},
-                        Column{"Own SQNR", 5.2F}, Column{"Reason", -2.2F}};
+                        Column{"Own SQNR", 6}, Column{"Reason", -2.2F}};
   if (!begin_table("layers", columns)) return;
   order.update(layers.size(), frame.state.accuracy,
                [&](std::size_t index, std::string_view column) { return sort_key(layers[index], column); });

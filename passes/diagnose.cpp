@@ -146,15 +146,20 @@ WantedInputs wanted_inputs(const Document& document, std::string_view asked) {
   return wanted;
 }
 
-std::vector<Batch> batches_at(const Document& document, std::string_view asked, const std::filesystem::path& path) {
+OptionalArrays arguments_for(const Document& document, std::string_view asked, const Inputs& inputs) {
   const std::string name = chosen_methods(document, std::string(asked)).front();
   const bool is_emitted = document.program && std::ranges::contains(method_names(*document.program), name);
-  const Method* method = is_emitted ? &document.program->method(name) : nullptr;
-  const auto wanted = std::make_shared<const WantedInputs>(wanted_inputs(document, name));
+  return as_arguments(is_emitted ? &document.program->method(name) : nullptr, inputs);
+}
+
+std::vector<Batch> batches_at(const Document& document, std::string_view asked, const std::filesystem::path& path) {
+  const auto read = [&document, method = std::string(asked),
+                     wanted = wanted_inputs(document, asked)](const std::string& file) {
+    return arguments_for(document, method, logical_inputs(read_saved_inputs(map_file(file), wanted)));
+  };
   std::vector<Batch> batches;
-  for (const std::filesystem::path& file : within(path.string(), [&] { return input_files_at(path); })) {
-    const auto read = [=] { return as_arguments(method, logical_inputs(read_saved_inputs(map_file(file), *wanted))); };
-    batches.push_back({file.string(), [=] { return within(file.string(), read); }});
+  for (const std::string file : within(path.string(), [&] { return input_files_at(path); })) {
+    batches.push_back({file, [=] { return within(file, [&] { return read(file); }); }});
   }
   return batches;
 }

@@ -67,6 +67,9 @@ Inputs own_inputs(const Document& document, std::string_view method, const Targe
 /// What a file of inputs for the method must hold.
 WantedInputs wanted_inputs(const Document& document, std::string_view method);
 
+/// The inputs as the method's graphs take them.
+OptionalArrays arguments_for(const Document& document, std::string_view method, const Inputs& inputs);
+
 /// A file of inputs for the method, or each in a folder. They are read whenever they are needed.
 std::vector<Batch> batches_at(const Document& document, std::string_view method, const std::filesystem::path& path);
 

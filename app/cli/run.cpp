@@ -9,6 +9,7 @@
 #include "passes/accuracy/device.hpp"
 #include "passes/compiler/replay.hpp"
 #include "passes/diagnose.hpp"
+#include "passes/snapshots/step_values.hpp"
 #include "runtime/inputs.hpp"
 
 namespace dimscope {
@@ -21,6 +22,19 @@ void write_outputs(const std::filesystem::path& path, const RunOutcome& outcome)
     arrays[fmt::format("reference{}", i)] = outcome.references[i];
   }
   write_file_atomically(path, write_npz(arrays));
+}
+
+NamedArrays values_at_pass(const Options& options, const Document& document, const std::vector<Inputs>& calls) {
+  if (!document.trace) fail("--pass needs a trace, and this is only a program");
+  const Trace& trace = *document.trace;
+  const StepId step = trace.step_named(options.pass);
+  const OptionalArrays given = calls.empty() ? OptionalArrays() : arguments_for(document, options.method, calls.back());
+  const ValuesAcross values = values_across(trace, step, node_at(trace, step, options.select), given);
+  if (!values.obstacle.empty()) fail("we cannot compute {} at {}: {}", options.select, options.pass, values.obstacle);
+  NamedArrays arrays;
+  if (values.before) arrays["before"] = *values.before;
+  if (values.after) arrays["after"] = *values.after;
+  return arrays;
 }
 
 EtDump read_device_dump(const Options& options) {
@@ -56,10 +70,15 @@ ExitStatus run_command(const Options& options) {
                            .accuracy = {.least_sqnr = options.least_sqnr}};
   Report report{
       .document = document, .method = options.method, .target = options.target_for(*document), .was_run = true};
+  if (!options.pass.empty()) {
+    const auto values =
+        within(document->path.string(), [&] { return values_at_pass(options, *document, request.calls); });
+    write_file_atomically(options.outputs, write_npz(values));
+  }
   RunOutcome outcome =
       within(document->path.string(), [&] { return run_document(*document, report.method, report.target, request); });
   progress.clear();
-  if (!options.outputs.empty()) write_outputs(options.outputs, outcome);
+  if (!options.outputs.empty() && options.pass.empty()) write_outputs(options.outputs, outcome);
   report.diagnosis = std::move(outcome.diagnosis);
   if (!options.etdump.empty()) add_device_findings(options, request.calls, report);
   return deliver(options, report);

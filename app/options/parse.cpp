@@ -79,9 +79,10 @@ void add_window_options(CLI::App& app, Options& options) {
       ->type_name("");
   app.add_option("--pass", options.pass, "Show this pass; NAME#2 is its second run")->type_name("NAME");
   app.add_option("--select", options.select, "Select this node")->type_name("NODE");
-  app.add_option("--view", options.view, "Open on this tab")
-      ->check(CLI::IsMember({"graph", "nodes", "program", "memory", "accuracy"}))
-      ->option_text("graph|nodes|program|memory|accuracy");
+  app.add_option("--view", options.view,
+                 "Open on this tab: graph, compare, nodes, layouts, program, memory, accuracy or overview")
+      ->check(CLI::IsMember({"graph", "compare", "nodes", "layouts", "program", "memory", "accuracy", "overview"}))
+      ->option_text("TAB");
   app.add_option("--screenshot", options.screenshot, "Save a picture of the window and exit")->type_name("OUT.png");
   add_allow_unchecked(app, options);
   add_target_options(app, options);
@@ -116,7 +117,13 @@ void add_accuracy_options(CLI::App& accuracy, Options& options) {
 void add_run_options(CLI::App& run, Options& options) {
   add_input_options(run, options);
   add_least_sqnr(run, options, "A quantized model's SQNR against the float one is an error under this (default: 6)");
-  run.add_option("--outputs", options.outputs, "Write output0... and reference0...")->type_name("OUT.npz");
+  CLI::Option* outputs = run.add_option("--outputs", options.outputs, "Write output0... and reference0...");
+  outputs->type_name("OUT.npz");
+  CLI::Option* pass =
+      run.add_option("--pass", options.pass, "With --select, write one node's values across this pass instead");
+  CLI::Option* select = run.add_option("--select", options.select, "The node to write, as `before` and `after`");
+  pass->needs(select)->needs(outputs)->option_text("NAME");
+  select->needs(pass)->option_text("NODE");
   run.add_flag("--keep-going", options.keep_going, "Go on past a refusal with the reference values");
   CLI::Option* etdump = run.add_option("--etdump", options.etdump, "Compare a device's logged values with ours");
   etdump->type_name("FILE.etdp");

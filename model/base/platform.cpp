@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 #include <algorithm>
 #include <atomic>
@@ -205,12 +206,22 @@ void hand_over_to(const std::filesystem::path& program, const std::vector<std::s
   fail("cannot start {}: {}", program.string(), std::generic_category().message(errno));
 }
 
-void start_detached(const std::vector<std::string>& command) {
+bool start_detached(const std::vector<std::string>& command) {
   std::vector<std::string> words = command;
   pid_t child = 0;
   const int code = posix_spawnp(&child, words.at(0).c_str(), nullptr, nullptr, as_argv(words).data(), environ);
+  if (code == ENOENT) return false;
   if (code != 0) fail("cannot start {}: {}", words[0], std::generic_category().message(code));
   std::thread([child] { waitpid(child, nullptr, 0); }).detach();
+  return true;
+}
+
+std::vector<std::string> shell_words(const std::string& text) {
+  wordexp_t expansion{};
+  if (wordexp(text.c_str(), &expansion, WRDE_NOCMD) != 0) fail("{} is not a plain command", text);
+  std::vector<std::string> words(expansion.we_wordv, expansion.we_wordv + expansion.we_wordc);
+  wordfree(&expansion);
+  return words;
 }
 
 bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0; }

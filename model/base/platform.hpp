@@ -65,7 +65,11 @@ std::filesystem::path executable_folder();
 [[noreturn]] void hand_over_to(const std::filesystem::path& program, const std::vector<std::string>& arguments);
 
 /// Starts a program from PATH, with no shell, and does not wait for it. Fails if there is no such program.
-void start_detached(const std::vector<std::string>& command);
+/// Returns false if there is no such program.
+bool start_detached(const std::vector<std::string>& command);
+
+/// Splits and unquotes as a shell would, and runs nothing.
+std::vector<std::string> shell_words(const std::string& text);
 
 bool errors_go_to_terminal();
 

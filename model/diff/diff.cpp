@@ -107,6 +107,17 @@ std::vector<FieldChange> diff_node(const Node& before, const Graph& graph_before
   return field_changes(before, after, {graph_before, graph_after, options});
 }
 
+bool is_telling(const FieldChange& change) {
+  const bool appears = (change.field == "val" || change.field == "spec") && !change.before.text;
+  return !change.incidental && !appears && change.field != "dialect" && !change.field.starts_with("extras.");
+}
+
+bool is_telling(const NodeChange& change) {
+  if (change.node().target == targets::alloc) return false;
+  const auto tells = [](const FieldChange& field) { return is_telling(field); };
+  return change.kind != ChangeKind::changed || std::ranges::any_of(change.fields, tells);
+}
+
 std::string_view name_of(ChangeKind kind) {
   constexpr std::string_view names[] = {"added", "removed", "changed"};
   return names[std::to_underlying(kind)];

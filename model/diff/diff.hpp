@@ -68,6 +68,12 @@ GraphDiff diff_graphs(const Graph& before, const Graph& after, const MatchOption
 std::vector<FieldChange> diff_node(const Node& before, const Graph& graph_before, const Node& after,
                                    const Graph& graph_after);
 
+/// Whether it changes what a node computes or how its result lies, and is not bookkeeping: a meta key, the dialect, a
+/// val or a spec that appears, or what is `incidental`.
+bool is_telling(const FieldChange& change);
+/// A node other than an allocation came or went, or has a telling change.
+bool is_telling(const NodeChange& change);
+
 /// "added", "removed", "changed".
 std::string_view name_of(ChangeKind kind);
 

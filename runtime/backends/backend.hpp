@@ -62,6 +62,10 @@ struct Backend {
   /// Runs the blob on inputs that are labelled as it was compiled for, and keeps what its nodes give. May fail.
   std::vector<BlobResult> (*look_inside)(const WrittenBlob&, const Tensors& inputs) = nullptr;
 
+  /// What one node of `read_blob`'s graph holds, in its own dtype and dims, for the delegate's arguments. May fail.
+  std::optional<Tensor> (*compute_node)(const Bytes& blob, const Program&, const Tensors& inputs,
+                                        const Node&) = nullptr;
+
   /// A snapshot in which all that the backend's passes keep in meta keys, or leave understood, is said by operators.
   /// Each node's id stays with what gives its result. Null if there is nothing to say.
   GraphPtr (*spell_out)(const Graph&, const Pipeline&) = nullptr;

@@ -53,7 +53,6 @@ class Canvas {
     const Rect view = camera_.view();
     paint_diagram(painter_, {diagram_, decorations_, palette_, {view.corner(), {camera_.zoom, camera_.zoom}}, view});
     if (minimap) paint_minimap(strip);
-    if (options.legend) paint_legend();
     ImGui::PopClipRect();
     if (options.tooltips && events_.hovered) show_tooltip(*events_.hovered);
     return events_;
@@ -137,24 +136,7 @@ class Canvas {
     painter_.rectangle(frame, wash, {palette_.selection, 1}, 2);
   }
 
-  void paint_legend() {
-    const std::pair<std::string_view, Stroke> entries[] = {{"contiguous", {palette_.contiguous, 1.2}},
-                                                           {"channels-last", {palette_.channels_last, 2.2}},
-                                                           {"other order", {palette_.other_order, 2.2}}};
-    const TextStyle style{palette_.muted_text, 11};
-    double width = 8;
-    for (const auto& [name, stroke] : entries) width += painter_.width_of(name, style) + 32;
-    if (width + minimap_width > size_.x) return;
-    painter_.rectangle({0, size_.y - 22, width, size_.y}, palette_.background, {}, 0);
-    Point at{8, size_.y - 11};
-    for (const auto& [name, stroke] : entries) {
-      painter_.line(at, at + Point{16, 0}, stroke);
-      painter_.text(at + Point{21, 0}, name, style);
-      at.x += painter_.width_of(name, style) + 32;
-    }
-  }
-
-  static void show_tooltip(const DiagramHit& hit) {
+  void show_tooltip(const DiagramHit& hit) const {
     if (!ImGui::BeginItemTooltip()) return;
     const auto line = [](const std::string& text) { ImGui::TextUnformatted(printable(text).c_str()); };
     const auto tensor = [&](std::string_view name, const auto* meta) {
@@ -164,6 +146,11 @@ class Canvas {
     };
     line(hit.module.empty() ? hit.node->name : hit.module);
     if (hit.module.empty() && !hit.node->target.empty() && hit.node->target != hit.node->name) line(hit.node->target);
+    if (hit.module.empty() && !hit.node->module.empty()) line("in " + hit.node->module);
+    const bool is_shaded =
+        decorations_.overlay != nullptr && !hit.delegate && decorations_.overlay->contains(hit.node->id);
+    if (is_shaded && !decorations_.overlay->at(hit.node->id).note.empty())
+      line(decorations_.overlay->at(hit.node->id).note);
     tensor("val", hit.node->val.at(0));
     tensor("spec", hit.node->spec.at(0));
     if (hit.can_open || !hit.module.empty()) ImGui::TextDisabled("Double-click to open or close");

@@ -27,7 +27,6 @@ struct CanvasEvents {
 
 struct CanvasOptions {
   bool minimap = true;  ///< Shown when the diagram does not fit.
-  bool legend = true;
   bool tooltips = true;
 };
 

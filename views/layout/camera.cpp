@@ -55,8 +55,8 @@ void Camera::fit(const Diagram& diagram) {
   placed = true;
 }
 
-void Camera::reveal(const Diagram& diagram, NodeId node) {
-  auto rect = diagram.rect_of(node);
+void Camera::reveal(const Diagram& diagram, NodeId node, std::optional<NodeId> inside) {
+  auto rect = diagram.rect_of(node, inside);
   if (!rect) return;
   if (!placed) show_start(diagram);
   // Of a tall card, such as an opened delegate, the header is what to show.

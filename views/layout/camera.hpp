@@ -23,7 +23,7 @@ struct Camera {
   void show_start(const Diagram& diagram);
   void fit(const Diagram& diagram);
   /// Centres a node that is out of view or too small to read. Does nothing if the diagram lacks it.
-  void reveal(const Diagram& diagram, NodeId node);
+  void reveal(const Diagram& diagram, NodeId node, std::optional<NodeId> inside = {});
   /// Keeps the screen point `anchor`, by default the middle, over the same place.
   void zoom_by(double factor, const Diagram& diagram, std::optional<Point> anchor = {});
   /// Call on changing diagrams. Keeps `pinned`, or else the node nearest the middle, at the same place on screen.

@@ -17,6 +17,12 @@ bool is_leaf(const Node& node) {
                                      : node.kind != NodeKind::output && !is_user_input(node);
 }
 
+/// A bias or an allocation has no layout to get wrong, and the inspector lists it.
+bool deserves_line(const Node& leaf) {
+  const auto result = result_of(leaf);
+  return leaf.target != targets::alloc && result && result->sizes.size() > 1;
+}
+
 std::vector<bool> nodes_in_focus(const Graph& graph, const Adjacency& edges, const DiagramOptions& options) {
   // A mask that every layer uses would otherwise bring in the whole model.
   constexpr std::size_t most_neighbours = 12;
@@ -179,7 +185,8 @@ class Dealer {
   void add_operand_lines(Card& card) const {
     for (const Index input : edges_.inputs[card.node]) {
       if (!shown_[input]) add_line(card, {CardLine::Kind::remote, input});
-      if (input != card.node && host_[input] == card.node) add_line(card, {CardLine::Kind::attached, input});
+      if (input != card.node && host_[input] == card.node && deserves_line(*nodes_[input]))
+        add_line(card, {CardLine::Kind::attached, input});
     }
   }
 

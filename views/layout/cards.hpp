@@ -12,8 +12,8 @@ namespace dimscope {
 /// A card's size depends on no text, so a pass that renames a node or changes its layout moves nothing.
 namespace card_size {
 inline constexpr double width = 236;
-inline constexpr double header = 40;
-inline constexpr double slim_header = 22;
+inline constexpr double header = 24;
+inline constexpr double slim_header = 20;
 inline constexpr double line = 16;
 inline constexpr double padding = 8;
 inline constexpr std::size_t most_lines = 8;

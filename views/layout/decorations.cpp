@@ -23,7 +23,8 @@ std::uint64_t bytes_of(const Meta<Tensor>& meta) {
 
 /// "~ dim_order": the change that matters most, in a word.
 std::string summary_of(const NodeChange& change) {
-  const std::string& field = change.fields.front().field;
+  const std::string& field =
+      std::ranges::find_if(change.fields, [](const FieldChange& each) { return is_telling(each); })->field;
   return "~ " + (field.starts_with("args.") ? "args" : field.substr(field.rfind('.') + 1));
 }
 
@@ -34,6 +35,11 @@ Color blend(Color from, Color to, double amount) {
     return static_cast<std::uint8_t>(std::lround(std::lerp(a, b, std::clamp(amount, 0.0, 1.0))));
   };
   return {mix(from.red, to.red), mix(from.green, to.green), mix(from.blue, to.blue), mix(from.alpha, to.alpha)};
+}
+
+const char* symbol_of(MarkKind kind) {
+  constexpr const char* symbols[] = {"✖", "◆", "▲", "▶", "●", "○"};
+  return symbols[std::to_underlying(kind)];
 }
 
 GraphPalette GraphPalette::light() {
@@ -99,11 +105,11 @@ Overlay change_overlay(const GraphDiff& diff, Side side, const GraphPalette& pal
   Overlay overlay;
   for (const NodeChange& change : diff.changes) {
     const NodePtr& node = side == Side::before ? change.before : change.after;
-    if (!node) continue;
+    if (!node || !is_telling(change)) continue;
     if (change.kind == ChangeKind::added) overlay.emplace(node->id, Shade{palette.added, 0.8, "+ added"});
     if (change.kind == ChangeKind::removed) overlay.emplace(node->id, Shade{palette.removed, 0.8, "- removed"});
     if (change.kind == ChangeKind::changed) {
-      overlay.emplace(node->id, Shade{palette.changed, change.fields.front().incidental ? 0.3 : 1, summary_of(change)});
+      overlay.emplace(node->id, Shade{palette.changed, 1, summary_of(change)});
     }
   }
   return overlay;

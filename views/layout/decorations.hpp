@@ -49,6 +49,8 @@ enum class MarkKind : std::uint8_t {
   note,
 };
 
+const char* symbol_of(MarkKind kind);
+
 /// Stays visible at every zoom, on a folded module that holds the node, and in the minimap.
 struct Mark {
   MarkKind kind = MarkKind::error;
@@ -61,12 +63,14 @@ struct Shade {
   Color color;
   double strength = 1;  ///< From 0 to 1. A folded module takes its strongest member's shade.
   std::string label;    ///< Shown on the card: "+ added", "1.2 ms".
+  std::string note;     ///< Shown while the pointer rests on it.
 };
 using Overlay = std::unordered_map<NodeId, Shade>;
 
 /// What is drawn on top of a diagram. It changes no position, so none of it needs a new layout.
 struct Decorations {
   std::optional<NodeId> selected;
+  std::optional<NodeId> selected_inside;  ///< A node of the selected delegate's blob.
   const Marks* marks = nullptr;
   const Overlay* overlay = nullptr;
   const std::vector<NodeId>* path = nullptr;  ///< A finding's path, whose edges are drawn heavier.

@@ -1,6 +1,7 @@
 #include "views/layout/diagram.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "model/graph/adjacency.hpp"
@@ -156,7 +157,27 @@ std::vector<Band> bands_of(const Diagram& diagram) {
 
 }  // namespace
 
-std::optional<Rect> Diagram::rect_of(NodeId id) const {
+const Diagram* Diagram::holder_of(NodeId id) const {
+  if (const auto index = graph->index_of(id); index && card_of_node[*index] != none) return this;
+  for (const Index card : opened_cards) {
+    for (const Inset& inset : cards[card].insets) {
+      if (const Diagram* holder = inset.foreign ? nullptr : inset.diagram->holder_of(id)) return holder;
+    }
+  }
+  return nullptr;
+}
+
+const Inset* Diagram::blob_of(NodeId id) const {
+  const auto index = graph->index_of(id);
+  if (!index || card_of_node[*index] == none) return nullptr;
+  const std::vector<Inset>& insets = cards[card_of_node[*index]].insets;
+  return insets.empty() || !insets.front().foreign ? nullptr : insets.data();
+}
+
+std::optional<Rect> Diagram::rect_of(NodeId id, std::optional<NodeId> inside) const {
+  if (const Inset* blob = inside ? blob_of(id) : nullptr) {
+    if (const auto rect = blob->diagram->rect_of(*inside)) return rect->moved(rect_of(id)->corner() + blob->offset);
+  }
   if (const auto index = graph->index_of(id); index && card_of_node[*index] != none) {
     const Index card = card_of_node[*index];
     const std::vector<CardLine>& lines = cards[card].lines;
@@ -204,6 +225,30 @@ DiagramPtr make_diagram(GraphPtr graph, const DiagramOptions& options, const Dia
   diagram->layout = std::move(*layout);
   diagram->bands = bands_of(*diagram);
   return diagram;
+}
+
+std::optional<NodeId> neighbour_of(const Diagram& diagram, std::optional<NodeId> id, Way way) {
+  const auto node_of = [&](Index card) { return diagram.graph->nodes()[diagram.cards[card].node]->id; };
+  const auto index = id ? diagram.graph->index_of(*id) : std::nullopt;
+  if (diagram.cards.empty()) return std::nullopt;
+  if (!index || diagram.card_of_node[*index] == none)
+    return node_of(diagram.topology.inputs.empty() ? 0 : diagram.topology.inputs.front());
+  const Index card = diagram.card_of_node[*index];
+  const Point here = diagram.layout.boxes[card].centre();
+  std::vector<Index> candidates;
+  for (const layered::Edge& edge : diagram.topology.edges) {
+    if (way == Way::up && edge.to == card) candidates.push_back(edge.from);
+    if (way == Way::down && edge.from == card) candidates.push_back(edge.to);
+  }
+  for (const Index other : diagram.layout.rows[diagram.ranking.rank[card]].vertices) {
+    const double x = diagram.layout.boxes[other].centre().x;
+    if ((way == Way::left && x < here.x) || (way == Way::right && x > here.x)) candidates.push_back(other);
+  }
+  const auto distance = [&](Index other) {
+    const Point to = diagram.layout.boxes[other].centre() - here;
+    return std::hypot(to.x, to.y);
+  };
+  return candidates.empty() ? std::nullopt : std::optional(node_of(std::ranges::min(candidates, {}, distance)));
 }
 
 int deepest_module(const Graph& graph) {

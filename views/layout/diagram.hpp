@@ -103,7 +103,12 @@ struct Diagram {
 
   [[nodiscard]] Rect bounds() const { return Rect::at({}, layout.size); }
   /// A node's card, its line on another's card, or its folded module. Looks into opened subgraphs too.
-  [[nodiscard]] std::optional<Rect> rect_of(NodeId id) const;
+  /// `inside` is a node of that one's blob, which counts if the blob is open.
+  [[nodiscard]] std::optional<Rect> rect_of(NodeId id, std::optional<NodeId> inside = {}) const;
+  /// The diagram, this or an opened one, that has the node's card. Null if there is none.
+  [[nodiscard]] const Diagram* holder_of(NodeId id) const;
+  /// The opened blob of that delegate call. Null if there is none.
+  [[nodiscard]] const Inset* blob_of(NodeId id) const;
   [[nodiscard]] std::optional<DiagramHit> hit(Point point) const;
 };
 
@@ -119,6 +124,11 @@ struct DiagramContext {
 
 /// Fit for a worker thread. Returns null only if stopped.
 DiagramPtr make_diagram(GraphPtr graph, const DiagramOptions& options = {}, const DiagramContext& context = {});
+
+enum class Way : std::uint8_t { up, down, left, right };
+
+/// The nearest card that an edge leads to or from, or the next one in the row. With no node, the first input.
+std::optional<NodeId> neighbour_of(const Diagram& diagram, std::optional<NodeId> id, Way way);
 
 /// The most parts that any node's module path has: the largest useful `fold_depth`.
 int deepest_module(const Graph& graph);

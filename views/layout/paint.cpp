@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "views/layout/cards.hpp"
+#include "views/layout/operator_kind.hpp"
 #include "views/layout/paint_card.hpp"
+#include "views/layout/paint_outline.hpp"
 
 namespace dimscope {
 namespace {
@@ -16,7 +18,7 @@ using layered::Index;
 using layered::none;
 
 constexpr double full_zoom = 0.66;
-constexpr double title_zoom = 0.3;
+constexpr double title_zoom = 0.36;
 constexpr double box_zoom = 0.02;
 /// A screen of more boxes than this reads no better than bands, and is slower.
 constexpr std::size_t most_boxes = 3000;
@@ -174,7 +176,10 @@ void paint_bands(Painter& painter, const Picture& picture, double narrowest) {
     const double missing = std::max(0.0, narrowest - rect.width());
     rect.left -= missing / 2;
     rect.right += missing / 2;
-    const Color color = blend(picture.palette.background, color_of(band.layout, picture.palette), 0.6);
+    const OperatorKind kind = operator_kind(*picture.diagram.graph->find(band.node));
+    const bool shows_kind = band.layout == LayoutClass::contiguous && kind != OperatorKind::none;
+    const Color own = shows_kind ? color_of(kind, picture.palette) : color_of(band.layout, picture.palette);
+    const Color color = blend(picture.palette.background, own, shows_kind ? 0.6 : 0.9);
     const Shade* shade = shade_of(picture, band.node);
     painter.rectangle(rect, shade ? blend(color, shade->color, shade->strength) : color, {}, 0);
   }
@@ -257,7 +262,6 @@ std::vector<PlacedMark> marks_in_view(const Picture& picture) {
 }
 
 void paint_mark(Painter& painter, const Picture& picture, const PlacedMark& placed) {
-  constexpr std::string_view symbols[] = {"✖", "≠", "▲", "▶", "●", "○"};
   const auto& [rect, mark] = placed;
   const double zoom = picture.project.scale.x;
   const Color color = color_of(mark->kind, picture.palette);
@@ -265,21 +269,21 @@ void paint_mark(Painter& painter, const Picture& picture, const PlacedMark& plac
   if (mark->kind != MarkKind::note && mark->kind != MarkKind::breakpoint) {
     painter.rectangle(rect, clear, {color, mark->kind == MarkKind::operand ? 1.5 : 2.5}, 5 * zoom);
   }
-  std::string text(symbols[std::to_underlying(mark->kind)]);
-  if (zoom >= full_zoom && !is_line && !mark->label.empty()) text += " " + mark->label;
-  const TextStyle style{picture.palette.background, 11 * std::max(zoom, 1.0), true};
-  const double width = std::min(painter.width_of(text, style), style.size * 13);
-  const Point size{width + 12, style.size + 4};
   const bool beside = is_line || zoom < full_zoom;
-  const Point corner = beside ? Point{rect.right - 2, rect.centre().y - size.y / 2}
-                              : Point{rect.right - size.x + 6, rect.top - size.y * 0.75};
+  const Mark shown{mark->kind, beside ? "" : mark->label};
+  const Point size = badge_size(painter, shown, zoom);
+  const double middle = beside ? rect.centre().y : rect.top + std::min(rect.height(), card_size::header * zoom) / 2;
+  const Point corner{beside ? rect.right + 1 : rect.right - size.x - 3 * zoom, middle - size.y / 2};
+  TextStyle style = badge_style(zoom);
+  style.color = picture.palette.background;
   painter.rectangle(Rect::at(corner, size), color, {}, size.y / 2);
-  paint_fitted(painter, corner + Point{5, size.y / 2}, text, style, width);
+  paint_fitted(painter, corner + Point{6, size.y / 2}, badge_text(shown), style, size.x - 11);
 }
 
 std::optional<Rect> selection_in_view(const Picture& picture) {
+  const Decorations& decorations = picture.decorations;
   const auto rect =
-      picture.decorations.selected ? picture.diagram.rect_of(*picture.decorations.selected) : std::nullopt;
+      decorations.selected ? picture.diagram.rect_of(*decorations.selected, decorations.selected_inside) : std::nullopt;
   return rect && rect->overlaps(picture.view) ? std::optional(picture.project(*rect)) : std::nullopt;
 }
 
@@ -287,6 +291,7 @@ std::optional<Rect> selection_in_view(const Picture& picture) {
 
 void paint_diagram(Painter& painter, const Picture& picture) {
   paint_graph(painter, picture);
+  if (picture.project.scale.x < title_zoom) paint_outline(painter, picture);
   if (const auto rect = selection_in_view(picture)) {
     painter.rectangle(rect->grown(3.5), clear, {picture.palette.selection, 2},
                       8 * std::min(picture.project.scale.x, 1.0));

@@ -6,6 +6,7 @@
 #include "model/graph/adjacency.hpp"
 #include "views/layout/cards.hpp"
 #include "views/layout/node_result.hpp"
+#include "views/layout/operator_kind.hpp"
 
 namespace dimscope {
 namespace {
@@ -14,6 +15,7 @@ constexpr double title_size = 13;
 constexpr double small_size = 11;
 /// How much of a shade's colour a card takes at full strength, leaving its text readable.
 constexpr double tint = 0.35;
+constexpr double kind_tint = 0.24;
 
 std::string sizes_text(const Node& node, const NodeResult& result) {
   const TensorVal* val = node.val.at(0);
@@ -35,9 +37,20 @@ std::string title_of(const Node& node) {
   return std::string(plain_operator_name(node.target));
 }
 
+/// The end of its module's path; else what tells it from others of its operator: "3" of "aten_relu_default_3".
+std::string name_without_operator(const Node& node) {
+  constexpr std::size_t room = 16;
+  const std::size_t dot =
+      node.module.size() <= room ? std::string::npos : node.module.find('.', node.module.size() - room - 1);
+  if (!node.module.empty()) return node.module.substr(dot + 1);
+  if (!node.name.contains(plain_operator_name(node.target))) return node.name;
+  const std::string number = node.name.substr(node.name.find_last_not_of("0123456789") + 1);
+  return number.empty() ? "" : "#" + number;
+}
+
 std::string subtitle_of(const Node& node) {
   if (const auto backend = node.extras.find("backend"); backend != node.extras.end()) return backend->second;
-  if (node.kind == NodeKind::call) return node.name;
+  if (node.kind == NodeKind::call) return name_without_operator(node);
   if (node.kind == NodeKind::output) return counted(node.inputs().size(), "result");
   if (node.kind == NodeKind::get_attr) return "attribute";
   if (is_user_input(node)) return "input";
@@ -50,11 +63,6 @@ std::size_t last_parts(std::string_view module) {
   if (module.size() <= room) return 0;
   const std::size_t dot = module.find('.', module.size() - room - 1);
   return (dot == std::string_view::npos ? module.rfind('.') : dot) + 1;
-}
-
-std::string subtitle_of(const Card& folded) {
-  const std::size_t start = last_parts(folded.module);
-  return counted(folded.members.size(), "node") + (start == 0 ? "" : " in " + folded.module.substr(0, start - 1));
 }
 
 /// What a line calls its node: "weight" says more than a numbered constant's name.
@@ -90,18 +98,20 @@ class CardPainter {
         node_(*picture.diagram.graph->nodes()[card_.node]),
         result_(*picture.diagram.graph->nodes()[card_.result]),
         box_(picture.diagram.layout.boxes[index]),
+        kind_(card_.module.empty() ? operator_kind(node_) : OperatorKind::container),
         shade_(card_shade(picture, card_)),
         zoom_(picture.project.scale.x) {}
 
   void paint(Detail detail) {
     if (detail == Detail::box) {
-      const Color plain = blend(palette_.card, color_of(card_.layout, palette_), card_.insets.empty() ? 0.55 : 0.1);
+      const Color own = kind_ == OperatorKind::none ? palette_.muted_text : color_of(kind_, palette_);
+      const Color plain = blend(palette_.card, own, card_.insets.empty() ? 0.8 : 0.1);
       painter_.rectangle(picture_.project(box_), shade_ ? blend(plain, shade_->color, shade_->strength) : plain, {}, 0);
       return;
     }
     paint_body();
     if (detail == Detail::title) {
-      const double height = std::min(box_.height(), card_size::header);
+      const double height = header_height(card_);
       write(left(), box_.top + height / 2, title(), {palette_.text, std::min(height - 2, 10 / zoom_)}, room());
       return;
     }
@@ -115,7 +125,7 @@ class CardPainter {
   }
 
  private:
-  [[nodiscard]] double left() const { return box_.left + card_size::padding; }
+  [[nodiscard]] double left() const { return box_.left + card_size::padding + 2; }
   [[nodiscard]] double right() const { return box_.right - card_size::padding; }
   [[nodiscard]] double room() const { return right() - left(); }
   [[nodiscard]] std::string title() const {
@@ -140,33 +150,33 @@ class CardPainter {
     if (!card_.module.empty() || (card_.can_open && card_.insets.empty())) {
       painter_.rectangle(picture_.project(box_.moved({4, 3})), palette_.card, outline, radius);
     }
-    painter_.rectangle(picture_.project(box_), tinted(palette_.card, shade_), outline, radius);
+    const Color own = color_of(kind_, palette_);
+    // An overlay has the cards' fill to itself.
+    const bool is_plain =
+        !card_.insets.empty() || (picture_.decorations.overlay && !picture_.decorations.overlay->empty());
+    const Color fill = is_plain ? tinted(palette_.card, shade_) : blend(palette_.card, own, kind_tint);
+    painter_.rectangle(picture_.project(box_), fill, outline, radius);
+    if (is_end) return;
+    const Rect stripe = Rect::at(box_.corner() + Point{2, 3}, {3, header_height(card_) - 6});
+    painter_.rectangle(picture_.project(stripe), own, {}, 1.5 * zoom_);
   }
 
+  /// The title comes first, and what room it leaves goes to an overlay's label, else to the name.
   void paint_header() {
-    const auto result = card_.module.empty() && node_.kind != NodeKind::output ? result_of(result_) : std::nullopt;
-    const TextStyle aside{palette_.muted_text, small_size, false, Align::right};
-    const TextStyle overlaid{palette_.text, small_size, true, Align::right};
-    const std::string_view shade_label = shade_ ? std::string_view(shade_->label) : std::string_view();
-    if (card_.slim) {
-      const double y = box_.top + card_size::slim_header / 2;
-      const double taken = write(right(), y, shade_label, overlaid, room() / 2);
-      write(left(), y, title(), {palette_.muted_text, small_size}, room() - taken);
-      return;
-    }
-    double taken = write(right(), box_.top + 13, result ? name_of(result->dtype) : "", aside, room() / 3);
-    write(left(), box_.top + 13, title(), {palette_.text, title_size, true}, room() - taken);
-
-    const TensorVal* val = result_.val.at(0);
-    if (result && val && val->dim_order != result->dim_order) {
-      const std::string both =
-          fmt::format("! val {} spec {}", format_order(val->dim_order), format_order(result->dim_order));
-      write(left(), box_.top + 29, both, {palette_.warning, small_size, true}, room());
-      return;
-    }
-    taken = write(right(), box_.top + 29, shade_label, overlaid, room() / 2);
-    const std::string subtitle = card_.module.empty() ? subtitle_of(node_) : subtitle_of(card_);
-    write(left(), box_.top + 29, subtitle, {palette_.muted_text, small_size}, room() - taken);
+    constexpr double least_aside = 24;
+    const double y = box_.top + header_height(card_) / 2;
+    const Marks* marks = picture_.decorations.marks;
+    const auto mark = marks == nullptr ? Marks::const_iterator() : marks->find(node_.id);
+    const bool is_marked = marks != nullptr && mark != marks->end();
+    double taken = is_marked ? badge_size(painter_, mark->second, zoom_).x / zoom_ : 0;
+    if (shade_ && !is_marked)
+      taken = write(right(), y, shade_->label, {palette_.text, small_size, true, Align::right}, room() / 2);
+    const TextStyle style =
+        card_.slim ? TextStyle{palette_.muted_text, small_size} : TextStyle{palette_.text, title_size, true};
+    const double rest = room() - taken - write(left(), y, title(), style, room() - taken);
+    if (taken > 0 || card_.slim || rest < least_aside) return;
+    const std::string aside = card_.module.empty() ? subtitle_of(node_) : counted(card_.members.size(), "node");
+    write(right(), y, aside, {palette_.muted_text, small_size, false, Align::right}, rest);
   }
 
   void paint_line(std::size_t index) {
@@ -203,8 +213,15 @@ class CardPainter {
       return;
     }
     const bool plain = is_contiguous_order(result->dim_order);
-    write(x - 7, y, sizes_text(result_, *result), {palette_.muted_text, small_size, false, Align::right}, half);
-    write(x + 7, y, format_order(result->dim_order), {color_of(card_.layout, palette_), small_size, !plain}, half);
+    const std::string dtype = result->dtype == DType::float32 ? "" : fmt::format("{} ", name_of(result->dtype));
+    write(x - 7, y, dtype + sizes_text(result_, *result), {palette_.muted_text, small_size, false, Align::right}, half);
+    const TensorVal* val = result_.val.at(0);
+    if (val && val->dim_order != result->dim_order) {
+      const std::string both = fmt::format("{} ≠ {}", format_order(val->dim_order), format_order(result->dim_order));
+      write(x + 7, y, both, {palette_.warning, small_size, true}, half + 10);
+    } else {
+      write(x + 7, y, format_order(result->dim_order), {color_of(card_.layout, palette_), small_size, !plain}, half);
+    }
   }
 
   Painter& painter_;
@@ -215,6 +232,7 @@ class CardPainter {
   const Node& node_;
   const Node& result_;
   const Rect& box_;
+  OperatorKind kind_;
   const Shade* shade_;
   double zoom_;
 };
@@ -223,6 +241,17 @@ class CardPainter {
 
 void paint_card(Painter& painter, const Picture& picture, layered::Index card, Detail detail) {
   CardPainter(painter, picture, card).paint(detail);
+}
+
+std::string badge_text(const Mark& mark) {
+  return fmt::format("{}{}{}", symbol_of(mark.kind), mark.label.empty() ? "" : " ", mark.label);
+}
+
+TextStyle badge_style(double zoom) { return {.size = small_size * std::max(zoom, 1.0), .bold = true}; }
+
+Point badge_size(Painter& painter, const Mark& mark, double zoom) {
+  const TextStyle style = badge_style(zoom);
+  return {std::min(painter.width_of(badge_text(mark), style), style.size * 10) + 12, style.size + 5};
 }
 
 const Shade* shade_of(const Picture& picture, NodeId node) {

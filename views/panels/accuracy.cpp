@@ -8,6 +8,7 @@
 #include "passes/diagnosis/wording/accuracy_words.hpp"
 #include "views/panels/accuracy_plots.hpp"
 #include "views/panels/controls.hpp"
+#include "views/panels/split.hpp"
 #include "views/reports/accuracy_report.hpp"
 
 namespace dimscope {
@@ -108,8 +109,8 @@ void draw_layer(const Frame& frame, const AccuracyView& view, const LayerAccurac
 void draw_layers(const Frame& frame, const AccuracyView& view, const LayerAccuracy* selected, RowOrder& order) {
   const std::vector<LayerAccuracy>& layers = view.accuracy->layers;
   const auto columns = {Column{"Float", 2.4F, ImGuiTableColumnFlags_NoSort | ImGuiTableColumnFlags_NoHide},
-                        Column{"Layer", -1, ImGuiTableColumnFlags_NoHide}, Column{"Gain", 5.2F},
-                        Column{"Own SQNR", 6}, Column{"Reason", -2.2F}};
+                        Column{"Layer", -1, ImGuiTableColumnFlags_NoHide}, Column{"Gain", 5.2F}, Column{"Own SQNR", 6},
+                        Column{"Reason", -2.2F}};
   if (!begin_table("layers", columns)) return;
   order.update(layers.size(), frame.state.accuracy,
                [&](std::size_t index, std::string_view column) { return sort_key(layers[index], column); });
@@ -130,16 +131,14 @@ void draw_accuracy(const Frame& frame, AccuracyViewport& viewport) {
   const LayerAccuracy* selected =
       frame.state.selection ? view.layer_of(frame.subject(), *frame.state.selection) : nullptr;
   draw_summary(frame, *view.accuracy);
-  const ImVec2 room = ImGui::GetContentRegionAvail();
-  const float height = std::min(room.y * 0.56F, em(22));
-  if (ImGui::BeginChild("chart", {room.x * 0.56F, height})) draw_sqnr_chart(frame, view, selected);
-  ImGui::EndChild();
-  ImGui::SameLine();
-  if (ImGui::BeginChild("tensors", {0, height})) {
-    draw_layer_tensors(selected != nullptr ? *selected : view.accuracy->layers.front(), viewport);
-  }
-  ImGui::EndChild();
-  draw_layers(frame, view, selected, viewport.layers);
+  const auto draw_plots = [&] {
+    split(
+        frame, "accuracy plots", Split::side_by_side, 0.56F, [&] { draw_sqnr_chart(frame, view, selected); },
+        [&] { draw_layer_tensors(selected != nullptr ? *selected : view.accuracy->layers.front(), viewport); });
+  };
+  const float share = std::min(0.55F, em(26) / ImGui::GetContentRegionAvail().y);
+  split(frame, "accuracy", Split::stacked, share, draw_plots,
+        [&] { draw_layers(frame, view, selected, viewport.layers); });
 }
 
 }  // namespace dimscope

@@ -44,7 +44,7 @@ void draw_row(const Frame& frame, const ChangeRow& entry, bool selected, bool na
   landmark("change", change.node().name);
   elided_name(names_node ? node_text(change) : "", colour_of(change.kind));
 
-  const ImU32 ink = entry.field != nullptr && entry.field->incidental ? palette().muted : 0;
+  const ImU32 ink = entry.field != nullptr && !is_telling(*entry.field) ? palette().muted : 0;
   if (ImGui::TableNextColumn()) elided(field_text(entry), ink);
   if (ImGui::TableNextColumn()) mono(before_text(entry), ink);
   if (ImGui::TableNextColumn()) mono(after_text(entry), ink);

@@ -9,7 +9,8 @@ namespace dimscope {
 
 std::string shortcut_text(const Command& command) {
   static constexpr std::pair<std::string_view, std::string_view> symbols[] = {
-      {"Equal", "="}, {"Minus", "-"}, {"Period", "."}, {"LeftBracket", "["}, {"RightBracket", "]"}, {"Escape", "Esc"}};
+      {"Equal", "="},        {"Minus", "-"},    {"Period", "."},    {"LeftBracket", "["},
+      {"RightBracket", "]"}, {"Escape", "Esc"}, {"LeftArrow", "←"}, {"RightArrow", "→"}};
   std::string keys = command.shortcut;
   for (const auto& [name, symbol] : symbols) {
     if (keys.ends_with(name)) keys.replace(keys.size() - name.size(), name.size(), symbol);
@@ -73,8 +74,9 @@ void command_combo(const Frame& frame, const char* menu, const std::string& prev
 void node_menu(const Frame& frame, bool open) {
   if (open) ImGui::OpenPopup("node menu");
   if (!ImGui::BeginPopup("node menu")) return;
-  for (const std::string_view id : {"node.source", "node.copy", "view.tensor", "", "touch.previous", "touch.next", "",
-                                    "focus.node", "fold.module", "", "run.to", "break.instruction", "break.operator"}) {
+  for (const std::string_view id :
+       {"node.source", "node.copy", "view.tensor", "view.source", "", "touch.previous", "touch.next", "", "focus.node",
+        "fold.module", "", "run.to", "break.instruction", "break.operator"}) {
     if (id.empty()) {
       ImGui::Separator();
     } else {
@@ -102,23 +104,6 @@ ImU32 colour_of(MarkKind kind) {
       return palette().muted;
     default:
       return palette().error;
-  }
-}
-
-const char* symbol_of(MarkKind kind) {
-  switch (kind) {
-    case MarkKind::error:
-      return symbol_of(Severity::error);
-    case MarkKind::operand:
-      return "≠";
-    case MarkKind::warning:
-      return symbol_of(Severity::warning);
-    case MarkKind::current:
-      return "▶";
-    case MarkKind::breakpoint:
-      return "●";
-    default:
-      return symbol_of(Severity::note);
   }
 }
 

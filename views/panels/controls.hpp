@@ -29,7 +29,6 @@ void node_menu(const Frame& frame, bool open);
 bool node_row(const Frame& frame, NodeRef node, bool selected);
 
 ImU32 colour_of(MarkKind kind);
-const char* symbol_of(MarkKind kind);
 ImU32 colour_of(ChangeKind kind);
 const char* symbol_of(ChangeKind kind);
 

@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
 #include "model/base/text.hpp"
 #include "views/panels/widgets.hpp"
+#include "views/state/search.hpp"
 
 namespace dimscope {
 
@@ -38,12 +40,17 @@ void FileBrowser::open(std::string title, bool writing, const fs::path& start) {
 void FileBrowser::enter(const fs::path& folder) {
   std::error_code error;
   folder_ = fs::weakly_canonical(fs::absolute(folder.empty() ? "." : folder, error), error);
-  entries_.clear();
-  order_ = {};
   name_ = suggestion_;
   warned_about_.clear();
   focus_name_ = true;
-  for (fs::directory_iterator item(folder_, error), end; !error && item != end; item.increment(error)) {
+  list(folder_);
+}
+
+void FileBrowser::list(const fs::path& folder) {
+  std::error_code error;
+  listed_ = folder;
+  entries_.clear();
+  for (fs::directory_iterator item(folder, error), end; !error && item != end; item.increment(error)) {
     Entry entry{item->path().filename()};
     if (entry.name.starts_with('.')) continue;
     std::error_code vanished;
@@ -51,10 +58,63 @@ void FileBrowser::enter(const fs::path& folder) {
     if (item->is_regular_file(vanished)) entry.bytes = item->file_size(vanished);
     entries_.push_back(std::move(entry));
   }
-  problem_ = error ? fmt::format("{}: {}", folder_.string(), error.message()) : "";
+  problem_ = error ? fmt::format("{}: {}", folder.string(), error.message()) : "";
   std::ranges::sort(entries_, [](const Entry& a, const Entry& b) {
     return std::tie(b.is_folder, a.name) < std::tie(a.is_folder, b.name);
   });
+  shown_ = entries_;
+  order_ = {};
+  highlighted_.reset();
+}
+
+void FileBrowser::follow_typing() {
+  const fs::path typed = folder_ / expand_home(name_);
+  if (typed.parent_path() != listed_) list(typed.parent_path());
+  const std::string part = typed.filename();
+  shown_ = entries_;
+  std::erase_if(shown_, [&](const Entry& entry) { return !contains_ignoring_case(entry.name, part); });
+  std::ranges::stable_partition(shown_, [&](const Entry& entry) { return entry.name.starts_with(part); });
+  order_ = {};
+  highlighted_.reset();
+}
+
+std::string FileBrowser::completed() const {
+  const std::size_t start = name_.rfind('/') + 1;
+  const std::string part = name_.substr(start);
+  std::vector<std::string> names;
+  for (const auto& [index, entry] : std::views::enumerate(shown_)) {
+    const bool fits =
+        highlighted_ ? std::cmp_equal(index, *highlighted_) : entry.name.starts_with(part) || shown_.size() == 1;
+    if (fits) names.push_back(entry.is_folder ? entry.name + "/" : entry.name);
+  }
+  if (names.empty()) return name_;
+  std::string common = names.front();
+  for (const std::string& name : names) common.erase(std::ranges::mismatch(common, name).in1, common.end());
+  return name_.substr(0, start) + common;
+}
+
+void FileBrowser::follow_arrows() {
+  if (shown_.empty()) return;
+  const bool is_down = ImGui::IsKeyPressed(ImGuiKey_DownArrow);
+  if (is_down || ImGui::IsKeyPressed(ImGuiKey_UpArrow)) highlighted_ = order_.next_to(highlighted_, is_down ? 1 : -1);
+}
+
+bool FileBrowser::draw_name_field() {
+  constexpr auto flags =
+      ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll | ImGuiInputTextFlags_CallbackCompletion;
+  const auto complete = [](ImGuiInputTextCallbackData* field) {
+    const std::string whole = static_cast<const FileBrowser*>(field->UserData)->completed();
+    field->DeleteChars(0, field->BufTextLen);
+    field->InsertChars(0, whole.c_str());
+    return 0;
+  };
+  const std::string before = name_;
+  const bool is_entered =
+      ImGui::InputTextWithHint("##name", "Type to filter. Tab completes a path", &name_, flags, complete, this);
+  if (name_ != before) follow_typing();
+  if (is_entered && (highlighted_ || (!writing_ && shown_.size() == 1 && !name_.ends_with('/') && !name_.empty())))
+    name_ = completed();
+  return is_entered;
 }
 
 void FileBrowser::draw_breadcrumbs() {
@@ -74,17 +134,18 @@ void FileBrowser::draw_breadcrumbs() {
 
 bool FileBrowser::draw_entries() {
   if (!begin_table("entries", {{"Name", -1}, {"Size", 6, ImGuiTableColumnFlags_PreferSortDescending}})) return false;
-  order_.update(entries_.size(), nullptr, [&](std::size_t index, std::string_view column) {
-    return SortKey{column == "Size" ? static_cast<double>(entries_[index].bytes) : 0, entries_[index].name};
+  order_.update(shown_.size(), nullptr, [&](std::size_t index, std::string_view column) {
+    return SortKey{column == "Size" ? static_cast<double>(shown_[index].bytes) : 0, shown_[index].name};
   });
   std::optional<Entry> clicked;
   bool twice = false;
-  order_.draw_rows(std::nullopt, [&](std::size_t index) {
-    const Entry& entry = entries_[index];
+  follow_arrows();
+  order_.draw_rows(highlighted_, [&](std::size_t index) {
+    const Entry& entry = shown_[index];
     ImGui::TableNextColumn();
-    if (row(entry.name == name_)) clicked = entry;
+    if (row(index == highlighted_)) std::tie(clicked, highlighted_) = std::pair(entry, index);
     landmark("browser", entry.name);
-    if (!entry.is_folder && entry.name == name_ && ImGui::IsItemHovered()) {
+    if (!entry.is_folder && index == highlighted_ && ImGui::IsItemHovered()) {
       twice = ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left);
     }
     elided(entry.is_folder ? entry.name + "/" : entry.name, entry.is_folder ? palette().accent : 0);
@@ -93,8 +154,9 @@ bool FileBrowser::draw_entries() {
   });
   ImGui::EndTable();
   if (clicked && clicked->is_folder) {
-    enter(folder_ / clicked->name);
+    enter(listed_ / clicked->name);
   } else if (clicked) {
+    folder_ = listed_;
     name_ = clicked->name;
   }
   return twice;
@@ -131,8 +193,7 @@ std::optional<fs::path> FileBrowser::draw() {
 
   if (std::exchange(focus_name_, false)) ImGui::SetKeyboardFocusHere();
   ImGui::SetNextItemWidth(-em(11));
-  constexpr auto flags = ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll;
-  accepted |= ImGui::InputTextWithHint("##name", "A name or a path", &name_, flags);
+  accepted |= draw_name_field();
   ImGui::SameLine();
   accepted |= ImGui::Button(writing_ ? "Save" : "Open", {em(5), 0});
   landmark("browser", "accept");

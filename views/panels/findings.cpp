@@ -2,6 +2,7 @@
 
 #include "model/base/text.hpp"
 #include "views/panels/controls.hpp"
+#include "views/panels/split.hpp"
 #include "views/state/marks.hpp"
 #include "views/state/navigation.hpp"
 
@@ -127,7 +128,7 @@ void draw_detail(const Frame& frame, std::size_t index) {
     source_link(frame, finding.pass_source);
   }
   for (const std::string& consequence : finding.consequences) {
-    label("then");
+    label("also");
     wrapped(consequence);
   }
   ImGui::EndTable();
@@ -147,18 +148,18 @@ void draw_findings(const Frame& frame) {
   }
   if (state.diagnosis->findings.empty()) {
     empty_state("No findings", state.diagnosed_by_run
-                                   ? "The run agrees with the reference. Run > Inputs has other inputs to try."
+                                   ? "The run agrees with PyTorch. Run > Inputs has other inputs to try."
                                    : "The metadata shows no fault. Run (F5) to compare the values too.");
     return;
   }
-  const float room = ImGui::GetContentRegionAvail().x;
-  const float list_width = std::min(std::clamp(room / 5, em(12.5F), em(22)), room / 3);
-  if (ImGui::BeginChild("list", {list_width, 0})) draw_list(frame);
-  ImGui::EndChild();
-  ImGui::SameLine(0, em());
-  const auto id = Scoped::id(state.finding.value_or(0));
-  if (ImGui::BeginChild("detail")) draw_detail(frame, state.finding.value_or(0));
-  ImGui::EndChild();
+  const float share = std::min(em(15) / ImGui::GetContentRegionAvail().x, 0.33F);
+  split(
+      frame, "findings", Split::side_by_side, share, [&] { draw_list(frame); },
+      [&] {
+        const auto id = Scoped::id(state.finding.value_or(0));
+        if (ImGui::BeginChild("detail")) draw_detail(frame, state.finding.value_or(0));
+        ImGui::EndChild();
+      });
 }
 
 void draw_log(const Frame& frame) {

@@ -1,6 +1,10 @@
+#include <utility>
+
 #include "model/base/text.hpp"
 #include "views/canvas/canvas.hpp"
 #include "views/panels/controls.hpp"
+#include "views/panels/split.hpp"
+#include "views/state/navigation.hpp"
 
 namespace dimscope {
 namespace {
@@ -37,7 +41,8 @@ void obey_cues(const Frame& frame, GraphViewport& viewport, bool is_fresh) {
   if (state.cued(Cue::zoom_out)) viewport.camera.zoom_by(1 / zoom_step, diagram);
   if (state.cued(Cue::zoom_to_fit)) viewport.camera.fit(diagram);
   const auto selected = id_of(state.selected());
-  if (selected && (is_fresh || missed_selection || state.cued(Cue::reveal))) viewport.camera.reveal(diagram, *selected);
+  if (selected && (is_fresh || missed_selection || state.cued(Cue::reveal)))
+    viewport.camera.reveal(diagram, *selected, id_of(state.inside_delegate));
 }
 
 void react(const Frame& frame, const CanvasEvents& events) {
@@ -50,21 +55,76 @@ void react(const Frame& frame, const CanvasEvents& events) {
   if (events.background_clicked) frame.actions.edit([](AppState& state) { state.selection.reset(); });
   if (events.double_clicked) {
     frame.actions.edit([hit = *events.double_clicked](AppState& state) {
-      if (!toggle_open(state.diagram, hit)) state.lower_tab = LowerTab::tensor;
+      if (!toggle_open(state.diagram, hit)) show_lower(state, LowerTab::tensor);
     });
   }
   node_menu(frame, events.right_clicked.has_value());
 }
 
+/// A panel that opens on a click must not move what is under the pointer.
+void hold_still(GraphViewport& viewport) {
+  constexpr float plain_font_size = 15;
+  const ImVec2 room = ImGui::GetContentRegionAvail();
+  const ImVec2 last = std::exchange(viewport.room, room);
+  Camera& camera = viewport.camera;
+  if (!camera.placed || last.x == 0) return;
+  const double per_pixel = plain_font_size / em() / camera.zoom / 2;
+  const bool is_pointed_at =
+      ImGui::GetIO().MouseClickedTime[ImGuiMouseButton_Left] > ImGui::GetTime() - 1 && ImGui::IsWindowFocused();
+  camera.centre = camera.centre + Point{is_pointed_at ? room.x - last.x : 0, room.y - last.y} * per_pixel;
+}
+
+void follow_keys(const Frame& frame) {
+  const AppState& state = frame.state;
+  const Diagram& whole = *frame.scene().diagram;
+  const std::optional<NodeId> selected = id_of(state.selected());
+  const Inset* blob = selected ? whole.blob_of(*selected) : nullptr;
+  const Diagram* holder = selected ? whole.holder_of(*selected) : nullptr;
+  constexpr std::pair<ImGuiKey, Way> ways[] = {{ImGuiKey_UpArrow, Way::up},
+                                               {ImGuiKey_DownArrow, Way::down},
+                                               {ImGuiKey_LeftArrow, Way::left},
+                                               {ImGuiKey_RightArrow, Way::right}};
+  for (const auto& [key, way] : ways) {
+    if (!takes_key(key)) continue;
+    const bool is_in_blob = blob != nullptr && (state.inside_delegate || way == Way::down);
+    if (const auto inner =
+            is_in_blob ? neighbour_of(*blob->diagram, id_of(state.inside_delegate), way) : std::nullopt) {
+      frame.actions.edit([call = *selected, inner](AppState& edited) { show_in_blob(edited, call, *inner); });
+    } else if (const auto next = neighbour_of(holder != nullptr ? *holder : whole, selected, way)) {
+      frame.actions.select(frame.here(*next));
+    }
+  }
+  const std::optional<Rect> card = selected ? whole.rect_of(*selected) : std::nullopt;
+  if (!card || !takes_key(ImGuiKey_Enter)) return;
+  if (const auto hit = whole.hit({card->centre().x, card->top + 2})) {
+    frame.actions.edit([hit](AppState& edited) {
+      if (!toggle_open(edited.diagram, *hit)) show_lower(edited, LowerTab::tensor);
+    });
+  }
+}
+
+void draw_legend(const GraphPalette& colours) {
+  const std::pair<const char*, Color> entries[] = {{"contiguous", colours.contiguous},
+                                                   {"channels-last", colours.channels_last},
+                                                   {"other order", colours.other_order}};
+  ImGui::SameLine();
+  const float spare = ImGui::GetContentRegionAvail().x - em(21);
+  if (spare < 0) return ImGui::NewLine();
+  ImGui::Dummy({spare, 0});
+  for (const auto& [name, colour] : entries) {
+    ImGui::SameLine();
+    text(fmt::format("━ {}", name), IM_COL32(colour.red, colour.green, colour.blue, 255));
+  }
+}
+
 void name_cards(const CanvasEvents& events, const Frame& frame, const Camera& camera) {
-  auto* landmarks = static_cast<Landmarks*>(ImGui::GetIO().UserData);
   constexpr std::size_t most_named = 64;
-  if (landmarks == nullptr || frame.scene().graph->size() > most_named) return;
+  if (ImGui::GetIO().UserData == nullptr || frame.scene().graph->size() > most_named) return;
   for (const NodePtr& node : frame.scene().graph->nodes()) {
     const auto rect = frame.scene().diagram->rect_of(node->id);
     if (!rect || !camera.view().contains(rect->corner())) continue;
     const Point at = events.position_of({rect->centre().x, rect->top + 6}, camera);
-    landmarks->centres["card." + node->name] = {static_cast<float>(at.x), static_cast<float>(at.y)};
+    landmark_at("card", node->name, {static_cast<float>(at.x), static_cast<float>(at.y)});
   }
 }
 
@@ -82,6 +142,8 @@ void draw_toolbar(const Frame& frame) {
   ImGui::SameLine();
   command_button(frame, options.focus.empty() ? "focus.node" : "focus.clear",
                  options.focus.empty() ? "Focus" : "Show all");
+  ImGui::SameLine();
+  command_button(frame, "panel.table", "Table");
   if (frame.scene().module_depth > 0) {
     ImGui::SameLine();
     command_button(frame, "fold.more", "Fold");
@@ -90,6 +152,7 @@ void draw_toolbar(const Frame& frame) {
   }
   ImGui::SameLine();
   elided(fmt::format("{}, {}", counted(frame.scene().graph->size(), "node"), frame.scene().title), palette().muted);
+  draw_legend(graph_palette(frame.state.settings.dark));
 }
 
 std::optional<NodeId> selected_before(const Frame& frame) {
@@ -110,16 +173,20 @@ Point offset_to_before(const Frame& frame) {
   return {scene.diagram_before->bounds().centre().x - scene.diagram->bounds().centre().x, 0};
 }
 
+std::string side_title(std::string_view side, const std::string& title) {
+  return title.starts_with(lower_case(side)) ? fmt::format("{}{}", side, title.substr(side.size()))
+                                             : fmt::format("{}: {}", side, title);
+}
+
 void draw_side_before(const Frame& frame, Camera& shared) {
   const StepScene& scene = frame.scene();
   const Point offset = offset_to_before(frame);
   Camera camera = shared;
   camera.centre = camera.centre + offset;
-  elided(scene.before.title, palette().muted);
+  elided(side_title("Before", scene.before.title), palette().muted);
   const Decorations decorations{.selected = selected_before(frame), .overlay = &scene.changes_before};
-  const CanvasEvents events =
-      draw_canvas("before", *scene.diagram_before, decorations, graph_palette(scene.request.dark), camera,
-                  {.minimap = false, .legend = false});
+  const CanvasEvents events = draw_canvas("before", *scene.diagram_before, decorations,
+                                          graph_palette(scene.request.dark), camera, {.minimap = false});
   if (events.camera_moved && shared.placed) {
     shared.centre = camera.centre - offset;
     shared.zoom = camera.zoom;
@@ -136,12 +203,15 @@ void draw_side_before(const Frame& frame, Camera& shared) {
 void draw_scene(const Frame& frame, GraphViewport& viewport, const Overlay& overlay, const CanvasOptions& options) {
   const StepScene& scene = frame.scene();
   const bool is_fresh = carry_camera_over(frame, viewport);
-  const Decorations decorations{id_of(frame.state.selected()), &scene.marks, &overlay, &scene.path};
+  hold_still(viewport);
+  const Decorations decorations{id_of(frame.state.selected()), id_of(frame.state.inside_delegate), &scene.marks,
+                                &overlay, &scene.path};
   const CanvasEvents events =
       draw_canvas("graph", *scene.diagram, decorations, graph_palette(scene.request.dark), viewport.camera, options);
   name_cards(events, frame, viewport.camera);
   obey_cues(frame, viewport, is_fresh);
   react(frame, events);
+  follow_keys(frame);
 }
 
 }  // namespace
@@ -176,15 +246,12 @@ void draw_comparison(const Frame& frame, GraphViewport& viewport) {
   ImGui::SameLine();
   elided(scene.diff->empty() ? "No difference" : counted(scene.diff->changes.size(), "change"), palette().muted);
 
-  const float half = (ImGui::GetContentRegionAvail().x - ImGui::GetStyle().ItemSpacing.x) / 2;
-  if (ImGui::BeginChild("before", {half, 0})) draw_side_before(frame, viewport.camera);
-  ImGui::EndChild();
-  ImGui::SameLine();
-  if (ImGui::BeginChild("after")) {
-    elided(scene.title, palette().muted);
-    draw_scene(frame, viewport, scene.changes_after, {.legend = false});
-  }
-  ImGui::EndChild();
+  split(
+      frame, "before and after", Split::side_by_side, 0.5F, [&] { draw_side_before(frame, viewport.camera); },
+      [&] {
+        elided(side_title("After", scene.title), palette().muted);
+        draw_scene(frame, viewport, scene.changes_after, {});
+      });
 }
 
 }  // namespace dimscope

@@ -25,7 +25,7 @@ void draw_mark(const Frame& frame, const Node& node) {
 }
 
 void draw_field(const std::string& value, const FieldPair& field, const DimOrder* order) {
-  ImGui::TableNextColumn();
+  if (!ImGui::TableNextColumn()) return;
   const auto font = Scoped::font(mono_font());
   const bool is_order = order != nullptr && field.name == std::string_view("dim_order");
   if (value.empty()) return;
@@ -36,12 +36,16 @@ void draw_field(const std::string& value, const FieldPair& field, const DimOrder
 }
 
 void draw_tensor_fields(const Frame& frame, const NodeFacts& facts) {
-  if (!ImGui::BeginTable("fields", 3, ImGuiTableFlags_RowBg | ImGuiTableFlags_SizingStretchSame)) return;
   const bool is_program = frame.subject().step(frame.scene().step_id()) == nullptr;
-  const char* val_title = facts.val != nullptr ? "val" : is_program ? "val: not kept" : "val: missing";
+  // A table's columns keep the widths that they first had.
+  const auto id = Scoped::id((facts.val != nullptr ? 1 : 0) + (facts.spec != nullptr ? 2 : 0) + (is_program ? 4 : 0));
+  if (!ImGui::BeginTable("fields", 3, ImGuiTableFlags_RowBg | ImGuiTableFlags_SizingStretchSame)) return;
+  const char* val_title = facts.val != nullptr ? "val" : "val: missing";
   const char* spec_title = facts.spec != nullptr ? "spec" : frame.scene().has_specs ? "spec: none" : "spec: not yet";
   ImGui::TableSetupColumn("", ImGuiTableColumnFlags_WidthFixed, width_of("dim_order"));
-  ImGui::TableSetupColumn(val_title, ImGuiTableColumnFlags_WidthStretch, facts.val != nullptr ? 1 : 0.65F);
+  const bool has_vals = facts.val != nullptr || !is_program;
+  ImGui::TableSetupColumn(val_title, ImGuiTableColumnFlags_WidthStretch | shown_if(has_vals),
+                          facts.val != nullptr ? 1 : 0.65F);
   ImGui::TableSetupColumn(spec_title, ImGuiTableColumnFlags_WidthStretch, facts.spec != nullptr ? 1 : 0.65F);
   ImGui::TableHeadersRow();
   for (const FieldPair& field : val_beside_spec(facts)) {
@@ -57,7 +61,7 @@ void draw_results(const Frame& frame, const Node& node) {
   const std::size_t count = std::max(node.val.items.size(), node.spec.items.size());
   for (std::size_t item = 0; item < std::min(count, most_listed); ++item) {
     const NodeFacts facts(node, item);
-    if (facts.sizes() == nullptr) continue;
+    if (facts.sizes() == nullptr || (item > 0 && element_count(*facts.sizes()) == 0)) continue;
     const auto id = Scoped::id(item);
     if (count > 1) muted(fmt::format("Result {}", item));
     draw_tensor_fields(frame, facts);
@@ -70,7 +74,7 @@ void draw_results(const Frame& frame, const Node& node) {
   }
 }
 
-void draw_node_link(const Frame& frame, const Graph& graph, NodeId id) {
+void draw_node_link(const Frame& frame, const Graph& graph, NodeId id, std::string_view group = "argument") {
   const Node* input = graph.find(id);
   if (input == nullptr) {
     text("▲ not in the graph", palette().warning);
@@ -85,9 +89,11 @@ void draw_node_link(const Frame& frame, const Graph& graph, NodeId id) {
     ImGui::SameLine();
   }
   elided_name(input->name, palette().accent);
-  landmark("argument", input->name);
+  landmark(group, input->name);
   if (ImGui::IsItemHovered()) ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
-  if (ImGui::IsItemClicked()) frame.actions.select(frame.here(id));
+  if (!ImGui::IsItemClicked()) return;
+  if (!frame.state.inside_delegate) return frame.actions.select(frame.here(id));
+  frame.actions.edit([call = frame.state.selected().node->id, id](AppState& state) { show_in_blob(state, call, id); });
 }
 
 void draw_argument(const Frame& frame, const Graph& graph, const Argument& argument) {
@@ -186,10 +192,12 @@ void draw_history(const Frame& frame) {
   }
 }
 
-void draw_source(const Frame& frame) {
-  const Node& traced = *frame.state.selected_with_source();
-  if (traced.source.known()) source_link(frame, traced.source);
-  if (!traced.module.empty()) elided("in module " + traced.module, palette().muted);
+void draw_users(const Frame& frame, const Located& selected) {
+  const std::vector<NodeId>& users = frame.state.users;
+  if (users.empty()) return;
+  heading("Used by");
+  for (const NodeId user : users | std::views::take(most_listed)) draw_node_link(frame, *selected.graph, user, "user");
+  say_how_many_more(users.size());
 }
 
 void draw_node(const Frame& frame, const Located& selected) {
@@ -200,11 +208,13 @@ void draw_node(const Frame& frame, const Located& selected) {
   }
   mono(operator_text(node), palette().muted);
   draw_mark(frame, node);
-  draw_source(frame);
+  if (node.source.known()) source_link(frame, node.source);
+  if (!node.module.empty()) elided("in module " + node.module, palette().muted);
   draw_results(frame, node);
   draw_pairs(
       "Arguments", node.args, [](const NamedArgument& argument) { return argument.name; },
       [&](const NamedArgument& argument) { draw_argument(frame, *selected.graph, argument.value); });
+  draw_users(frame, selected);
   draw_history(frame);
   if (const auto instruction = frame.state.selected_instruction()) draw_instruction(frame, *instruction);
   if (node.made_at.known()) {
@@ -223,7 +233,11 @@ void draw_inside_delegate(const Frame& frame, const Located& inside, const Node&
   draw_results(frame, *inside.node);
   draw_pairs(
       "Arguments", inside.node->args, [](const NamedArgument& argument) { return argument.name; },
-      [&](const NamedArgument& argument) { mono(format_argument(argument.value, *inside.graph)); });
+      [&](const NamedArgument& argument) { draw_argument(frame, *inside.graph, argument.value); });
+  draw_users(frame, inside);
+  draw_pairs(
+      "Other metadata", inside.node->extras, [](const auto& extra) { return extra.first; },
+      [](const auto& extra) { wrapped(extra.second); });
 }
 
 }  // namespace

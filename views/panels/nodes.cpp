@@ -1,5 +1,8 @@
+#include <utility>
+
 #include "model/base/text.hpp"
 #include "views/panels/controls.hpp"
+#include "views/state/navigation.hpp"
 #include "views/state/node_text.hpp"
 
 namespace dimscope {
@@ -8,7 +11,7 @@ namespace {
 void draw_search(const Frame& frame) {
   const AppState& state = frame.state;
   const char* hint = "name, operator, [1,3,8,8], 0231, /regex/, instruction 0:166";
-  if (const auto search = search_field(hint, state.query.search, -em(16), state.cued(Cue::search))) {
+  if (const auto search = search_field(hint, state.query.search, -em(18), state.cued(Cue::search))) {
     frame.actions.edit([search](AppState& edited) { edited.query.search = *search; });
   }
   landmark("search", "nodes");
@@ -16,12 +19,11 @@ void draw_search(const Frame& frame) {
     frame.actions.edit([](AppState& edited) { edited.cues.push_back(Cue::first_match); });
   }
   ImGui::SameLine();
-  if (toggle("Changed only", state.query.changed_only)) {
-    frame.actions.edit([](AppState& edited) { edited.query.changed_only = !edited.query.changed_only; });
-  }
-  landmark("button", "changed_only");
+  constexpr const char* sieves[] = {"All nodes", "Changed", "val differs from spec", "Layout changed",
+                                    "Values changed"};
+  command_combo(frame, "View/Nodes to list", sieves[std::to_underlying(state.query.sieve)]);
   ImGui::SameLine();
-  elided(fmt::format("{} of {}", frame.scene().rows->indices.size(), frame.scene().graph->size()), palette().muted);
+  elided(counted(frame.scene().rows->rows.size(), "node"), palette().muted);
 }
 
 void follow_sorting(const Frame& frame) {
@@ -41,22 +43,29 @@ void draw_orders(const Frame& frame, const Node& node, const NodeFacts& facts) {
   const bool needs_val = node.kind == NodeKind::call && !node.val.present && !is_program;
   ImGui::TableNextColumn();
   if (facts.val != nullptr) {
-    order_text(facts.val->dim_order, facts.orders_differ());
+    order_text(facts.val->dim_order, facts.orders_differ() ? "≠" : nullptr);
   } else {
     text(needs_val ? "▲ no val" : "–", needs_val ? palette().warning : palette().muted);
   }
   ImGui::TableNextColumn();
   if (facts.spec != nullptr) {
-    order_text(facts.spec->dim_order, facts.orders_differ());
+    order_text(facts.spec->dim_order, facts.orders_differ() ? "≠" : nullptr);
   } else {
     muted(frame.scene().has_specs || facts.val == nullptr ? "–" : "not yet");
   }
 }
 
-void draw_name(const StepScene& scene, const Node& node) {
+void draw_name(const StepScene& scene, const NodeRow& entry) {
+  const Node& node = *entry.node;
+  if (entry.holder != nullptr) {
+    muted("  ↳");
+    tooltip("Inside " + entry.holder->name);
+    ImGui::SameLine(0, em(0.3F));
+  }
+  if (entry.is_in_blob) return elided_name(node.name);
   if (const Mark* mark = scene.mark_of(node.id)) {
     elided_name(fmt::format("{} {}", symbol_of(mark->kind), node.name), colour_of(mark->kind));
-  } else if (const NodeChange* change = scene.change_of(node.id)) {
+  } else if (const NodeChange* change = scene.change_of(node.id); change != nullptr && is_telling(*change)) {
     elided_name(fmt::format("{} {}", symbol_of(change->kind), node.name), colour_of(change->kind));
   } else {
     elided_name(node.name);
@@ -74,14 +83,17 @@ bool begin_node_table(bool has_changes) {
                                {"dtype", 4.2F, shown_if(is_wide || !has_changes)}});
 }
 
-bool draw_row(const Frame& frame, std::uint32_t index, bool selected) {
+bool draw_row(const Frame& frame, const NodeRow& entry, bool selected) {
   const StepScene& scene = frame.scene();
-  const Node& node = *scene.graph->nodes()[index];
+  const Node& node = *entry.node;
   const NodeFacts facts(node);
   ImGui::TableNextColumn();
-  const bool right_clicked = node_row(frame, frame.here(node.id), selected);
+  const bool right_clicked = !entry.is_in_blob && node_row(frame, frame.here(node.id), selected);
+  if (entry.is_in_blob && row(selected)) {
+    frame.actions.edit([call = entry.holder->id, id = node.id](AppState& state) { show_in_blob(state, call, id); });
+  }
   landmark("node", node.name);
-  draw_name(scene, node);
+  draw_name(scene, entry);
   ImGui::TableNextColumn();
   elided(node.kind == NodeKind::call ? std::string(short_operator_name(node.target)) : operator_text(node),
          palette().muted);
@@ -92,7 +104,8 @@ bool draw_row(const Frame& frame, std::uint32_t index, bool selected) {
                                   : node.val.scalar);
   draw_orders(frame, node, facts);
   ImGui::TableNextColumn();
-  if (const NodeChange* change = scene.change_of(node.id)) elided(summarise(*change), colour_of(change->kind));
+  const NodeChange* change = entry.is_in_blob ? nullptr : scene.change_of(node.id);
+  if (change != nullptr) elided(summarise(*change), is_telling(*change) ? colour_of(change->kind) : palette().muted);
   ImGui::TableNextColumn();
   muted(facts.dtype());
   return right_clicked;
@@ -102,21 +115,20 @@ bool draw_row(const Frame& frame, std::uint32_t index, bool selected) {
 
 void draw_nodes(const Frame& frame) {
   const StepScene& scene = frame.scene();
-  const auto& indices = scene.rows->indices;
+  const std::vector<NodeRow>& rows = scene.rows->rows;
   draw_search(frame);
-  if (indices.empty()) {
+  if (rows.empty()) {
     const std::string& problem = scene.rows->problem;
-    empty_state("No node matches", problem.empty() ? "Change the search, or step to another pass." : problem);
+    empty_state("No node matches",
+                problem.empty() ? "Change the search or the filter, or step to another pass." : problem);
     return;
   }
   if (!begin_node_table(scene.diff != nullptr)) return;
   follow_sorting(frame);
-  const Located selected = frame.state.selected();
-  const auto selected_index = selected ? scene.graph->index_of(selected.node->id) : std::nullopt;
-  const auto current = selected_index ? place_of(indices, *selected_index) : std::nullopt;
+  const std::optional<std::size_t> current = selected_row(frame.state);
   bool open_menu = false;
-  visible_rows(indices.size(), current,
-               [&](std::size_t place) { open_menu |= draw_row(frame, indices[place], place == current); });
+  visible_rows(rows.size(), current,
+               [&](std::size_t place) { open_menu |= draw_row(frame, rows[place], place == current); });
   ImGui::EndTable();
   node_menu(frame, open_menu);
 }

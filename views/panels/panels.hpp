@@ -29,6 +29,7 @@ struct GraphViewport {
   Camera camera;
   ScenePtr scene;
   std::optional<NodeRef> selection;
+  ImVec2 room;
 };
 
 struct TensorViewport {
@@ -51,9 +52,13 @@ struct AccuracyViewport {
 
 void draw_start_page(const Frame& frame);
 void draw_passes(const Frame& frame);
+/// A button, if the file has several methods.
+void draw_method_choice(const Frame& frame);
 void draw_graph(const Frame& frame, GraphViewport& viewport);
 void draw_comparison(const Frame& frame, GraphViewport& viewport);
 void draw_nodes(const Frame& frame);
+void draw_layouts(const Frame& frame);
+void draw_overview(const Frame& frame);
 void draw_program(const Frame& frame, RowOrder& order);
 void draw_memory(const Frame& frame, MemoryViewport& viewport);
 void draw_accuracy(const Frame& frame, AccuracyViewport& viewport);
@@ -61,6 +66,7 @@ void draw_inspector(const Frame& frame);
 void draw_findings(const Frame& frame);
 void draw_changes(const Frame& frame, RowOrder& order);
 void draw_tensor(const Frame& frame, TensorViewport& viewport);
+void draw_source(const Frame& frame);
 void draw_log(const Frame& frame);
 
 }  // namespace dimscope

@@ -29,7 +29,8 @@ std::string describe_step(const Frame& frame, StepId step_id) {
                                   subject.document->trace->lanes[step->lane].name, format_seconds(step->seconds));
   if (step_id < frame.state.counts.size() && step->changed && step->kind != StepKind::stage) {
     const ChangeCounts& counts = frame.state.counts[step_id];
-    words += fmt::format("\n{} added, {} removed, {} changed", counts.added, counts.removed, counts.changed);
+    words += fmt::format("\n{} added, {} removed, {} changed, bookkeeping aside", counts.added, counts.removed,
+                         counts.changed);
   }
   if (!step->changed) words += "\nChanged nothing";
   if (step->defined_at.known()) words += "\n" + step->defined_at.location();
@@ -68,7 +69,7 @@ void pass_menu(const Frame& frame, bool open) {
     frame.actions.push(action::OpenInEditor{step->defined_at});
   }
   if (ImGui::MenuItem("Copy its name")) frame.actions.push(action::Copy{frame.subject().label(frame.state.step_id)});
-  for (const char* id : {"compare.pin", "compare.clear", "export.diff"}) command_item(frame, command(id));
+  for (const char* id : {"compare.pin", "compare.clear", "export.diff", "pass.alike"}) command_item(frame, command(id));
   variant_items(frame, variants_here(frame));
   ImGui::EndPopup();
 }
@@ -81,6 +82,7 @@ void draw_name(const Frame& frame, const PassRow& pass, std::optional<Severity> 
   if (step != nullptr && step->parent && subject.step(*step->parent)->lane != step->lane) {
     name = fmt::format("{} · {}", name, subject.document->trace->lanes[step->lane].name);
   }
+  if (pass.alike > 0) name = fmt::format("{} × {}", pass.alike + 1, name);
   if (step != nullptr && step->failure && !step->recovered) severity = Severity::error;
   if (severity) {
     colour = colour_of(*severity);
@@ -98,14 +100,17 @@ bool draw_row(const Frame& frame, const PassRow& pass, std::optional<Severity> s
   const bool clicked = row(pass.step_id == state.step_id);
   const bool right_clicked = ImGui::IsItemClicked(ImGuiMouseButton_Right);
   landmark("pass", frame.subject().label(pass.step_id));
-  if (ImGui::IsItemHovered()) tooltip(describe_step(frame, pass.step_id));
+  const char* folded =
+      pass.alike > 0 ? "\nStands for all partitions with these operators. Right-click to list them" : "";
+  if (ImGui::IsItemHovered()) tooltip(describe_step(frame, pass.step_id) + folded);
 
   const float indent = left + em(0.55F) * static_cast<float>(std::min(pass.depth, 8));
   const bool collapsed = state.pass_filter.collapsed.contains(pass.step_id);
   ImGui::SetCursorPosX(indent);
   muted(!pass.has_children ? "" : collapsed ? "▸" : "▾");
   landmark("fold", frame.subject().label(pass.step_id));
-  if (clicked && pass.has_children && ImGui::GetMousePos().x < ImGui::GetItemRectMin().x + em()) {
+  if (clicked && pass.has_children && ImGui::IsMouseReleased(ImGuiMouseButton_Left) &&
+      ImGui::GetMousePos().x < ImGui::GetItemRectMin().x + em()) {
     frame.actions.edit([step_id = pass.step_id, collapsed](AppState& edited) {
       if (collapsed) edited.pass_filter.collapsed.erase(step_id);
       if (!collapsed) edited.pass_filter.collapsed.insert(step_id);
@@ -169,48 +174,12 @@ void draw_tree(const Frame& frame) {
   pass_menu(frame, open_menu);
 }
 
-void fact(const char* name, const std::string& value) {
-  muted(name);
-  ImGui::SameLine(em(6.5F));
-  elided(value);
-}
-
-void tensor_list(const Frame& frame, const char* title, const std::vector<ValueIndex>& values) {
-  constexpr std::size_t most_listed = 32;
-  heading(title);
-  for (std::size_t index = 0; index < std::min(values.size(), most_listed); ++index) {
-    const Value& value = frame.subject().method->values[values[index]];
-    const auto* tensor = std::get_if<TensorValue>(&value);
-    const auto font = Scoped::font(mono_font());
-    const bool clicked = link(tensor != nullptr ? format_sizes(tensor->sizes) : std::string(kind_of(value)));
-    if (const auto node = frame.subject().node_of_value(values[index]); node && clicked) frame.actions.select(*node);
-    if (tensor == nullptr) continue;
-    tooltip(name_of(tensor->dtype));
-    same_line_if_fits(width_of(format_order(tensor->dim_order)));
-    order_text(tensor->dim_order);
-  }
-  if (values.size() > most_listed) muted(fmt::format("and {} more", values.size() - most_listed));
-}
-
-void draw_outline(const Frame& frame) {
-  const Method& method = *frame.subject().method;
-  fact("File", format_bytes(frame.subject().document->file_size));
-  fact("Instructions", std::to_string(method.instructions.size()));
-  fact("Operators", std::to_string(method.operators.size()));
-  fact("Delegates", std::to_string(method.delegates.size()));
-  tensor_list(frame, "Inputs", method.inputs);
-  tensor_list(frame, "Outputs", method.outputs);
-  heading("Passes");
-  wrapped("A program does not record its passes. To step through them, capture its compile:", palette().muted);
-  const auto font = Scoped::font(mono_font(), 0.9F);
-  constexpr const char* capture = "python -m dimscope export.py";
-  if (link(capture)) frame.actions.push(action::Copy{capture});
-  tooltip("Copy");
-}
+}  // namespace
 
 void draw_method_choice(const Frame& frame) {
   const Subject& subject = frame.subject();
   if (subject.method_names.size() < 2) return;
+  same_line_if_fits(em(10));
   if (ImGui::Button("Method ▾")) ImGui::OpenPopup("methods");
   landmark("button", "methods");
   ImGui::SameLine();
@@ -226,29 +195,18 @@ void draw_method_choice(const Frame& frame) {
   ImGui::EndPopup();
 }
 
-}  // namespace
-
 void draw_passes(const Frame& frame) {
   const Document& document = *frame.subject().document;
   {
     const auto font = Scoped::font(bold_font());
     elided(frame.subject().title);
   }
-  if (document.trace) {
-    const char* origin = document.trace->replayed ? "Replayed" : "Captured";
-    const bool is_compile = document.trace->replayed || document.format == Format::trace;
-    elided(is_compile ? fmt::format("{}, ExecuTorch {}", origin, to_string(document.trace->release))
-                      : std::string(name_of(document.format)),
-           palette().muted);
-  } else {
-    elided(name_of(document.format), palette().muted);
-  }
-  draw_method_choice(frame);
-  if (document.trace) {
-    draw_tree(frame);
-  } else {
-    draw_outline(frame);
-  }
+  const char* origin = document.trace->replayed ? "Replayed" : "Captured";
+  const bool is_compile = document.trace->replayed || document.format == Format::trace;
+  elided(is_compile ? fmt::format("{}, ExecuTorch {}", origin, to_string(document.trace->release))
+                    : std::string(name_of(document.format)),
+         palette().muted);
+  draw_tree(frame);
 }
 
 }  // namespace dimscope

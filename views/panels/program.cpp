@@ -54,23 +54,36 @@ const TensorValue* first_tensor(const Subject& subject, const std::vector<ValueI
   return values.empty() ? nullptr : subject.method->tensor(values.front());
 }
 
-void draw_operands(const Frame& frame, const std::vector<ValueIndex>& values, const Finding* finding) {
-  bool any = false;
-  for (const ValueIndex value : values) {
-    const TensorValue* tensor = frame.subject().method->tensor(value);
-    if (tensor == nullptr) continue;
-    if (std::exchange(any, true)) ImGui::SameLine(0, em(0.4F));
-    const auto font = Scoped::font(mono_font());
-    if (ImGui::GetContentRegionAvail().x < width_of(format_order(tensor->dim_order))) {
-      muted("…");
-      return;
-    }
-    const auto is_at_fault = [&](const Operand& operand) { return operand.at_fault && operand.value == value; };
-    const bool at_fault = finding != nullptr && std::ranges::any_of(finding->operands, is_at_fault);
-    order_text(tensor->dim_order, at_fault);
-    if (at_fault) landmark("at_fault", std::to_string(value));
-    tooltip(fmt::format("value {}: {} {} {}", value, name_of(tensor->dtype), format_sizes(tensor->sizes),
-                        describe_order(tensor->dim_order)));
+void draw_operand(const Frame& frame, ValueIndex value, const Finding* finding) {
+  const Subject& subject = frame.subject();
+  const TensorValue& tensor = *subject.method->tensor(value);
+  const auto node = subject.node_of_value(value);
+  const std::string name = node ? subject.program.graph->find(node->id)->name : fmt::format("value {}", value);
+  const auto is_at_fault = [&](const Operand& operand) { return operand.at_fault && operand.value == value; };
+  const bool at_fault = finding != nullptr && std::ranges::any_of(finding->operands, is_at_fault);
+  // Most tensors are contiguous, and saying so of each would hide the one that is not.
+  const bool shows_order = at_fault || !is_contiguous_order(tensor.dim_order);
+  const std::string sizes = format_sizes(tensor.sizes);
+  const float rest = width_of(sizes) + (shows_order ? em(7) : 0) + em(1);
+  ImGui::BeginGroup();
+  elided_name(name, 0, rest);
+  ImGui::SameLine(0, em(0.3F));
+  muted(sizes);
+  if (shows_order) {
+    ImGui::SameLine(0, em(0.3F));
+    order_text(tensor.dim_order, at_fault ? symbol_of(MarkKind::operand) : nullptr);
+  }
+  ImGui::EndGroup();
+  if (at_fault) landmark("at_fault", std::to_string(value));
+  tooltip(fmt::format("{}, value {}: {} {} {}", name, value, name_of(tensor.dtype), sizes,
+                      describe_order(tensor.dim_order)));
+}
+
+/// The first few, each in a column.
+void draw_operands(const Frame& frame, std::vector<ValueIndex> values, std::size_t columns, const Finding* finding) {
+  std::erase_if(values, [&](ValueIndex value) { return frame.subject().method->tensor(value) == nullptr; });
+  for (std::size_t column = 0; column < columns; ++column) {
+    if (ImGui::TableNextColumn() && column < values.size()) draw_operand(frame, values[column], finding);
   }
 }
 
@@ -118,12 +131,8 @@ bool draw_row(const Frame& frame, std::size_t instruction, bool selected) {
   draw_operator(*subject.method, instruction);
 
   const Access& access = subject.flow.access[instruction];
-  ImGui::TableNextColumn();
-  draw_operands(frame, access.reads, finding);
-  ImGui::TableNextColumn();
-  draw_operands(frame, access.writes, finding);
-  const TensorValue* result = first_tensor(subject, access.writes);
-  if (ImGui::TableNextColumn() && result != nullptr) mono(format_sizes(result->sizes));
+  draw_operands(frame, access.writes, 1, finding);
+  draw_operands(frame, access.reads, 3, finding);
   const double error = record_of(frame.state.run, instruction).largest_error;
   if (ImGui::TableNextColumn() && error != 0) muted(fmt::format("{:.2g}", error));
   const double seconds = seconds_taken(subject, frame.state.run, instruction);
@@ -150,19 +159,21 @@ void draw_toolbar(const Frame& frame) {
 
 bool begin_instruction_table(const Frame& frame) {
   const bool is_narrow = ImGui::GetContentRegionAvail().x < em(62);
+  const bool is_wide = ImGui::GetContentRegionAvail().x > em(90);
   const bool has_run = frame.state.run != nullptr;
   const bool is_of_device = !frame.subject().device_seconds.empty();
   const auto figure_if = [](bool is_shown) { return shown_if(is_shown) | ImGuiTableColumnFlags_PreferSortDescending; };
   const auto digits = static_cast<float>(std::to_string(frame.subject().method->instructions.size()).size());
   return begin_table("program", {{"#", 1.6F + 0.55F * digits, ImGuiTableColumnFlags_NoHide},
                                  {"Status", 5.6F, ImGuiTableColumnFlags_PreferSortDescending},
-                                 {"Operator", -1},
-                                 {"Reads", is_narrow ? 11.8F : -1.2F},
-                                 {"Writes", 6.3F},
-                                 {"Sizes", 8.5F, figure_if(!is_narrow)},
+                                 {"Operator", -0.6F},
+                                 {"Writes", -1, ImGuiTableColumnFlags_PreferSortDescending},
+                                 {"Reads", -1, ImGuiTableColumnFlags_PreferSortDescending},
+                                 {"and", -1, ImGuiTableColumnFlags_NoSort},
+                                 {"and also", -1, ImGuiTableColumnFlags_NoSort | shown_if(is_wide)},
                                  {"Error", 3.8F, figure_if(has_run && !is_narrow)},
                                  {is_of_device ? "On device" : "Time", is_of_device ? 5.2F : 3.8F,
-                                  figure_if(has_run || is_of_device)}});
+                                  figure_if((has_run && !is_narrow) || is_of_device)}});
 }
 
 SortKey sort_key(const Frame& frame, std::size_t instruction, std::string_view column) {
@@ -177,9 +188,7 @@ SortKey sort_key(const Frame& frame, std::size_t instruction, std::string_view c
   }
   const Access& access = subject.flow.access[instruction];
   const TensorValue* tensor = first_tensor(subject, column == "Reads" ? access.reads : access.writes);
-  if (tensor == nullptr) return {-1};
-  if (column == "Sizes") return {static_cast<double>(element_count(tensor->sizes))};
-  return {.text = format_order(tensor->dim_order)};
+  return {tensor == nullptr ? -1 : static_cast<double>(element_count(tensor->sizes))};
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ void draw_start_page(const Frame& frame) {
   const float room = ImGui::GetContentRegionAvail().x;
   const float width = std::min(room, em(76));
   ImGui::SetCursorPos({ImGui::GetCursorPosX() + (room - width) / 2, em(1.5F)});
-  if (ImGui::BeginChild("page", {width, 0}, ImGuiChildFlags_AutoResizeY)) {
+  if (ImGui::BeginChild("page", {width, 0}, ImGuiChildFlags_AutoResizeY | ImGuiChildFlags_NavFlattened)) {
     {
       const auto font = Scoped::font(bold_font(), 2);
       text("dimscope");

@@ -2,6 +2,7 @@
 
 #include <imgui_internal.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -15,6 +16,17 @@ void reveal_last_item() {
   const float top = ImGui::GetItemRectMin().y - ImGui::GetWindowPos().y;
   const float header = ImGui::GetCurrentTable() != nullptr ? em() : 0;
   if (top < header || top + em() > ImGui::GetWindowHeight()) ImGui::SetScrollFromPosY(top);
+}
+
+/// The row that a key moves to, or -1. `current` is -1 where there is none.
+int row_for_keys(int current, int count) {
+  const int page = std::max(1, static_cast<int>(ImGui::GetWindowHeight() / ImGui::GetTextLineHeightWithSpacing()) - 2);
+  const std::pair<ImGuiKey, int> moves[] = {{ImGuiKey_DownArrow, 1},  {ImGuiKey_UpArrow, -1}, {ImGuiKey_PageDown, page},
+                                            {ImGuiKey_PageUp, -page}, {ImGuiKey_End, count},  {ImGuiKey_Home, -count}};
+  for (const auto& [key, by] : moves) {
+    if (count > 0 && takes_key(key)) return std::clamp(current + by, 0, count - 1);
+  }
+  return -1;
 }
 
 bool comes_before(const SortKey& a, const SortKey& b) {
@@ -51,9 +63,12 @@ void visible_rows(std::size_t count, std::optional<std::size_t> current, const s
   ImGuiListClipper clipper;
   clipper.Begin(static_cast<int>(count));
   if (scrolls) clipper.IncludeItemByIndex(wanted);
+  const int pressed = row_for_keys(wanted, static_cast<int>(count));
+  if (pressed >= 0) clipper.IncludeItemByIndex(pressed);
   while (clipper.Step()) {
     for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index) {
       const auto id = Scoped::id(index);
+      if (index == pressed) press_next_row();
       draw(index);
       if (scrolls && index == wanted) reveal_last_item();
     }
@@ -81,6 +96,12 @@ void RowOrder::update(std::size_t count, const std::shared_ptr<const void>& sour
   std::ranges::stable_sort(rows_, [&](std::size_t a, std::size_t b) {
     return sorting->descending ? comes_before(keys[b], keys[a]) : comes_before(keys[a], keys[b]);
   });
+}
+
+std::size_t RowOrder::next_to(std::optional<std::size_t> row, int by) const {
+  const std::optional<std::size_t> place = row ? place_of(rows_, *row) : std::nullopt;
+  return rows_[place ? std::clamp<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(*place) + by, 0, std::ssize(rows_) - 1)
+                     : 0];
 }
 
 void RowOrder::draw_rows(std::optional<std::size_t> current, const std::function<void(std::size_t)>& draw) const {

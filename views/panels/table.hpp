@@ -51,6 +51,8 @@ class RowOrder {
   /// Call it within the table. It sorts again only for a new choice, or for a new `source` of the keys.
   void update(std::size_t count, const std::shared_ptr<const void>& source, const KeyOf& key_of);
   [[nodiscard]] bool is_sorted() const { return sorting_.has_value(); }
+  /// The row that is shown `by` places from `row`, or the first. There must be one.
+  [[nodiscard]] std::size_t next_to(std::optional<std::size_t> row, int by) const;
   /// As `visible_rows`, but `current` and what `draw` is given count in the rows' own order.
   void draw_rows(std::optional<std::size_t> current, const std::function<void(std::size_t)>& draw) const;
 
@@ -61,6 +63,7 @@ class RowOrder {
 };
 
 /// Calls `draw` for the rows on screen, which must be of one height. Scrolls to row `current` whenever that changes.
+/// The arrow keys click the row next to that.
 void visible_rows(std::size_t count, std::optional<std::size_t> current, const std::function<void(std::size_t)>& draw);
 
 /// The place of `item` in `items`, as `visible_rows` wants it.

@@ -23,6 +23,29 @@ void draw_index_slider(const Frame& frame, const Dims& sizes, std::int64_t dim) 
   }
 }
 
+/// `place` is 0 for the rows and 1 for the columns.
+void draw_dim_choice(const Frame& frame, const Dims& sizes, const DimOrder& order, std::size_t place) {
+  Dims plane(order.end() - 2, order.end());
+  const std::string preview = fmt::format("{}: dim {}", place == 0 ? "Rows" : "Columns", plane[place]);
+  const auto id = Scoped::id(place == 0 ? "rows" : "columns");
+  same_line_if_fits(combo_width(preview));
+  ImGui::SetNextItemWidth(combo_width(preview));
+  if (!ImGui::BeginCombo("##dim", preview.c_str())) return landmark("tensor", place == 0 ? "rows" : "columns");
+  for (std::int64_t dim = 0; dim < std::ssize(sizes); ++dim) {
+    const bool is_chosen =
+        ImGui::Selectable(fmt::format("dim {}, of {}", dim, sizes[dim]).c_str(), dim == plane[place]);
+    landmark("dim", std::to_string(dim));
+    if (!is_chosen) continue;
+    if (plane[1 - place] == dim) plane[1 - place] = plane[place];
+    plane[place] = dim;
+    frame.actions.edit([plane](AppState& state) {
+      state.tensor_look.plane = plane;
+      state.tensor_look.in_memory_order = false;
+    });
+  }
+  ImGui::EndCombo();
+}
+
 void draw_controls(const Frame& frame, const TensorView& view) {
   for (const char* mode : {"tensor.grid", "tensor.heat_map", "tensor.image", "tensor.layout"}) {
     command_button(frame, mode);
@@ -36,16 +59,22 @@ void draw_controls(const Frame& frame, const TensorView& view) {
   }
   const TensorLook& look = frame.state.tensor_look;
   const DimOrder order = walking_order(view, 0, look);
+  if (order.size() >= 2 && (look.mode == TensorMode::grid || look.mode == TensorMode::heat_map)) {
+    for (const std::size_t place : {0, 1}) draw_dim_choice(frame, view.panes.front().array.sizes, order, place);
+  }
   for (std::size_t place = 0; place + 2 < order.size() && look.mode != TensorMode::layout; ++place) {
     draw_index_slider(frame, view.panes.front().array.sizes, order[place]);
   }
 }
 
-/// Beside the controls if it fits there, and otherwise on a line of its own.
-void draw_remark(const TensorView& view) {
+void draw_caption(const TensorView& view) {
+  const Array& array = view.panes.front().array;
+  bold(view.name);
+  ImGui::SameLine();
+  text(fmt::format("{} {} {}", name_of(array.dtype), format_sizes(array.sizes), view.caption));
   if (view.remark.empty()) return;
   const std::string remark = view.differs ? "✖ " + view.remark : view.remark;
-  same_line_if_fits(width_of(remark));
+  same_line_if_fits(std::min(width_of(remark), em(16)));
   elided(remark, view.differs ? palette().error : palette().muted);
 }
 
@@ -64,12 +93,15 @@ void draw_pane_header(const Frame& frame, const TensorPane& pane, std::size_t in
   landmark("save", pane.title);
   tooltip("Save as .npy");
   ImGui::SameLine();
-  draw_histogram(statistics, std::clamp(ImGui::GetContentRegionAvail().x - em(0.5F), 1.0F, em(14)), em());
-
   std::string figures = fmt::format("{:.3g} to {:.3g}, mean {:.3g}, σ {:.3g}", statistics.least, statistics.most,
                                     statistics.mean, statistics.deviation);
   const bool is_finite = statistics.nans + statistics.infinities == 0;
   if (!is_finite) figures = fmt::format("▲ {} NaN, {} inf; {}", statistics.nans, statistics.infinities, figures);
+  const float spare = ImGui::GetContentRegionAvail().x - width_of(figures) - em();
+  if (spare > em(3)) {
+    draw_histogram(statistics, std::min(spare, em(10)), em());
+    ImGui::SameLine();
+  }
   elided(figures, is_finite ? palette().muted : palette().warning);
 }
 
@@ -103,7 +135,7 @@ void draw_layout(const TensorView& view) {
   if (other == array.dim_order) {
     std::ranges::rotate(other.begin() + (rank > 2 ? 1 : 0), other.begin() + (rank > 2 ? 2 : 1), other.end());
   }
-  draw_layouts(array.sizes, array.dim_order, view.true_order.value_or(other));
+  draw_two_orders(array.sizes, array.dim_order, view.true_order.value_or(other));
 }
 
 }  // namespace
@@ -111,7 +143,7 @@ void draw_layout(const TensorView& view) {
 void draw_tensor(const Frame& frame, TensorViewport& viewport) {
   const AppState& state = frame.state;
   if (!state.selection) {
-    empty_state("No tensor is selected", "Select a weight, or run the program (F5) and select any node.");
+    empty_state("No tensor is selected", "Select any node to see its values at this step.");
     return;
   }
   if (!state.tensor) return;
@@ -123,17 +155,18 @@ void draw_tensor(const Frame& frame, TensorViewport& viewport) {
   const bool is_new = std::exchange(viewport.view, state.tensor).lock() != state.tensor;
   const bool reveals = is_new || state.cued(Cue::chosen_element);
   viewport.leader = std::min(viewport.leader, view.panes.size() - 1);
+  draw_caption(view);
   draw_controls(frame, view);
-  draw_remark(view);
   if (state.tensor_look.mode == TensorMode::layout) {
     draw_layout(view);
     return;
   }
   const auto count = static_cast<float>(view.panes.size());
   const float width = (ImGui::GetContentRegionAvail().x - ImGui::GetStyle().ItemSpacing.x * (count - 1)) / count;
-  for (std::size_t pane = 0; pane < view.panes.size(); ++pane) {
+  for (std::size_t place = 0; place < view.panes.size(); ++place) {
+    const std::size_t pane = view.is_across_step && view.panes.size() > 1 && place < 2 ? 1 - place : place;
     const auto id = Scoped::id(pane);
-    if (pane > 0) ImGui::SameLine();
+    if (place > 0) ImGui::SameLine();
     if (ImGui::BeginChild("pane", {width, 0})) draw_pane(frame, pane, viewport, reveals);
     ImGui::EndChild();
   }

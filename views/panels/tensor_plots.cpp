@@ -203,7 +203,7 @@ void draw_histogram(const Statistics& statistics, float width, float height) {
   ImGui::Dummy({width, height});
 }
 
-void draw_layouts(DimsView sizes, DimsView first, DimsView second) {
+void draw_two_orders(DimsView sizes, DimsView first, DimsView second) {
   constexpr std::int64_t most_elements = 24;
   const std::size_t channel = sizes.size() > 2 ? 1 : 0;
   Dims small(sizes.size(), 1);

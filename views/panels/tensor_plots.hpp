@@ -14,6 +14,6 @@ void draw_picture(const Frame& frame, std::size_t pane);
 void draw_histogram(const Statistics& statistics, float width, float height);
 
 /// A small tensor of the same rank in both orders, each element coloured by its channel.
-void draw_layouts(DimsView sizes, DimsView first, DimsView second);
+void draw_two_orders(DimsView sizes, DimsView first, DimsView second);
 
 }  // namespace dimscope

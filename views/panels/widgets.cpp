@@ -89,6 +89,8 @@ void mono(std::string_view words, ImU32 colour) {
 }
 
 void wrapped(std::string_view words, ImU32 colour) {
+  constexpr float narrowest = 5;
+  if (ImGui::GetContentRegionAvail().x < em(narrowest)) return elided(words, colour);
   ImGui::PushTextWrapPos();
   text(words, colour);
   ImGui::PopTextWrapPos();
@@ -116,12 +118,12 @@ void elided(std::string_view words, ImU32 colour, float reserve) {
   tooltip(words);
 }
 
-void elided_name(std::string_view name, ImU32 colour) {
-  const std::size_t last_word = name.rfind('_');
+void elided_name(std::string_view name, ImU32 colour, float reserve) {
+  const std::size_t last_word = name.find_last_of("_.");
   const std::string tail = last_word == std::string_view::npos ? "" : fmt::format("…{}", name.substr(last_word));
-  const float room = ImGui::GetContentRegionAvail().x;
+  const float room = ImGui::GetContentRegionAvail().x - reserve;
   if (tail.empty() || width_of(name) <= room + 1 || 2 * width_of(tail) > room || name.contains('\n')) {
-    elided(name, colour);
+    elided(name, colour, reserve);
     return;
   }
   const std::string head(shortened(name.substr(0, last_word)));
@@ -163,7 +165,10 @@ bool row(bool selected, float height) {
   constexpr auto flags = ImGuiSelectableFlags_SpanAllColumns | ImGuiSelectableFlags_AllowOverlap;
   const bool clicked = ImGui::Selectable("##row", selected, flags, {0, height});
   ImGui::SetCursorPos(start);
-  return clicked;
+  const ImGuiID pressed = ImGui::GetID("pressed");
+  if (!ImGui::GetStateStorage()->GetBool(pressed)) return clicked;
+  ImGui::GetStateStorage()->SetBool(pressed, false);
+  return true;
 }
 
 bool toggle(const char* label, bool on) {
@@ -213,14 +218,33 @@ std::optional<std::string> search_field(const char* hint, std::string text, floa
   return ImGui::InputTextWithHint("##search", hint, &text, flags) ? std::optional(text) : std::nullopt;
 }
 
-void order_text(DimsView order, bool at_fault) {
-  mono(format_order(order) + (at_fault ? " ≠" : ""), at_fault ? palette().error : colour_of_order(order));
+void order_text(DimsView order, const char* symbol) {
+  if (symbol == nullptr) return mono(format_order(order), colour_of_order(order));
+  mono(fmt::format("{} {}", format_order(order), symbol), palette().error);
 }
 
+bool takes_key(ImGuiKey key) {
+  const ImGuiContext& context = *ImGui::GetCurrentContext();
+  ImGuiWindow* focused = context.NavWindow;
+  const bool is_in_panel = focused != nullptr && focused != focused->RootWindow &&
+                           ImGui::IsWindowChildOf(context.CurrentWindow, focused, false);
+  if (!is_in_panel || context.IO.KeyMods != 0 || ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return false;
+  // A text field leaves us the keys that move between lines.
+  const bool is_vertical = key == ImGuiKey_UpArrow || key == ImGuiKey_DownArrow;
+  if ((context.IO.WantTextInput && !is_vertical) || !ImGui::IsKeyPressed(key)) return false;
+  ImGui::SetKeyOwner(key, context.CurrentWindow->ID, ImGuiInputFlags_LockThisFrame);
+  return true;
+}
+
+void press_next_row() { ImGui::GetStateStorage()->SetBool(ImGui::GetID("pressed"), true); }
+
 void landmark(std::string_view group, std::string_view name) {
+  if (ImGui::IsItemVisible()) landmark_at(group, name, ImGui::GetCurrentContext()->LastItemData.Rect.GetCenter());
+}
+
+void landmark_at(std::string_view group, std::string_view name, ImVec2 centre) {
   auto* landmarks = static_cast<Landmarks*>(ImGui::GetIO().UserData);
-  if (landmarks == nullptr || !ImGui::IsItemVisible()) return;
-  landmarks->centres[fmt::format("{}.{}", group, name)] = ImGui::GetCurrentContext()->LastItemData.Rect.GetCenter();
+  if (landmarks != nullptr) landmarks->centres[fmt::format("{}.{}", group, name)] = centre;
 }
 
 }  // namespace dimscope

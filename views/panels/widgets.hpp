@@ -44,7 +44,7 @@ void wrapped(std::string_view words, ImU32 colour = 0);
 /// One line that ends in an ellipsis, and has a tooltip, if it is wider than the room left less `reserve`.
 void elided(std::string_view words, ImU32 colour = 0, float reserve = 0);
 /// The same for a node's name, which loses its middle: nodes of one operator differ only in how their names end.
-void elided_name(std::string_view name, ImU32 colour = 0);
+void elided_name(std::string_view name, ImU32 colour = 0, float reserve = 0);
 void heading(const char* title);
 /// Shown while the pointer rests on the last item.
 void tooltip(std::string_view words);
@@ -70,8 +70,14 @@ void end_dialog(bool close);
 /// A text field that fills `width`, and takes the keyboard if `focus`. Returns the new text if it was edited.
 std::optional<std::string> search_field(const char* hint, std::string text, float width, bool focus);
 
-/// A dim order in its layout's colour, followed by "≠" in the colour of errors if it is `at_fault`.
-void order_text(DimsView order, bool at_fault = false);
+/// A dim order in its layout's colour; or, with a symbol to follow it, in the colour of errors.
+void order_text(DimsView order, const char* symbol = nullptr);
+
+/// Whether the key was pressed for the current window: that has the focus, or lies in the panel that does, and nothing
+/// drawn earlier has taken the key.
+bool takes_key(ImGuiKey key);
+/// Makes the next `row` count as clicked.
+void press_next_row();
 
 /// Where named widgets were drawn. A test points ImGuiIO::UserData at one, and clicks by name.
 struct Landmarks {
@@ -79,5 +85,7 @@ struct Landmarks {
 };
 /// Names the last item `group`.`name`, if it is visible and anybody is listening.
 void landmark(std::string_view group, std::string_view name);
+/// The same for something that is drawn without an item.
+void landmark_at(std::string_view group, std::string_view name, ImVec2 centre);
 
 }  // namespace dimscope

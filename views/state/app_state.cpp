@@ -24,18 +24,28 @@ std::optional<std::size_t> AppState::selected_instruction() const {
   return selection ? subject->instruction_of(*selection) : std::nullopt;
 }
 
-const Node* AppState::selected_with_source() const {
-  const Located here = selected();
-  if (!here) return nullptr;
-  return here.node->source.known() || history.empty() ? here.node.get() : history.back().node.get();
-}
-
 const Finding* AppState::current_finding() const {
   return diagnosis && finding ? &diagnosis->findings[*finding] : nullptr;
 }
 
 bool AppState::cued(Cue cue) const {
   return std::ranges::contains(cues, cue) && (scene_is_current || !waits_for_scene(cue));
+}
+
+bool AppState::shows(Panel panel) const {
+  const bool has_fault =
+      diagnosis && !diagnosis->findings.empty() && diagnosis->findings.front().severity != Severity::note;
+  switch (panel) {
+    case Panel::passes:
+      return settings.shows_passes && subject && subject->document->trace;
+    case Panel::lower:
+      return settings.shows_lower && (is_lower_asked_for || has_fault);
+    case Panel::inspector:
+      return settings.shows_inspector && selection;
+    case Panel::main:
+      break;
+  }
+  return true;
 }
 
 void announce(AppState& state, Message message) {
@@ -54,6 +64,14 @@ std::string window_title(const AppState& state) {
   if (const Located selected = state.selected()) title += " | " + selected.node->name;
   if (state.run && !state.running) title += " | " + state.run->summary;
   return printable(title) + " - dimscope";
+}
+
+FileUse what_is_on_screen(const AppState& state) {
+  const auto is_in_front = [&](LowerTab tab) { return state.lower_tab == tab && state.shows(Panel::lower); };
+  const bool has_changes = state.scene && state.scene->diff;
+  if (has_changes && (state.main_tab == MainTab::compare || is_in_front(LowerTab::changes))) return FileUse::diff;
+  if (is_in_front(LowerTab::tensor) && state.tensor && !state.tensor->panes.empty()) return FileUse::tensor;
+  return state.main_tab == MainTab::graph && !is_in_front(LowerTab::findings) ? FileUse::svg : FileUse::report;
 }
 
 std::filesystem::path suggested_path(const AppState& state, FileUse use) {

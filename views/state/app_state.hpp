@@ -10,17 +10,20 @@
 
 #include "views/state/activity.hpp"
 #include "views/state/examples.hpp"
+#include "views/state/layout_map.hpp"
 #include "views/state/memory_map.hpp"
 #include "views/state/node_history.hpp"
 #include "views/state/pass_list.hpp"
 #include "views/state/scene.hpp"
 #include "views/state/settings.hpp"
+#include "views/state/source_view.hpp"
 #include "views/state/tensor_picture.hpp"
 
 namespace dimscope {
 
-enum class MainTab : std::uint8_t { graph, compare, nodes, program, memory, accuracy };
-enum class LowerTab : std::uint8_t { findings, changes, tensor, log };
+enum class MainTab : std::uint8_t { graph, compare, nodes, layouts, program, memory, accuracy, overview };
+enum class LowerTab : std::uint8_t { findings, changes, tensor, source, log };
+enum class Panel : std::uint8_t { passes, main, lower, inspector };
 
 /// What a chosen file is for.
 enum class FileUse : std::uint8_t { open, compare, inputs, timings, report, diff, svg, tensor, fix, reduce };
@@ -32,6 +35,7 @@ enum class Cue : std::uint8_t {
   search,
   search_passes,
   chosen_element,
+  next_panel,
   zoom_in,
   zoom_out,
   zoom_to_fit,
@@ -44,6 +48,12 @@ inline bool waits_for_scene(Cue cue) { return cue >= Cue::zoom_in; }
 struct Message {
   std::string text;
   bool is_error = false;
+};
+
+/// Somewhere that the user has been.
+struct Place {
+  StepId step_id;
+  NodeRef node;
 };
 
 struct MemoryView {
@@ -67,6 +77,11 @@ struct AppState {
   std::optional<std::size_t> finding;
   MainTab main_tab = MainTab::graph;
   LowerTab lower_tab = LowerTab::findings;
+  bool is_lower_asked_for = false;  ///< Until then, the lower panel opens only for a fault.
+  std::optional<Panel> filling;     ///< The panel that has the whole window.
+  std::vector<Place> places;        ///< Each selection so far.
+  std::size_t place = 0;            ///< The present one.
+  bool shows_all_layouts = false;
   PassFilter pass_filter;
   NodeQuery query;
   DiagramOptions diagram;
@@ -85,10 +100,14 @@ struct AppState {
   ScenePtr scene;
   bool scene_is_current = false;
   std::vector<HistoryEntry> history;
+  std::vector<NodeId> users;  ///< Of the selected node, in its own graph.
   RunViewPtr run;
   TensorViewPtr tensor;
   std::shared_ptr<const TensorPictures> pictures;
   std::shared_ptr<const MemoryView> memory;
+  std::shared_ptr<const LayoutMap> layouts;
+  std::shared_ptr<const OtherValues> other_values;
+  std::vector<SourceView> sources;
   AccuracyViewPtr accuracy;
   std::shared_ptr<const FloatTrial> float_trial;  ///< Of `in_float`.
   std::optional<Activity> activity;
@@ -104,11 +123,11 @@ struct AppState {
   /// The selection as it is at the step on screen.
   [[nodiscard]] Located selected() const;
   [[nodiscard]] std::optional<std::size_t> selected_instruction() const;
-  /// The selection as it last was in the trace, if it is a program's node: those know neither source nor module.
-  [[nodiscard]] const Node* selected_with_source() const;
   [[nodiscard]] const Finding* current_finding() const;
   [[nodiscard]] bool has_program() const { return subject && subject->method != nullptr; }
   [[nodiscard]] bool cued(Cue cue) const;
+  /// A panel with nothing to show takes no room. Of the lower one, its tabs remain.
+  [[nodiscard]] bool shows(Panel panel) const;
 };
 
 /// Adds a line to the log, and shows it above the panels until it is dismissed or replaced.
@@ -119,6 +138,9 @@ void mention(AppState& state, const std::string& text);
 
 /// The file, the step and the selection.
 std::string window_title(const AppState& state);
+
+/// What Export writes: the changes, the tensor, the graph or the findings.
+FileUse what_is_on_screen(const AppState& state);
 
 /// The file, or for a file that is to be read the folder, at which the browser starts.
 std::filesystem::path suggested_path(const AppState& state, FileUse use);

@@ -8,8 +8,8 @@
 #include <unordered_set>
 
 #include "model/base/text.hpp"
-#include "views/state/device_times.hpp"
 #include "passes/diagnosis/wording/accuracy_words.hpp"
+#include "views/state/device_times.hpp"
 
 namespace dimscope {
 namespace {

@@ -1,6 +1,8 @@
 #include "views/state/navigation.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <utility>
 
 #include "model/diff/matching.hpp"
 #include "views/state/marks.hpp"
@@ -22,6 +24,18 @@ std::optional<StepId> adjacent(const std::vector<StepId>& step_ids, StepId from,
 std::size_t cycle(std::size_t from, std::size_t count, Direction direction) {
   if (direction == Direction::forward) return from + 1 >= count ? 0 : from + 1;
   return from == 0 ? count - 1 : from - 1;
+}
+
+/// Opens each card that the node lies inside.
+void open_holders(DiagramOptions& options, const Graph& graph, const Located& located) {
+  if (&graph == located.graph.get()) return;
+  for (const NodePtr& node : graph.nodes()) {
+    for (const GraphPtr& inner : graphs_held_by(*node, graph)) {
+      if (!locate(inner, located.node->id)) continue;
+      options.opened.insert(node->id);
+      return open_holders(options, *inner, located);
+    }
+  }
 }
 
 }  // namespace
@@ -47,13 +61,26 @@ std::optional<std::size_t> adjacent_finding(const AppState& state, Direction dir
   return cycle(state.finding.value_or(count), count, direction);
 }
 
-std::optional<NodeRef> adjacent_match(const AppState& state, Direction direction) {
-  if (!state.scene || state.scene->rows->indices.empty()) return std::nullopt;
-  const auto& rows = state.scene->rows->indices;
-  const auto& nodes = state.scene->graph->nodes();
-  const NodePtr selected = state.selected().node;
-  const auto current = std::ranges::find_if(rows, [&](std::uint32_t index) { return nodes[index] == selected; });
-  return NodeRef{state.scene->step_id(), nodes[rows[cycle(current - rows.begin(), rows.size(), direction)]]->id};
+std::optional<std::size_t> selected_row(const AppState& state) {
+  const Located selected = state.selected();
+  if (!selected) return std::nullopt;
+  const Node* wanted = state.inside_delegate ? state.inside_delegate.node.get() : selected.node.get();
+  const std::vector<NodeRow>& rows = state.scene->rows->rows;
+  const auto found = std::ranges::find(rows, wanted, &NodeRow::node);
+  return found == rows.end() ? std::nullopt : std::optional<std::size_t>(found - rows.begin());
+}
+
+std::optional<NodeRow> adjacent_match(const AppState& state, Direction direction) {
+  if (!state.scene || state.scene->rows->rows.empty()) return std::nullopt;
+  const std::vector<NodeRow>& rows = state.scene->rows->rows;
+  return rows[cycle(selected_row(state).value_or(rows.size()), rows.size(), direction)];
+}
+
+std::optional<std::size_t> adjacent_place(const AppState& state, Direction direction) {
+  // With nothing selected, the way back starts with what last was.
+  if (direction == Direction::back && !state.selection && !state.places.empty()) return state.place;
+  const std::size_t index = state.place + std::to_underlying(direction);
+  return index < state.places.size() ? std::optional(index) : std::nullopt;
 }
 
 void go_to_step(AppState& state, StepId step_id) {
@@ -64,8 +91,13 @@ void go_to_step(AppState& state, StepId step_id) {
     if (const Located there = subject.follow({state.step_id, id}, step_id)) focus.push_back(there.node->id);
   }
   state.diagram.focus = std::move(focus);
-  if ((state.step_id == subject.program_step()) != (step_id == subject.program_step())) state.diagram.opened.clear();
+  const bool has_other_ids = (state.step_id == subject.program_step()) != (step_id == subject.program_step());
   state.step_id = step_id;
+  if (has_other_ids) {
+    state.inside_delegate = {};
+    state.diagram.opened.clear();
+    open_lone_delegate(state);
+  }
   for (const Step* step = subject.step(step_id); step != nullptr && step->parent; step = subject.step(*step->parent)) {
     state.pass_filter.collapsed.erase(*step->parent);
   }
@@ -76,6 +108,52 @@ void show_node(AppState& state, NodeRef node) {
   state.selection = node;
   state.inside_delegate = {};
   state.cues.push_back(Cue::reveal);
+  const Located here = state.subject->follow(node, state.step_id);
+  if (here) open_holders(state.diagram, *state.subject->graph(state.step_id), here);
+}
+
+void show_in_blob(AppState& state, NodeId call, NodeId node) {
+  show_node(state, {state.subject->program_step(), call});
+  state.inside_delegate = locate(state.subject->blob_of(call), node);
+  state.diagram.opened.insert(call);
+}
+
+void show_row(AppState& state, const NodeRow& row) {
+  if (row.is_in_blob) return show_in_blob(state, row.holder->id, row.node->id);
+  show_node(state, {state.scene->step_id(), row.node->id});
+}
+
+void show_place(AppState& state, std::size_t index) {
+  state.place = index;
+  go_to_step(state, state.places[index].step_id);
+  show_node(state, state.places[index].node);
+}
+
+void note_place(AppState& state) {
+  if (!state.selection) return;
+  const bool is_new = state.places.empty() || state.places[state.place].node != state.selection;
+  if (is_new) {
+    state.places.resize(state.places.empty() ? 0 : state.place + 1);
+    state.place = state.places.size();
+    state.places.push_back({.node = *state.selection});
+  }
+  state.places[state.place].step_id = state.step_id;
+}
+
+void show_lower(AppState& state, LowerTab tab) {
+  state.lower_tab = tab;
+  state.is_lower_asked_for = state.settings.shows_lower = true;
+  if (state.filling != Panel::lower) state.filling.reset();
+}
+
+void open_lone_delegate(AppState& state) {
+  const auto does_work = [](const NodePtr& node) {
+    return node->kind == NodeKind::call && node->target != targets::getitem && node->target != targets::alloc;
+  };
+  const GraphPtr graph = state.subject->graph(state.step_id);
+  auto calls = graph->nodes() | std::views::filter(does_work);
+  if (std::ranges::distance(calls) == 1 && calls.front()->target == targets::delegate)
+    state.diagram.opened.insert(calls.front()->id);
 }
 
 void show_finding(AppState& state, std::size_t index) {

@@ -97,7 +97,7 @@ std::vector<const FieldChange*> by_importance(const std::vector<FieldChange>& fi
   std::vector<const FieldChange*> sorted;
   for (const FieldChange& field : fields) sorted.push_back(&field);
   std::ranges::stable_sort(sorted, {}, [](const FieldChange* change) {
-    if (change->incidental) return 2;
+    if (!is_telling(*change)) return 2;
     return change->field.ends_with("dim_order") && !change->field.starts_with("args") ? 0 : 1;
   });
   return sorted;

@@ -14,6 +14,7 @@ namespace dimscope {
 struct PassFilter {
   std::string query;
   bool show_idle = false;
+  bool shows_alike = false;  ///< Partitions with the same operators each have a row.
   std::set<StepId> collapsed;
   std::set<StepId> kept;  ///< Listed even if idle: the step in view, and those that findings name.
 
@@ -26,11 +27,13 @@ struct PassRow {
   bool has_children = false;
   /// Whether stepping stops here. It passes over a step whose own graph is shown, call by call, in the rows below it.
   bool is_stop = true;
+  std::size_t alike = 0;  ///< The later partitions that have this one's operators, and no row.
 };
 
 /// The visible rows of the tree of passes.
 std::vector<PassRow> list_passes(const Subject& subject, const PassFilter& filter);
 
+/// Of the telling changes.
 struct ChangeCounts {
   std::size_t added = 0;
   std::size_t removed = 0;

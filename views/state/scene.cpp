@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "model/base/error.hpp"
-#include "runtime/backends/backend.hpp"
 #include "views/state/marks.hpp"
 #include "views/state/node_rows.hpp"
 #include "views/state/tensor_view.hpp"
@@ -38,18 +37,8 @@ void compare(StepScene& scene, const StepScene* previous) {
 
 /// The graph in a delegate's blob.
 Subgraphs delegate_body(const Subject& subject, const Node& node) {
-  const auto instruction = subject.instruction_of({subject.program_step(), node.id});
-  const auto* call = instruction ? std::get_if<DelegateCall>(&subject.method->instructions[*instruction]) : nullptr;
-  if (call == nullptr) return {};
-  const Delegate& delegate = subject.method->delegates[call->delegate];
-  try {
-    if (GraphPtr body = delegate_graph(*subject.document->program, delegate)) {
-      return {{delegate.backend, body}};
-    }
-  } catch (const std::exception&) {
-    // The check reports a damaged blob. Here it just stays closed.
-  }
-  return {};
+  const GraphPtr body = subject.blob_of(node.id);
+  return body ? Subgraphs{{node.extras.at("backend"), body}} : Subgraphs();
 }
 
 DiagramPtr lay_out(const StepScene& scene, const StepScene* previous, const std::stop_token& stop) {
@@ -91,10 +80,11 @@ DiagramPtr lay_out_before(const StepScene& scene, const StepScene* previous, con
 void decorate(StepScene& scene, const StepScene* previous) {
   const SceneRequest& request = scene.request;
   const bool same_graphs = previous != nullptr && previous->graph == scene.graph && previous->diff == scene.diff;
-  const bool same_rows = same_graphs && previous->request.query == request.query;
+  const bool same_rows = same_graphs && previous->request.query == request.query &&
+                         previous->request.other_values == request.other_values &&
+                         previous->request.diagram.opened == request.diagram.opened;
   scene.rows = same_rows ? previous->rows : std::make_shared<NodeRows>(list_nodes(scene));
-  scene.change_rows =
-      same_graphs ? previous->change_rows : std::make_shared<std::vector<ChangeRow>>(list_changes(scene));
+  scene.change_rows = same_rows ? previous->change_rows : std::make_shared<std::vector<ChangeRow>>(list_changes(scene));
   const bool same_overlay = same_graphs && previous->request.overlay == request.overlay &&
                             previous->request.dark == request.dark && previous->request.run == request.run &&
                             previous->request.accuracy == request.accuracy;

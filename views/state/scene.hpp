@@ -5,6 +5,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "model/diff/diff.hpp"
@@ -32,9 +33,19 @@ enum class OverlayKind : std::uint8_t { none, changes, error, time, bytes, parti
 
 enum class NodeColumn : std::uint8_t { index, name, op, sizes, val_order, spec_order, change, dtype };
 
+/// Which nodes the table keeps.
+enum class NodeSieve : std::uint8_t { all, changed, val_differs, layout_changed, values_changed };
+
+/// The nodes whose values one step changes, or why we cannot tell.
+struct OtherValues {
+  std::unordered_set<NodeId> nodes;
+  std::string obstacle;
+};
+
 struct NodeQuery {
   std::string search;
-  bool changed_only = false;
+  NodeSieve sieve = NodeSieve::all;
+  bool shows_allocs = false;
   NodeColumn sort_by = NodeColumn::index;
   bool descending = false;
 
@@ -56,6 +67,7 @@ struct SceneRequest {
   RunViewPtr run;
   Breakpoints breakpoints;
   AccuracyViewPtr accuracy;
+  std::shared_ptr<const OtherValues> other_values;
 
   bool operator==(const SceneRequest&) const = default;
 };
@@ -71,9 +83,15 @@ struct Earlier {
 
 Earlier earlier_than(const SubjectPtr& subject, StepId step_id, const std::optional<Baseline>& baseline);
 
+struct NodeRow {
+  const Node* node = nullptr;
+  const Node* holder = nullptr;  ///< The delegate call or the branch that it is inside, if any.
+  bool is_in_blob = false;       ///< Its id then means nothing outside that.
+};
+
 struct NodeRows {
-  std::vector<std::uint32_t> indices;  ///< Into the graph's nodes: those that the query takes, in its order.
-  std::string problem;                 ///< Why the query means nothing.
+  std::vector<NodeRow> rows;  ///< Those that the query takes, in its order.
+  std::string problem;        ///< Why the query means nothing.
 };
 
 /// One field that changed, or a whole node that came or went. Points into the scene's diff.

@@ -36,6 +36,11 @@ Settings settings_from(const Json& json) {
   read_number(json, "left_share", settings.left_share, Settings::least_share, Settings::most_share);
   read_number(json, "right_share", settings.right_share, Settings::least_share, Settings::most_share);
   read_number(json, "bottom_share", settings.bottom_share, Settings::least_share, Settings::most_share);
+  read_member(json, "dividers", settings.dividers);
+  read_member(json, "shows_passes", settings.shows_passes);
+  read_member(json, "shows_inspector", settings.shows_inspector);
+  read_member(json, "shows_lower", settings.shows_lower);
+  read_member(json, "shows_table", settings.shows_table);
   read_member(json, "show_idle_passes", settings.show_idle_passes);
   read_member(json, "reload_on_change", settings.reload_on_change);
   read_member(json, "recent_files", settings.recent_files);
@@ -78,6 +83,11 @@ void write_settings(const std::filesystem::path& path, const Settings& settings)
                   {"left_share", settings.left_share},
                   {"right_share", settings.right_share},
                   {"bottom_share", settings.bottom_share},
+                  {"dividers", settings.dividers},
+                  {"shows_passes", settings.shows_passes},
+                  {"shows_inspector", settings.shows_inspector},
+                  {"shows_lower", settings.shows_lower},
+                  {"shows_table", settings.shows_table},
                   {"show_idle_passes", settings.show_idle_passes},
                   {"reload_on_change", settings.reload_on_change},
                   {"recent_files", settings.recent_files}};

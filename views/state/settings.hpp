@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,7 @@ struct Settings {
   static constexpr float least_zoom = 0.7F;
   static constexpr float most_zoom = 3;
   static constexpr float least_share = 0.08F;
-  static constexpr float most_share = 0.7F;
+  static constexpr float most_share = 0.85F;
   static constexpr std::size_t most_recent_files = 10;
 
   bool dark = true;
@@ -23,6 +24,11 @@ struct Settings {
   float left_share = 0.19F;
   float right_share = 0.27F;
   float bottom_share = 0.32F;
+  std::map<std::string, float> dividers;  ///< Those inside panels that have been dragged, by name.
+  bool shows_passes = true;
+  bool shows_inspector = true;
+  bool shows_lower = true;
+  bool shows_table = false;  ///< Of nodes, under the graph.
   bool show_idle_passes = false;
   bool reload_on_change = true;
   std::vector<std::string> recent_files;  ///< Newest first.

@@ -7,6 +7,7 @@
 #include "model/base/error.hpp"
 #include "model/diff/matching.hpp"
 #include "model/methods.hpp"
+#include "runtime/backends/backend.hpp"
 
 namespace dimscope {
 namespace {
@@ -38,6 +39,15 @@ Located locate(const GraphPtr& graph, NodeId id) {
   return {};
 }
 
+std::vector<GraphPtr> graphs_held_by(const Node& node, const Graph& graph) {
+  std::vector<GraphPtr> held;
+  for (const NodeId input : node.inputs()) {
+    if (GraphPtr inner = graph.find(input) == nullptr ? nullptr : graph.subgraph_of(*graph.find(input)))
+      held.push_back(std::move(inner));
+  }
+  return held;
+}
+
 Subject::Subject(DocumentPtr opened, std::string_view wanted_method, std::string shown_title)
     : document(std::move(opened)), title(std::move(shown_title)) {
   if (title.empty()) title = document->path.filename();
@@ -50,7 +60,9 @@ Subject::Subject(DocumentPtr opened, std::string_view wanted_method, std::string
     program = program_graph(*method, flow);
   }
   if (document->trace) index_lineage();
-  if (document->trace && method != nullptr) link_program();
+  if (!document->trace || method == nullptr) return;
+  link_program();
+  name_program();
 }
 
 void Subject::choose_method(std::string_view wanted) {
@@ -119,6 +131,50 @@ void Subject::link_program() {
   const Node* traced_output = graph(record->step)->output();
   const Node* emitted_output = program.graph->output();
   if (traced_output != nullptr && emitted_output != nullptr) link(traced_output->id, emitted_output->id);
+}
+
+/// A program's own names are made of its indices.
+void Subject::name_program() {
+  if (step_ids.size() < 2) return;
+  const EmittedMethod* record = document->trace->emitted(*document->program, method_name);
+  const GraphPtr last = graph(record != nullptr ? record->step : step_ids[step_ids.size() - 2]);
+  std::vector<NodePtr> nodes = program.graph->nodes();
+  for (NodePtr& node : nodes) {
+    const auto origin = emitted_from_.find(node->id);
+    const Located traced = origin == emitted_from_.end() ? Located{} : locate(last, origin->second);
+    if (!traced || traced.node->target == targets::alloc ||
+        (node->kind == NodeKind::call) != (traced.node->kind == NodeKind::call))
+      continue;
+    Node named = *node;
+    named.name = traced.node->name;
+    named.module = traced.node->module;
+    named.source = traced.node->source;
+    node = std::make_shared<const Node>(std::move(named));
+  }
+  program.graph = std::make_shared<const Graph>(std::move(nodes));
+}
+
+GraphPtr Subject::blob_of(NodeId call) const {
+  const auto instruction = instruction_of({program_step(), call});
+  const auto* delegate = instruction ? std::get_if<DelegateCall>(&method->instructions[*instruction]) : nullptr;
+  if (delegate == nullptr) return nullptr;
+  const std::scoped_lock lock(blobs_->mutex);
+  if (blobs_->graphs.contains(call)) return blobs_->graphs.at(call);
+  try {
+    return blobs_->graphs[call] = delegate_graph(*document->program, method->delegates[delegate->delegate]);
+  } catch (const std::runtime_error&) {
+    return blobs_->graphs[call] = nullptr;  // The check reports a damaged blob. Here it just stays closed.
+  }
+}
+
+StepId Subject::opening_step() const {
+  const auto has_both = [](const NodePtr& node) { return node->val.present && node->spec.present; };
+  for (const StepId step_id : step_ids | std::views::reverse) {
+    const Step* found = step(step_id);
+    if (found == nullptr || !found->changed || document->trace->lanes[found->lane].kind != LaneKind::method) continue;
+    return std::ranges::any_of(found->after->nodes(), has_both) ? step_id : last_step();
+  }
+  return last_step();
 }
 
 const Step* Subject::step(StepId step_id) const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,6 +34,9 @@ struct Located {
 /// Looks in the subgraphs too.
 Located locate(const GraphPtr& graph, NodeId id);
 
+/// The branches, the body or the delegated part that a node of `graph` calls.
+std::vector<GraphPtr> graphs_held_by(const Node& node, const Graph& graph);
+
 /// One method of a document, with what it takes to follow a node from its export to its instruction. Immutable.
 class Subject {
  public:
@@ -60,6 +64,8 @@ class Subject {
   [[nodiscard]] std::optional<StepId> step_labelled(std::string_view label) const;
   /// The program, else the last step of the method's own graph.
   [[nodiscard]] StepId last_step() const;
+  /// The last step whose graph has both vals and specs, else `last_step`.
+  [[nodiscard]] StepId opening_step() const;
 
   [[nodiscard]] GraphPtr graph(StepId step_id) const;
   /// Null for the program.
@@ -75,14 +81,23 @@ class Subject {
   [[nodiscard]] std::optional<std::size_t> instruction_of(NodeRef node) const;
   /// The node's first result in the program, or `no_value`.
   [[nodiscard]] ValueIndex value_of(NodeRef node) const;
+  /// The graph in the blob of one of the program's delegate calls. Null if we cannot read it.
+  [[nodiscard]] GraphPtr blob_of(NodeId call) const;
 
  private:
   using Relatives = std::unordered_map<NodeId, std::vector<NodeId>>;
+
+  /// Each is read when it is first asked for.
+  struct Blobs {
+    std::mutex mutex;
+    std::unordered_map<NodeId, GraphPtr> graphs;
+  };
 
   void choose_method(std::string_view wanted);
   void list_steps();
   void index_lineage();
   void link_program();
+  void name_program();
   [[nodiscard]] std::optional<NodeId> in_program(NodeRef node) const;
 
   std::vector<std::string> labels_;
@@ -90,6 +105,7 @@ class Subject {
   Relatives offspring_;
   std::unordered_map<NodeId, NodeId> emitted_as_;
   std::unordered_map<NodeId, NodeId> emitted_from_;
+  std::shared_ptr<Blobs> blobs_ = std::make_shared<Blobs>();
 };
 
 using SubjectPtr = std::shared_ptr<const Subject>;

@@ -106,12 +106,26 @@ TensorPicture make_picture(const TensorView& view, std::size_t pane, const Tenso
   return picture;
 }
 
+DimOrder ending_in_plane(const Dims& sizes, Dims plane) {
+  DimOrder order = contiguous_order(sizes.size());
+  if (plane.size() != 2 || plane[0] == plane[1] || std::ranges::max(plane) >= std::ssize(sizes)) {
+    DimOrder by_size = order;
+    std::ranges::stable_sort(by_size, {}, [&](std::int64_t dim) { return sizes[dim]; });
+    plane.assign(by_size.end() - 2, by_size.end());
+    std::ranges::sort(plane);
+  }
+  std::erase_if(order, [&](std::int64_t dim) { return std::ranges::contains(plane, dim); });
+  order.append_range(plane);
+  return order;
+}
+
 }  // namespace
 
 DimOrder walking_order(const TensorView& view, std::size_t pane, const TensorLook& look) {
   const Array& own = view.panes[pane].array;
   const Array& first = view.panes.front().array;
-  if (!look.in_memory_order || look.mode == TensorMode::image) return contiguous_order(own.sizes.size());
+  if (look.mode == TensorMode::image || own.sizes.size() < 2) return contiguous_order(own.sizes.size());
+  if (!look.in_memory_order) return ending_in_plane(own.sizes, look.plane);
   // All panes follow the first, so that a cell is the same element in each.
   return own.sizes == first.sizes ? first.dim_order : own.dim_order;
 }

@@ -16,6 +16,7 @@ struct TensorLook {
   TensorMode mode = TensorMode::grid;
   bool in_memory_order = false;
   Dims element;  ///< The chosen index of each dim. It picks the plane that is shown.
+  Dims plane;    ///< The dims of its rows and columns, if the user has chosen them. Else they are the two largest.
 
   [[nodiscard]] bool is_picture() const { return mode == TensorMode::heat_map || mode == TensorMode::image; }
   bool operator==(const TensorLook&) const = default;

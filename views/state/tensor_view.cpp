@@ -47,6 +47,25 @@ void find_worst(TensorView& view) {
   view.worst = index_at(first.array.sizes, contiguous_order(first.array.sizes.size()), worst);
 }
 
+/// Adds the difference of its two panes.
+TensorView compared(TensorView view, const std::string& if_alike) {
+  const Tensor actual = to_tensor(view.panes[0].array);
+  const Tensor expected = to_tensor(view.panes[1].array);
+  const Difference difference = compare_values(actual, expected);
+  view.differs = static_cast<bool>(difference);
+  view.remark = view.differs ? difference.describe() : if_alike;
+  if (actual.sizes != expected.sizes) {
+    view.remark =
+        fmt::format("The sizes are {} in place of {}", format_sizes(actual.sizes), format_sizes(expected.sizes));
+    return view;
+  }
+  view.panes.push_back(difference_pane(view.panes[0], view.panes[1]));
+  find_worst(view);
+  if (view.differs && !view.is_across_step) view.true_order = true_dim_order(actual, expected);
+  if (view.true_order) view.remark = "Right values, wrong places: the bytes are in " + describe_order(*view.true_order);
+  return view;
+}
+
 }  // namespace
 
 bool TensorView::differs_at(std::int64_t offset) const {
@@ -107,32 +126,31 @@ std::optional<Array> constant_of(const Subject& subject, NodeRef node) {
   return make_array(tensor->dtype, tensor->sizes, tensor->dim_order, bytes->slice(0, tensor->bytes()));
 }
 
-TensorView view_constant(std::string name, const Array& array) {
-  TensorView view{.name = std::move(name), .panes = {make_pane("Stored", array)}};
+TensorView view_one(std::string name, std::string title, const Array& array) {
+  TensorView view{.name = std::move(name), .panes = {make_pane(std::move(title), array)}};
   find_worst(view);
   return view;
 }
 
 TensorView view_result(std::string name, const ValuePair& pair) {
   TensorView view{.name = std::move(name)};
-  if (pair.faithful) view.panes.push_back(make_pane("Faithful", *pair.faithful));
-  if (pair.reference) view.panes.push_back(make_pane("Reference", *pair.reference));
-  if (view.panes.size() < 2) {
-    view.remark = "The run has not written it.";
-    if (pair.reference) view.remark = "The real runtime never computes it.";
-    if (pair.faithful) view.remark = "There is no reference value for it.";
-    return view;
-  }
-  const Tensor faithful = to_tensor(*pair.faithful);
-  const Tensor reference = to_tensor(*pair.reference);
-  const Difference difference = compare_values(faithful, reference);
-  view.differs = static_cast<bool>(difference);
-  view.remark = view.differs ? difference.describe() : "Both runs agree";
-  if (faithful.sizes != reference.sizes) return view;
-  view.panes.push_back(difference_pane(view.panes[0], view.panes[1]));
-  find_worst(view);
-  if (view.differs) view.true_order = true_dim_order(faithful, reference);
-  if (view.true_order) view.remark = "Right values, wrong places: the bytes are in " + describe_order(*view.true_order);
+  if (pair.faithful) view.panes.push_back(make_pane("ExecuTorch", *pair.faithful));
+  if (pair.reference) view.panes.push_back(make_pane("PyTorch", *pair.reference));
+  if (view.panes.size() == 2) return compared(std::move(view), "ExecuTorch and PyTorch agree");
+  view.remark = "The run has not written it.";
+  if (pair.reference) view.remark = "The real runtime never computes it.";
+  if (pair.faithful) view.remark = "We cannot tell what PyTorch would give.";
+  return view;
+}
+
+TensorView view_across(std::string name, const ValuesAcross& values) {
+  TensorView view{.name = std::move(name), .is_across_step = true};
+  if (values.after) view.panes.push_back(make_pane("After", *values.after));
+  if (values.before) view.panes.push_back(make_pane("Before", *values.before));
+  if (view.panes.size() == 2) return compared(std::move(view), "This step leaves the values as they were");
+  view.remark = values.after ? "The node is new in this step." : "This step removes the node.";
+  if (!values.obstacle.empty()) view.remark = fmt::format("We cannot compute it: {}.", values.obstacle);
+  if (!view.panes.empty()) find_worst(view);
   return view;
 }
 

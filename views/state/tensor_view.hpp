@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "passes/snapshots/step_values.hpp"
 #include "runtime/run.hpp"
 #include "runtime/tensor/tensor.hpp"
 #include "views/state/subject.hpp"
@@ -37,8 +38,10 @@ struct TensorPane {
 
 struct TensorView {
   std::string name;
-  std::vector<TensorPane> panes;  ///< A constant has one; a result has faithful, reference and difference.
-  std::string remark;             ///< How the two runs compare; with no panes, why there are none.
+  std::string caption;            ///< Where it is from, and what its codes stand for.
+  std::vector<TensorPane> panes;  ///< One; or a value, what it is held against, and their difference.
+  std::string remark;             ///< How the two compare; with no panes, why there are none.
+  bool is_across_step = false;    ///< The second pane is the earlier, and is drawn first.
   bool differs = false;
   std::optional<DimOrder> true_order;  ///< The order that the faithful bytes are really in, if not their label's.
   std::optional<Dims> worst;  ///< The index of the element that is most wrong, if any differs or is not finite.
@@ -60,8 +63,10 @@ using TensorViewPtr = std::shared_ptr<const TensorView>;
 /// The data of a weight or constant, if the node is one and the file has it.
 std::optional<Array> constant_of(const Subject& subject, NodeRef node);
 
-TensorView view_constant(std::string name, const Array& array);
+TensorView view_one(std::string name, std::string title, const Array& array);
+/// The runtime's beside PyTorch's.
 TensorView view_result(std::string name, const ValuePair& pair);
+TensorView view_across(std::string name, const ValuesAcross& values);
 
 /// The two innermost dims of a tensor in some order, at fixed indices of the others.
 struct Plane {

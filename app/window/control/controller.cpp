@@ -24,6 +24,8 @@ void keep_choices(AppState& state, const AppState& earlier) {
   state.target = earlier.target;
   state.main_tab = earlier.main_tab;
   state.lower_tab = earlier.lower_tab;
+  state.is_lower_asked_for = earlier.is_lower_asked_for;
+  state.filling = earlier.filling;
   state.query = earlier.query;
   state.overlay = earlier.overlay;
   state.inputs = earlier.inputs;
@@ -178,9 +180,7 @@ void Controller::perform(const action::UseFile& file) {
   if (file.use == FileUse::open) {
     start_loading({.path = file.path}, Arrival::fresh);
   } else if (file.use == FileUse::compare) {
-    OpenRequest request = request_;
-    request.baseline = file.path;
-    start_loading(request, Arrival::beside);
+    start_loading({.path = file.path, .baseline = request_.path, .release = request_.release}, Arrival::beside);
   } else if (file.use == FileUse::inputs) {
     state_.inputs = {InputSource::file, file.path, state_.inputs.order};
     end_run();
@@ -211,7 +211,8 @@ void Controller::perform(const action::Cancel&) {
     workers_[running]->interrupt();
     return;
   }
-  for (const Job job : {loading, writing, checking, reading, counting, ranking, trying}) workers_[job]->cancel();
+  for (const Job job : {loading, writing, checking, reading, counting, sifting, ranking, trying})
+    workers_[job]->cancel();
   if (!workers_[laying_out]->activity()) return;
   cancel_layout();
   // Go back to the choices that gave what is on screen.
@@ -231,8 +232,11 @@ void Controller::perform(const action::Copy& copy) {
 }
 
 void Controller::perform(const action::OpenInEditor& open) {
-  const std::filesystem::path file = find_source(open.source, request_.path);
-  if (host_.edit) host_.edit(file, open.source.line);
+  const std::optional<std::filesystem::path> file = find_source(open.source, request_.path);
+  if (!file)
+    fail("{} is no Python file beside {} or in the working folder", open.source.file,
+         request_.path.filename().string());
+  if (host_.edit) host_.edit(*file, open.source.line);
 }
 
 void Controller::start_loading(const OpenRequest& request, Arrival arrival, const std::string& greeting) {
@@ -258,7 +262,7 @@ void Controller::install(const OpenRequest& request, Loaded loaded, Arrival arri
   state_.subject = std::move(loaded.subject);
   state_.baseline = std::move(loaded.baseline);
   state_.variants = request.variants;
-  state_.step_id = state_.subject->last_step();
+  state_.step_id = state_.baseline ? state_.subject->last_step() : state_.subject->opening_step();
   state_.log.push_back({"Opened " + request.path.string()});
   if (state_.subject->document->trace) tell_of_trace(state_, *state_.subject->document->trace);
   if (!loaded.problem.empty()) {
@@ -274,7 +278,7 @@ void Controller::install(const OpenRequest& request, Loaded loaded, Arrival arri
   if (has_new_timings && state_.subject->has_device_times()) state_.overlay = OverlayKind::time;
   if (!state_.baseline || arrival == Arrival::in_place) return;
   state_.main_tab = MainTab::compare;
-  state_.lower_tab = request.variants.empty() ? LowerTab::changes : LowerTab::findings;
+  show_lower(state_, request.variants.empty() ? LowerTab::changes : LowerTab::findings);
 }
 
 void Controller::arrive_afresh() {
@@ -308,6 +312,7 @@ void Controller::find_place(const std::string& pass, const std::string& node, Ar
   if (!step_id && !pass.empty() && is_asked) report_error(fmt::format("{}: there is no pass {}", subject.title, pass));
   if (!step_id) step_id = first_varied_step(subject, state_.variants);
   state_.step_id = step_id.value_or(state_.step_id);
+  open_lone_delegate(state_);
 
   const auto found = node.empty() ? std::nullopt : node_named(subject, state_.step_id, node);
   if (!found && !node.empty() && is_asked) report_error(fmt::format("{}: there is no node {}", subject.title, node));

@@ -11,6 +11,7 @@
 #include "app/window/control/debugger.hpp"
 #include "app/window/control/exports.hpp"
 #include "app/window/control/loading.hpp"
+#include "app/window/control/tensor_reading.hpp"
 #include "app/window/control/worker.hpp"
 #include "views/state/actions.hpp"
 
@@ -101,6 +102,10 @@ class Controller {
   void cancel_layout();
   void derive_history();
   void derive_tensor();
+  void derive_other_values();
+  void derive_layouts();
+  void derive_sources();
+  void derive_users();
   void derive_pictures();
   void derive_memory();
   void derive_accuracy();
@@ -126,7 +131,11 @@ class Controller {
   Trigger<SubjectPtr, PassFilter> pass_inputs_;
   Trigger<SceneRequest> scene_inputs_;
   Trigger<SubjectPtr, std::optional<NodeRef>> history_inputs_;
-  Trigger<SubjectPtr, std::optional<NodeRef>, RunViewPtr, bool, bool> tensor_inputs_;
+  Trigger<std::optional<TensorRequest>, bool> tensor_inputs_;
+  Trigger<NodePtr, GraphPtr> users_inputs_;
+  Trigger<SubjectPtr, StepId, InputChoice> other_values_inputs_;
+  Trigger<SubjectPtr, std::optional<LaneId>, DiagnosisPtr> layouts_inputs_;
+  Trigger<SubjectPtr, StepId, std::optional<NodeRef>> source_inputs_;
   Trigger<TensorViewPtr, TensorLook> picture_inputs_;
   Trigger<SubjectPtr, bool> memory_inputs_;
   Trigger<SubjectPtr, Target, InputChoice> accuracy_inputs_;
@@ -145,6 +154,8 @@ class Controller {
     counting,
     tracing,
     mapping,
+    sifting,
+    charting,
     ranking,
     trying,
     job_count

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "app/window/control/controller.hpp"
+#include "app/window/control/inputs.hpp"
 #include "model/base/error.hpp"
 #include "passes/diagnose.hpp"
 #include "views/state/marks.hpp"
@@ -15,27 +16,17 @@ bool is_fault(const Finding& finding) {
   return finding.severity != Severity::note && finding.kind != FindingKind::unchecked;
 }
 
-TensorView view_of(const Subject& subject, NodeRef node, Debugger* debugger, const std::stop_token& stop) {
-  const Located located = subject.follow(node, node.step_id);
-  const std::string name = located ? located.node->name : "tensor";
-  try {
-    if (const auto constant = constant_of(subject, node)) return view_constant(name, *constant);
-    const ValueIndex value = subject.value_of(node);
-    if (value == no_value) return {name, {}, "This node has no value in the program. Select a weight or an operator."};
-    if (debugger == nullptr) return {name, {}, "Run (F5) or step (F10) the program to compute it."};
-    return view_result(name, debugger->value(value, stop));
-  } catch (const std::exception& error) {
-    return {name, {}, error.what()};
-  }
-}
-
 TensorViewPtr view_of_changed_file() {
   return std::make_shared<TensorView>(TensorView{.remark = "The file has changed on disk. Reload it (Ctrl+R)."});
 }
 
-std::vector<Batch> batches_for(const Subject& subject, const InputChoice& inputs) {
-  if (inputs.source != InputSource::file) return {};
-  return batches_at(*subject.document, subject.method_name, inputs.file);
+OtherValues other_values_at(const Subject& subject, StepId step_id, const Target& target, const InputChoice& inputs) {
+  if (subject.step(step_id) == nullptr) return {.obstacle = "The program has no pass before it. Pick one on the left."};
+  try {
+    return {nodes_with_other_values(*subject.document->trace, step_id, graph_inputs_for(subject, inputs, target))};
+  } catch (const Error& error) {
+    return {.obstacle = fmt::format("We cannot compute the values at this pass: {}.", error.what())};
+  }
 }
 
 AccuracyView rank_layers(const Subject& subject, const Target& target, const InputChoice& inputs,
@@ -62,11 +53,17 @@ void Controller::derive() {
   derive_passes();
   derive_accuracy();
   derive_float_trial();
+  derive_other_values();
+  derive_layouts();
   derive_scene();
   if (state_.cued(Cue::first_match)) {
     std::erase(state_.cues, Cue::first_match);
-    if (const auto match = adjacent_match(state_, Direction::forward)) show_node(state_, *match);
+    if (const auto match = adjacent_match(state_, Direction::forward)) show_row(state_, *match);
+    derive_scene();
   }
+  note_place(state_);
+  derive_sources();
+  derive_users();
   derive_history();
   derive_tensor();
   derive_pictures();
@@ -145,7 +142,8 @@ void Controller::derive_scene() {
                              .finding = state_.finding,
                              .run = state_.run,
                              .breakpoints = state_.breakpoints,
-                             .accuracy = state_.accuracy};
+                             .accuracy = state_.accuracy,
+                             .other_values = state_.other_values};
   if (!scene_inputs_(request)) return;
   state_.scene_is_current = false;
   // A layout of the same graph that is under way is worth waiting for: the new scene will take it over.
@@ -183,24 +181,82 @@ void Controller::derive_history() {
 }
 
 void Controller::derive_tensor() {
-  const bool is_shown = state_.lower_tab == LowerTab::tensor && state_.selection;
-  if (!tensor_inputs_(state_.subject, state_.selection, state_.run, is_shown, state_.running)) return;
+  std::optional<TensorRequest> request;
+  if (state_.lower_tab == LowerTab::tensor && state_.selection) {
+    request = {state_.subject, state_.step_id, *state_.selection, state_.inside_delegate.node,
+               state_.target,  state_.inputs,  state_.run};
+  }
+  if (!tensor_inputs_(request, state_.running)) return;
   workers_[reading]->cancel();
-  if (!is_shown) state_.tensor.reset();
-  if (!is_shown || state_.running) return;
+  if (!request) state_.tensor.reset();
+  if (!request || state_.running) return;
   if (watch_.is_stale()) {
     state_.tensor = view_of_changed_file();
     return;
   }
   const auto debugger = state_.run ? debugger_ : nullptr;
-  workers_[reading]->append("Reading the tensor", [this, debugger, subject = state_.subject,
-                                                   node = *state_.selection](const Worker::Progress& progress) {
-    auto view = std::make_shared<TensorView>(view_of(*subject, node, debugger.get(), progress.stop));
+  workers_[reading]->append("Computing the tensor", [this, debugger, request](const Worker::Progress& progress) {
+    auto view = std::make_shared<TensorView>(read_tensor(*request, debugger.get(), progress.stop));
     return [this, view] {
       state_.tensor = watch_.is_stale() ? view_of_changed_file() : view;
       if (view->worst) state_.tensor_look.element = *view->worst;
     };
   });
+}
+
+void Controller::derive_other_values() {
+  const bool is_wanted = state_.subject && state_.query.sieve == NodeSieve::values_changed;
+  if (!other_values_inputs_(is_wanted ? state_.subject : nullptr, state_.step_id, state_.inputs)) return;
+  workers_[sifting]->cancel();
+  state_.other_values.reset();
+  if (!is_wanted) return;
+  workers_[sifting]->append(
+      "Comparing values", [this, subject = state_.subject, step_id = state_.step_id, target = state_.target,
+                           inputs = state_.inputs](const Worker::Progress&) {
+        auto found = std::make_shared<const OtherValues>(other_values_at(*subject, step_id, target, inputs));
+        return [this, found] { state_.other_values = found; };
+      });
+}
+
+void Controller::derive_layouts() {
+  const bool is_wanted = state_.subject && state_.main_tab == MainTab::layouts;
+  const std::optional<LaneId> lane = is_wanted ? lane_at(*state_.subject, state_.step_id) : std::nullopt;
+  if (!layouts_inputs_(is_wanted ? state_.subject : nullptr, lane, state_.diagnosis)) return;
+  workers_[charting]->cancel();
+  state_.layouts.reset();
+  if (!is_wanted) return;
+  workers_[charting]->append("Mapping the layouts", [this, lane, subject = state_.subject,
+                                                     diagnosis = state_.diagnosis](const Worker::Progress&) {
+    auto map = std::make_shared<const LayoutMap>(map_layouts(*subject, lane, diagnosis.get()));
+    return [this, map] { state_.layouts = map; };
+  });
+}
+
+void Controller::derive_users() {
+  const Located selected = state_.inside_delegate ? state_.inside_delegate : state_.selected();
+  if (!users_inputs_(selected.node, selected.graph)) return;
+  state_.users.clear();
+  if (!selected) return;
+  for (const NodePtr& node : selected.graph->nodes()) {
+    if (std::ranges::contains(node->inputs(), selected.node->id)) state_.users.push_back(node->id);
+  }
+}
+
+void Controller::derive_sources() {
+  const bool is_wanted = state_.subject && state_.lower_tab == LowerTab::source;
+  if (!source_inputs_(is_wanted ? state_.subject : nullptr, state_.step_id, state_.selection)) return;
+  state_.sources.clear();
+  if (!is_wanted) return;
+  const Subject& subject = *state_.subject;
+  const Located selected = state_.selection ? subject.follow(*state_.selection, state_.step_id) : Located{};
+  const auto add = [&](const std::string& title, const SourceLine& line) {
+    if (line.known()) state_.sources.push_back(view_source(title, line, subject.document->path));
+  };
+  if (selected) add("Your line", selected.node->source);
+  const Step* step = subject.step(state_.step_id);
+  if (step == nullptr) return;
+  const bool is_made_here = selected && !locate(step->before, selected.node->id) && selected.node->made_at.known();
+  add("The pass", step->failed_at.known() ? step->failed_at : is_made_here ? selected.node->made_at : step->defined_at);
 }
 
 void Controller::derive_pictures() {

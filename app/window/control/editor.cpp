@@ -4,7 +4,6 @@
 #include <cstdlib>
 #include <initializer_list>
 #include <ranges>
-#include <system_error>
 
 #include "model/base/error.hpp"
 #include "model/base/platform.hpp"
@@ -15,34 +14,34 @@ namespace fs = std::filesystem;
 
 namespace {
 
-std::string users_editor() {
-  for (const char* variable : {"VISUAL", "EDITOR"}) {
+std::string first_set(std::initializer_list<const char*> variables, const char* otherwise) {
+  for (const char* variable : variables) {
     const char* value = std::getenv(variable);
     if (value != nullptr && *value != '\0') return value;
   }
-  return "code";
+  return otherwise;
+}
+
+std::vector<CommandLine> in_terminals(const CommandLine& command, const std::string& terminal) {
+  std::vector<CommandLine> ways = {{"xdg-terminal-exec"},
+                                   {"x-terminal-emulator", "-e"},
+                                   {"gnome-terminal", "--"},
+                                   {"konsole", "-e"},
+                                   {"xfce4-terminal", "-x"},
+                                   {"alacritty", "-e"},
+                                   {"kitty"},
+                                   {"foot"},
+                                   {"xterm", "-e"}};
+  if (!terminal.empty()) ways.insert(ways.begin(), shell_words(terminal + " -e"));
+  for (CommandLine& way : ways) way.append_range(command);
+  return ways;
 }
 
 }  // namespace
 
-fs::path find_source(const SourceLine& source, const fs::path& document) {
-  // The name comes from a stranger's file, so it may open nothing but Python source.
-  if (fs::path(source.file).extension() != ".py") fail("{} is not a Python file", source.file);
-  for (const fs::path& start : {fs::absolute(document).parent_path(), fs::current_path()}) {
-    for (fs::path folder = start;; folder = folder.parent_path()) {
-      std::error_code unreadable;
-      if (fs::is_regular_file(folder / source.file, unreadable)) return (folder / source.file).lexically_normal();
-      if (folder == folder.root_path()) break;
-    }
-  }
-  fail("{} is not beside {} or in the working folder", source.file, document.filename().string());
-}
-
-std::vector<std::string> editor_command(std::string_view editor, const fs::path& file, int line) {
-  std::vector<std::string> words;
-  for (const auto word : editor | std::views::split(' ')) {
-    if (!word.empty()) words.emplace_back(word.begin(), word.end());
-  }
+std::vector<CommandLine> editor_commands(const std::string& editor, const std::string& terminal, const fs::path& file,
+                                         int line) {
+  CommandLine words = shell_words(editor);
   if (words.empty()) fail("no editor is named");
   const std::string program = fs::path(words.front()).filename();
   const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
@@ -59,14 +58,15 @@ std::vector<std::string> editor_command(std::string_view editor, const fs::path&
   } else {
     words.insert(words.end(), {fmt::format("+{}", line), file});
   }
-  if (is_one_of({"vi", "vim", "nvim", "nano", "micro", "hx"})) {
-    words.insert(words.begin(), {"x-terminal-emulator", "-e"});
-  }
-  return words;
+  return is_one_of({"vi", "vim", "nvim", "nano", "micro", "hx"}) ? in_terminals(words, terminal)
+                                                                 : std::vector(1, words);
 }
 
 void start_editor(const fs::path& file, int line) {
-  within("cannot start your editor (set VISUAL)", [&] { start_detached(editor_command(users_editor(), file, line)); });
+  within("cannot start your editor (set VISUAL, and for one in a terminal TERMINAL)", [&] {
+    const auto ways = editor_commands(first_set({"VISUAL", "EDITOR"}, "code"), first_set({"TERMINAL"}, ""), file, line);
+    if (!std::ranges::any_of(ways, start_detached)) fail("there is no {}", ways.back().front());
+  });
 }
 
 }  // namespace dimscope

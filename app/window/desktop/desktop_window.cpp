@@ -29,9 +29,10 @@ std::atomic<bool> is_listening = false;
 }
 
 void start_glfw() {
-  // GLFW tries Wayland first, and complains where there is none.
+  // GLFW complains where there is no Wayland, and gives up where the variable is left over from another session.
   const char* wayland = std::getenv("WAYLAND_DISPLAY");
-  if (wayland == nullptr || *wayland == '\0') glfwInitHint(GLFW_PLATFORM, GLFW_PLATFORM_X11);
+  if (wayland != nullptr && *wayland != '\0' && glfwInit() == GLFW_TRUE) return;
+  glfwInitHint(GLFW_PLATFORM, GLFW_PLATFORM_X11);
   if (glfwInit() == GLFW_FALSE) fail_with_reason();
 }
 

@@ -1,5 +1,7 @@
 #include "app/window/shell/bars.hpp"
 
+#include <utility>
+
 #include "model/base/text.hpp"
 #include "views/panels/controls.hpp"
 #include "views/reports/report.hpp"
@@ -21,21 +23,28 @@ void recent_files_menu(const Frame& frame) {
   ImGui::EndMenu();
 }
 
+const char* export_label(FileUse use) {
+  if (use == FileUse::diff) return "Export changes";
+  if (use == FileUse::tensor) return "Export tensor";
+  return use == FileUse::svg ? "Export graph" : "Export findings";
+}
+
 void draw_run_controls(const Frame& frame) {
   const AppState& state = frame.state;
+  constexpr const char* rules[] = {"Real layout checks", "What if: equal strides", "What if: size 1 ignored"};
   const std::pair<const char*, std::string> choices[] = {
       {"Run/Release", "ExecuTorch " + to_string(state.target.release)},
-      {"Run/Kernels", std::string(name_of(state.target.kernels))},
-      {"Run/Rule", fmt::format("rule: {}", name_of(state.target.rule))}};
+      {"Run/Kernels", state.target.kernels == KernelLibrary::wheel ? "PyPI's kernels" : "Portable kernels"},
+      {"Run/Layout rule", rules[std::to_underlying(state.target.rule)]}};
   std::pair run{"run.run", "▶ Run"};
   if (state.run && state.run->state == Run::State::paused) run.second = "▶ Continue";
   if (state.running) run = {"run.cancel", "Pause"};
   const bool is_refused = state.run && state.run->can_go_on;
   const std::pair<const char*, const char*> buttons[] = {
       run,
-      {"run.back", "Back"},
+      {"run.back", "Step back"},
       is_refused ? std::pair{"run.go_on", "Go on"} : std::pair{"run.step", "Step"},
-      {"export.report", "Export"}};
+      {"export.screen", export_label(what_is_on_screen(state))}};
 
   const ImGuiStyle& style = ImGui::GetStyle();
   float choices_width = 0;
@@ -87,7 +96,14 @@ void draw_activity(const Frame& frame, const Activity& activity) {
 void draw_menu_bar(const Frame& frame) {
   if (!ImGui::BeginMenuBar()) return;
   ImGui::SetCursorPosX(em(0.6F));
-  for (const char* menu : {"File", "View", "Go", "Graph", "Compare", "Run", "Help"}) {
+  constexpr std::pair<const char*, ImGuiKey> menus[] = {
+      {"File", ImGuiKey_F},    {"View", ImGuiKey_V}, {"Go", ImGuiKey_G},  {"Graph", ImGuiKey_A},
+      {"Compare", ImGuiKey_C}, {"Run", ImGuiKey_R},  {"Help", ImGuiKey_H}};
+  for (const auto& [menu, key] : menus) {
+    if (ImGui::IsKeyChordPressed(ImGuiMod_Alt | key) && !ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) {
+      ImGui::OpenPopup(menu);
+      ImGui::SetNavCursorVisible(true);
+    }
     ImGui::SetCursorPosY(em(0.28F));
     const bool open = ImGui::BeginMenu(menu);
     landmark("menu", menu);

@@ -20,7 +20,7 @@ Prompt prompt_for(FileUse use) {
     case FileUse::open:
       return {"Open a program, a graph or a trace", false};
     case FileUse::compare:
-      return {"Compare with", false};
+      return {"Compare the open file, as Before, with this one", false};
     case FileUse::inputs:
       return {"Inputs: a .npz of input0, input1… or one .npy", false};
     case FileUse::timings:
@@ -80,6 +80,7 @@ void draw_help(const Frame& frame) {
   bold("Symbols");
   explain(symbol_of(MarkKind::error), palette().error, "error");
   explain(symbol_of(MarkKind::operand), palette().error, "at fault");
+  explain("≠", palette().error, "val differs from spec");
   explain(symbol_of(MarkKind::warning), palette().warning, "warning");
   explain(symbol_of(MarkKind::current), palette().accent, "runs next");
   explain(symbol_of(MarkKind::breakpoint), palette().error, "breakpoint");
@@ -88,7 +89,7 @@ void draw_help(const Frame& frame) {
   }
   wrapped(
       "In the graph, drag to pan and hold Ctrl to zoom with the wheel. A double click opens a delegate, a branch or a "
-      "folded module.",
+      "folded module, and so does Enter. The arrow keys move along edges and through tables. Alt+F opens the menus.",
       palette().muted);
   ImGui::Separator();
 

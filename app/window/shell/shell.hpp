@@ -4,7 +4,7 @@
 
 #include "app/window/control/controller.hpp"
 #include "app/window/shell/dialogs.hpp"
-#include "views/panels/panels.hpp"
+#include "app/window/shell/workspace.hpp"
 
 namespace dimscope {
 
@@ -23,21 +23,11 @@ class Shell {
 
  private:
   void draw_window(const Frame& frame);
-  void draw_workspace(const Frame& frame);
-  void draw_main_tabs(const Frame& frame);
-  void draw_lower_tabs(const Frame& frame);
 
   Controller& controller_;
   std::optional<std::pair<bool, float>> theme_;
   Dialogs dialogs_;
-  GraphViewport graph_;
-  GraphViewport comparison_;
-  TensorViewport tensor_;
-  RowOrder program_;
-  RowOrder changes_;
-  MemoryViewport memory_;
-  AccuracyViewport accuracy_;
-  std::weak_ptr<const Subject> subject_;
+  Workspace workspace_;
 };
 
 }  // namespace dimscope

@@ -41,8 +41,9 @@ bool repeats(const Command& command) {
 
 ImGuiKeyChord parse_chord(std::string_view shortcut) {
   ImGuiKeyChord modifiers = 0;
-  for (const auto& [prefix, modifier] :
-       {std::pair<std::string_view, ImGuiKey>{"Ctrl+", ImGuiMod_Ctrl}, {"Shift+", ImGuiMod_Shift}}) {
+  for (const auto& [prefix, modifier] : {std::pair<std::string_view, ImGuiKey>{"Ctrl+", ImGuiMod_Ctrl},
+                                         {"Shift+", ImGuiMod_Shift},
+                                         {"Alt+", ImGuiMod_Alt}}) {
     if (!shortcut.starts_with(prefix)) continue;
     shortcut.remove_prefix(prefix.size());
     modifiers |= modifier;
@@ -70,8 +71,14 @@ void begin_frame_keeping_chords() {
 
 void follow_shortcuts(const Frame& frame) {
   static const std::vector<Binding> bindings = make_bindings();
-  if (ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
+  // The key that has just closed a menu is not for us.
+  bool& had_popup = *ImGui::GetStateStorage()->GetBoolRef(ImGui::GetID("had popup"));
+  const bool has_popup = ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup);
+  if ((std::exchange(had_popup, has_popup) && ImGui::IsKeyPressed(ImGuiKey_Escape)) || has_popup) return;
   const ImGuiIO& io = ImGui::GetIO();
+  // The two buttons under the thumb.
+  if (ImGui::IsMouseClicked(3)) invoke(command("place.back"), frame.state, frame.actions);
+  if (ImGui::IsMouseClicked(4)) invoke(command("place.forward"), frame.state, frame.actions);
   for (const auto& [chord, command] : bindings) {
     if (io.KeyMods != (chord & ImGuiMod_Mask_) || (io.WantTextInput && edits_text(chord))) continue;
     if (ImGui::IsKeyPressed(static_cast<ImGuiKey>(chord & ~ImGuiMod_Mask_), repeats(*command))) {

@@ -190,7 +190,8 @@ Finding word(const HalfOverflow& overflow, const History& history) {
 
 std::string gain_text(double gain) {
   constexpr double boundless = 80;  // Nothing quantized is left.
-  return gain > boundless ? fmt::format("> {:+} dB", boundless) : fmt::format("{:+.1f} dB", std::abs(gain) < 0.05 ? 0 : gain);
+  return gain > boundless ? fmt::format("> {:+} dB", boundless)
+                          : fmt::format("{:+.1f} dB", std::abs(gain) < 0.05 ? 0 : gain);
 }
 
 std::string describe_samples(const Accuracy& accuracy) {
@@ -217,7 +218,8 @@ std::string describe_reason(const LayerAccuracy& layer) {
 }
 
 std::string describe(const RoundedTensor& tensor) {
-  if (tensor.role == RoundedTensor::Role::input) return tensor.name.starts_with("input") ? tensor.name : "input " + tensor.name;
+  if (tensor.role == RoundedTensor::Role::input)
+    return tensor.name.starts_with("input") ? tensor.name : "input " + tensor.name;
   return tensor.role == RoundedTensor::Role::weight ? "weight" : "output";
 }
 

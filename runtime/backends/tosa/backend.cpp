@@ -123,6 +123,17 @@ std::vector<BlobResult> look_inside(const WrittenBlob& written, const Tensors& i
   return results;
 }
 
+std::optional<Tensor> compute_node(const Bytes& bytes, const Program& /*program*/, const Tensors& inputs,
+                                   const Node& node) {
+  const Blob blob = read_runnable(bytes);
+  if (blob.constants.contains(node.constant)) return to_tensor(blob.constants.at(node.constant));
+  std::optional<Tensor> result;
+  run(blob, inputs, [&](const Node& operation, const Tensor& values) {
+    if (operation.id == node.id) result = values;
+  });
+  return result;
+}
+
 GraphPtr spell_out(const Graph& graph, const Pipeline& pipeline) {
   const GraphPtr dialect = spell_out_dialect(graph, pipeline);
   const GraphPtr unfolded = unfold_qparams(dialect ? *dialect : graph, pipeline);
@@ -135,6 +146,7 @@ constexpr Backend backend{.name = "TOSABackend",
                           .read_blob = read_as_graph,
                           .load = load,
                           .look_inside = look_inside,
+                          .compute_node = compute_node,
                           .spell_out = spell_out,
                           .find_operator = find_operator};
 

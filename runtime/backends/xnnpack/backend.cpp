@@ -31,6 +31,14 @@ Tolerance tolerance_of(const Blob& blob, const Operation& operation) {
   return tolerance;
 }
 
+/// Codes where they have one scale, and otherwise the numbers that they stand for.
+Tensor as_stored(const Value& value, const Scaled& numbers) {
+  if (value.datatype != Datatype::qint8 && value.datatype != Datatype::quint8) return numbers.real();
+  Tensor codes = empty_tensor(dtype_of(value.datatype), numbers.units.sizes);
+  store_argument(value, numbers, codes);
+  return codes;
+}
+
 BlobResult result_of(const Blob& blob, const Operation& operation, const Scaled& numbers) {
   const Value& value = blob.values[operation.outputs[0]];
   BlobResult result{.operation = node_name(blob, operation),
@@ -40,8 +48,7 @@ BlobResult result_of(const Blob& blob, const Operation& operation, const Scaled&
     const double step = value.quantization.scale;
     const double lowest = (value.datatype == Datatype::qint8 ? -128 : 0) - value.quantization.zero_point;
     result.levels = {step, step * lowest, step * (lowest + 255)};
-    result.readings.push_back(empty_tensor(dtype_of(value.datatype), numbers.units.sizes));
-    store_argument(value, numbers, result.readings.back());
+    result.readings.push_back(as_stored(value, numbers));
   }
   if (numbers.units.rank() == 4)
     result.readings.append_range(Tensors(result.readings) | std::views::transform(as_nchw) |
@@ -58,14 +65,37 @@ std::map<std::size_t, NodeId> nodes_by_last_operation(const WrittenBlob& written
   return nodes;
 }
 
-std::vector<BlobResult> look_inside(const WrittenBlob& written, const Tensors& arguments) {
-  const Blob blob = read_blob(written.bytes, written.program);
+/// The blob lists dims in the order of memory.
+Tensors inputs_for(const Blob& blob, const Tensors& arguments) {
   require_runnable(blob);
   if (arguments.size() != blob.inputs.size()) fail("the blob takes other inputs than its graph");
-  Tensors inputs;  // The blob lists dims in the order of memory.
+  Tensors inputs;
   for (const Tensor& argument : arguments) {
     inputs.push_back(argument.dim_order == channels_last_order(4) ? argument.permuted(argument.dim_order) : argument);
   }
+  return inputs;
+}
+
+std::optional<Tensor> compute_node(const Bytes& bytes, const Program& program, const Tensors& arguments,
+                                   const Node& node) {
+  const Blob blob = read_blob(bytes, program);
+  const Tensors inputs = inputs_for(blob, arguments);
+  for (const auto& [port, input] : std::views::zip(blob.inputs, inputs)) {
+    if (node.name == node_name(port)) return input;
+  }
+  for (ValueId id = 0; id < blob.values.size(); ++id) {
+    if (node.name == constant_name(id)) return as_stored(blob.values[id], load_constant(blob.values[id]));
+  }
+  std::optional<Tensor> result;
+  execute(blob, inputs, {}, [&](const Operation& operation, const Scaled& numbers) {
+    if (node.name == node_name(blob, operation)) result = as_stored(blob.values[operation.outputs[0]], numbers);
+  });
+  return result;
+}
+
+std::vector<BlobResult> look_inside(const WrittenBlob& written, const Tensors& arguments) {
+  const Blob blob = read_blob(written.bytes, written.program);
+  const Tensors inputs = inputs_for(blob, arguments);
   const std::map<std::size_t, NodeId> nodes = nodes_by_last_operation(written);
   std::vector<BlobResult> results;
   execute(blob, inputs, {}, [&](const Operation& operation, const Scaled& numbers) {
@@ -83,6 +113,7 @@ constexpr Backend backend{.name = "XnnpackBackend",
                           .read_blob = read_as_graph,
                           .load = load_as_kernel,
                           .look_inside = look_inside,
+                          .compute_node = compute_node,
                           .spell_out = spell_out,
                           .arena_padding = 64};
 

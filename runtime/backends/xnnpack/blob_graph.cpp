@@ -50,12 +50,12 @@ class Builder {
 
   GraphPtr build() && {
     for (const Port& port : blob_.inputs) {
-      const std::string name = fmt::format("input_{}", port.argument);
+      const std::string name = node_name(port);
       add({.kind = NodeKind::placeholder, .name = name, .target = name, .role = InputRole::user_input}, port.value);
     }
     for (ValueId id = 0; id < blob_.values.size(); ++id) {
       if (!blob_.values[id].is_constant) continue;
-      const std::string name = fmt::format("constant_{}", id);
+      const std::string name = constant_name(id);
       add({.kind = NodeKind::placeholder, .name = name, .target = name, .role = InputRole::constant}, id);
     }
     for (const Operation& operation : blob_.operations) add_operation(operation);
@@ -126,6 +126,10 @@ class Builder {
 };
 
 }  // namespace
+
+std::string node_name(const Port& input) { return fmt::format("input_{}", input.argument); }
+
+std::string constant_name(ValueId id) { return fmt::format("constant_{}", id); }
 
 GraphPtr blob_graph(const Blob& blob) { return Builder(blob).build(); }
 

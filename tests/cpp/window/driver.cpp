@@ -54,9 +54,7 @@ std::string App::selected() const { return state().selected() ? state().selected
 
 std::vector<std::string> App::listed_nodes() const {
   std::vector<std::string> names;
-  for (const std::uint32_t index : state().scene->rows->indices) {
-    names.push_back(state().scene->graph->nodes()[index]->name);
-  }
+  for (const NodeRow& row : state().scene->rows->rows) names.push_back(row.node->name);
   return names;
 }
 
@@ -74,7 +72,10 @@ Ui::Ui(ImVec2 size) {
   shell_ = std::make_unique<Shell>(controller);
 }
 
-Ui::~Ui() { ImGui::DestroyContext(); }
+Ui::~Ui() {
+  shell_.reset();
+  ImGui::DestroyContext();
+}
 
 void Ui::frame() {
   landmarks_.centres.clear();
@@ -139,7 +140,7 @@ void Ui::press(std::string_view shortcut) {
   settle();
   const ImGuiKeyChord chord = parse_chord(shortcut);
   for (const bool down : {true, false}) {
-    for (const ImGuiKey modifier : {ImGuiMod_Ctrl, ImGuiMod_Shift}) {
+    for (const ImGuiKey modifier : {ImGuiMod_Ctrl, ImGuiMod_Shift, ImGuiMod_Alt}) {
       ImGui::GetIO().AddKeyEvent(modifier, down && (chord & modifier) != 0);
     }
     ImGui::GetIO().AddKeyEvent(static_cast<ImGuiKey>(chord & ~ImGuiMod_Mask_), down);

@@ -150,7 +150,8 @@ TEST_CASE("settings are remembered") {
 }
 
 TEST_CASE("settings of version 1 stay readable") {
-  const Settings expected{false, 1.5F, 1600, 900, 0.25F, 0.125F, 0.5F, true, false, {"/models/net.pte"}};
+  const Settings expected{
+      false, 1.5F, 1600, 900, 0.25F, 0.125F, 0.5F, {}, true, true, true, false, true, false, {"/models/net.pte"}};
   CHECK(read_settings(fixture("settings/version1.json")) == expected);
 }
 
@@ -181,15 +182,19 @@ TEST_CASE("a source line opens in the editor if its file is at hand") {
   write_file_atomically(folder / "conv_clone.py", "");
   app.run("node.source");
   CHECK(app.edited == "conv_clone.py:14");
-  CHECK_THROWS_AS(find_source({.file = "a.trace.json"}, folder / "a.trace.json"), Error);
+  CHECK_FALSE(find_source({.file = "a.trace.json"}, folder / "a.trace.json"));
 }
 
 TEST_CASE("each editor is told the line in its own way") {
   using Words = std::vector<std::string>;
-  CHECK(editor_command("code -r", "/a b.py", 7) == Words{"code", "-r", "--goto", "/a b.py:7"});
-  CHECK(editor_command("/opt/pycharm", "/a.py", 7) == Words{"/opt/pycharm", "--line", "7", "/a.py"});
-  CHECK(editor_command("emacs", "/a.py", 7) == Words{"emacs", "+7", "/a.py"});
-  CHECK(editor_command("vim", "/a.py", 7) == Words{"x-terminal-emulator", "-e", "vim", "+7", "/a.py"});
+  using Ways = std::vector<Words>;
+  CHECK(editor_commands("code -r", "", "/a b.py", 7) == Ways{{"code", "-r", "--goto", "/a b.py:7"}});
+  CHECK(editor_commands("'/my apps/pycharm'", "", "/a.py", 7) == Ways{{"/my apps/pycharm", "--line", "7", "/a.py"}});
+  CHECK(editor_commands("emacs", "", "/a.py", 7) == Ways{{"emacs", "+7", "/a.py"}});
+  const Ways in_terminals = editor_commands("vim", "st", "/a.py", 7);
+  CHECK(in_terminals.front() == Words{"st", "-e", "vim", "+7", "/a.py"});
+  CHECK(in_terminals.back() == Words{"xterm", "-e", "vim", "+7", "/a.py"});
+  CHECK_THROWS_AS(editor_commands("$(echo vim)", "", "/a.py", 7), Error);
 }
 
 TEST_CASE("the memory map shows a recorded overlap, and peaks within the arena") {

@@ -60,8 +60,6 @@ TEST_CASE("a tensor is drawn in every mode and both orders") {
   Ui ui;
   ui.open(recorded("flip_channels_last.et1.6.0"));
   ui.run("view.tensor");
-  CHECK(ui.shows("empty.No values to show"));
-  ui.run("run.run");
   for (int order = 0; order < 2; ++order) {
     for (const auto& [mode, drawn] :
          {std::pair{"grid", "grid"}, {"heat_map", "picture"}, {"image", "picture"}, {"layout", "layouts"}}) {

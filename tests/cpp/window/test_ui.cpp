@@ -18,8 +18,9 @@ struct CloneFaultUi : Ui {
 /// Draws every tab, and returns the most vertices that any took.
 int draw_every_view(Ui& ui) {
   int most = 0;
-  for (const char* tab : {"view.graph", "view.compare", "view.nodes", "view.program", "view.memory", "view.findings",
-                          "view.changes", "view.tensor", "view.log"}) {
+  for (const char* tab :
+       {"view.graph", "view.compare", "view.nodes", "view.layouts", "view.program", "view.memory", "view.accuracy",
+        "view.overview", "view.findings", "view.changes", "view.tensor", "view.source", "view.log"}) {
     ui.run(tab);
     ui.settle();
     most = std::max(most, ui.vertices());
@@ -38,6 +39,13 @@ void choose(Ui& ui, const Command& entry) {
 void prepare_for(Ui& ui, const std::string& id) {
   if (id == "run.back" || id == "run.end" || id == "run.go_on" || id == "overlay.error" || id == "overlay.time") {
     ui.run("run.run");
+  }
+  if (id.starts_with("place.")) ui.select("x");
+  if (id == "place.forward") ui.run("place.back");
+  if (id.starts_with("accuracy.")) {
+    ui.open(traced("outlier_weight.et1.6.0"));
+    ui.run("view.accuracy");
+    ui.run("accuracy.suggest");
   }
   if (id == "break.clear") ui.run("break.nan");
   if (id == "focus.clear") ui.run("focus.node");
@@ -122,7 +130,8 @@ TEST_CASE_FIXTURE(CloneFaultUi, "the node table sorts by a column, and can keep 
   CHECK(listed_nodes().front() == "x");
   click("column.Node");
   CHECK(listed_nodes() == in_graph_order);
-  click("button.changed_only");
+  click("combo.View/Nodes to list");
+  click("item.nodes.changed");
   CHECK(listed_nodes() == std::vector<std::string>{clone_node, "aten_add_tensor"});
 }
 
@@ -170,7 +179,7 @@ TEST_CASE("the file browser sorts by size, largest first") {
 
 TEST_CASE_FIXTURE(CloneFaultUi, "the palette finds commands and passes") {
   press("Ctrl+P");
-  type("rule size1");
+  type("rule size-1");
   press("Enter");
   CHECK(state().target.rule == LayoutRule::size1);
   press("Ctrl+P");
@@ -191,7 +200,8 @@ TEST_CASE_FIXTURE(CloneFaultUi, "one selection is shared by the graph, the table
   click("node.x");
   CHECK(selected() == "x");
   click("finding.message");
-  CHECK(selected() == "add_2");
+  CHECK(state().selected_instruction() == 2);
+  CHECK(step_id() == "program");
   click("finding.cause");
   CHECK(step_id() == "MemoryFormatOpsPass");
   CHECK(selected() == clone_node);
@@ -255,7 +265,8 @@ TEST_CASE("the file browser opens a file, and asks before it replaces one") {
   ui.press("Enter");
   ui.double_click("browser.chain.pte");
   REQUIRE(ui.state().subject != nullptr);
-  ui.click("button.export.report");
+  ui.run("view.findings");
+  ui.click("button.export.screen");
   ui.click("browser.accept");
   CHECK(map_file(folder / "chain.report.html").text() == "mine");
   ui.click("browser.accept");
@@ -274,12 +285,13 @@ TEST_CASE("every example opens with one click") {
   }
 }
 
-TEST_CASE("a double click opens a delegate in place") {
+TEST_CASE("a lone delegate is open, and a double click closes it") {
   Ui ui;
   ui.open(recorded("xnnpack_convnet.et1.6.0"));
   const NodeId call = ui.state().subject->node_of_instruction(0)->id;
-  ui.double_click("card." + ui.state().scene->graph->find(call)->name);
   CHECK(ui.state().scene->diagram->opened_cards.size() == 1);
+  ui.double_click("card." + ui.state().scene->graph->find(call)->name);
+  CHECK(ui.state().scene->diagram->opened_cards.empty());
 }
 
 TEST_CASE("a file of graphs is compiled again for another release") {
@@ -362,7 +374,8 @@ TEST_CASE("every program of the corpus opens and draws") {
     REQUIRE(ui.error() == "");
     REQUIRE(ui.state().diagnosis != nullptr);
     if (!ui.state().selection) ui.run("match.previous");
-    for (const char* tab : {"view.graph", "view.nodes", "view.program", "view.memory"}) {
+    for (const char* tab :
+         {"view.graph", "view.nodes", "view.layouts", "view.program", "view.memory", "view.overview"}) {
       ui.run(tab);
       ui.frame();
     }

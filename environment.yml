@@ -1,5 +1,5 @@
 # The toolchain and libraries, from conda-forge. ./dev installs them into .dev/toolchain.
-# Clang builds dimscope in half the time that GCC takes, and brings libFuzzer; it uses GCC's standard library.
+# Clang builds dimscope in half the time that GCC takes, and brings libFuzzer. On Linux it uses GCC's standard library.
 name: dimscope
 channels:
   - conda-forge
@@ -19,17 +19,18 @@ dependencies:
   - glfw
   - imgui=1.92.3  # The one that implot is built against.
   - implot=0.17
-  - libgcc-devel_linux-64=15
-  - libgl-devel
-  - libstdcxx-devel_linux-64=15
   - libvulkan-headers
   - mimalloc
   - miniz
-  - mold
   - ninja
   - nlohmann_json
   - openblas
   - python=3.11
   - rapidcheck
-  - sysroot_linux-64=2.34
   - uv
+  # A line with a selector is for those systems alone. {platform} is conda's name for this one, such as linux-aarch64.
+  - libgcc-devel_{platform}=15  # [linux]
+  - libgl-devel  # [linux]
+  - libstdcxx-devel_{platform}=15  # [linux]
+  - mold  # [linux]
+  - sysroot_{platform}=2.28  # [linux]

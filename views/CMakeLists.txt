@@ -1,6 +1,9 @@
-dimscope_layer(dimscope_views FOLDERS layout reports USES dimscope_passes)
+dimscope_layer(dimscope_views FOLDERS facts layout reports USES dimscope_passes)
 target_link_libraries(dimscope_views PRIVATE nlohmann_json::nlohmann_json)
-dimscope_embed(dimscope_views report_style ${PROJECT_SOURCE_DIR}/assets/report.css)
+foreach(file report.css explorer.html explorer.js graph_pane.js listing.js)
+  string(MAKE_C_IDENTIFIER ${file} name)
+  dimscope_embed(dimscope_views ${name} ${PROJECT_SOURCE_DIR}/assets/report/${file})
+endforeach()
 
 if(DIMSCOPE_WINDOW)
   dimscope_layer(dimscope_state FOLDERS state USES dimscope_views)

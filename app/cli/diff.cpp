@@ -49,24 +49,32 @@ Comparison compare_range(const Document& first, const Document& second, const Op
   return compare_steps(first, start, second, end);
 }
 
-Comparison compare(const Options& options) {
+struct Answer {
+  Comparison comparison;
+  std::optional<DiffOverview> overview;
+};
+
+Answer compare(const Options& options) {
   if (options.files.size() == 1) {
     // An exported graph has passes only once it is replayed. Against another file, it stands for itself.
     const DocumentPtr document = open_and_replay(options.files[0], options.open_options());
-    if (options.pass.empty()) return compare_range(*document, *document, options);
-    return compare_pass(*document, find_step(*document, options.pass, options.method));
+    if (options.pass.empty()) return {compare_range(*document, *document, options)};
+    return {compare_pass(*document, find_step(*document, options.pass, options.method))};
   }
   const DocumentPtr first = open_document(options.files.at(0), options.open_options());
   const DocumentPtr second = open_document(options.files[1], options.open_options());
-  const bool names_a_step = !options.pass.empty() || !options.from.empty() || !options.to.empty();
-  return names_a_step ? compare_range(*first, *second, options) : compare_documents(*first, *second, options.method);
+  if (!options.pass.empty() || !options.from.empty() || !options.to.empty())
+    return {compare_range(*first, *second, options)};
+  return {compare_documents(*first, *second, options.method),
+          overview_of({*first, options.target_for(*first)}, {*second, options.target_for(*second)}, options.method)};
 }
 
 }  // namespace
 
 ExitStatus diff_command(const Options& options) {
-  const Comparison comparison = compare(options);
-  deliver(options, [&](ReportFormat format) { return render_comparison(comparison, format); });
+  const auto [comparison, overview] = compare(options);
+  deliver(options,
+          [&](ReportFormat format) { return render_comparison(comparison, overview ? &*overview : nullptr, format); });
   return comparison.differs() ? ExitStatus::found : ExitStatus::ok;
 }
 

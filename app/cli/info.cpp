@@ -8,10 +8,10 @@ namespace dimscope {
 
 ExitStatus info_command(const Options& options) {
   const DocumentPtr document = open_and_replay(options.files.at(0), options.open_options());
-  const Target target = options.target_for(*document);
+  const SummaryRequest request{document, options.target_for(*document), options.etdump, options.method};
   deliver(options, [&](ReportFormat format) {
-    if (format == ReportFormat::json) return summary_json(*document, target);
-    if (format == ReportFormat::text) return summary_text(*document, target);
+    if (format == ReportFormat::json) return summary_json(request);
+    if (format == ReportFormat::text) return summary_text(request);
     fail("info writes .json and .txt; `dimscope check` writes the other reports");
   });
   return ExitStatus::ok;

@@ -150,7 +150,9 @@ void add_replay_options(CLI::App& replay, Options& options) {
 
 void add_commands(CLI::App& app, Options& options) {
   using enum Subcommand;
-  add_command(app, options, info, "info", "List methods, inputs, operators, delegates, memory and passes");
+  add_command(app, options, info, "info", "List methods, operators, what was not delegated, weights and passes")
+      .add_option("--etdump", options.etdump, "Add a device's times, by module and by operator")
+      ->type_name("FILE.etdp");
   add_command(app, options, check, "check", "Report every finding that needs no run");
   add_run_options(add_command(app, options, run, "run", "Run as ExecuTorch would and as PyTorch would, and compare"),
                   options);

@@ -10,14 +10,19 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import fuzzing, testbed, toolchain
-from .shell import ROOT, run, say
+from . import cross, fuzzing, testbed, toolchain
+from .shell import DEV, ROOT, run, say
 from .toolchain import tool
 
 BUILD = ROOT / "build"
 EXAMPLES = ROOT / "assets/examples"
 SANITIZERS = {"address": "address,undefined,fuzzer-no-link", "thread": "thread"}
 PRODUCT = ["dimscope", "dimscope-window"]
+REPORT_SCRIPTS = ROOT / "assets/report"
+FULL_TEST_NOTICE = f"""\
+this installs the toolchain and ExecuTorch {" and ".join(testbed.RELEASES)} into .dev (about 16 GB), and with apt, as root,
+Xvfb, Mesa and Chromium if they are missing. On two cores that and the build take 12 minutes, and the tests 20.
+`./dev test --quick` needs only the toolchain, and takes under two minutes once built."""
 
 
 def build(arguments: list[str]) -> int:
@@ -38,15 +43,28 @@ def ctest(folder: Path) -> None:
     run(tool("ctest"), "--test-dir", folder, "--output-on-failure", "--no-tests=error", f"-j{os.cpu_count()}")
 
 
-def pytest(folder: Path, arguments: list[str]) -> int:
-    python = testbed.executorch(max(testbed.RELEASES)) / "python"
+def pytest(folder: Path, arguments: list[str], python: Path | None = None) -> int:
+    python = python or testbed.executorch(max(testbed.RELEASES)) / "python"
     command = [str(python), "-m", "pytest", "--numprocesses=auto", "--dist=loadfile", *arguments]
     environment = {**os.environ, "DIMSCOPE_BUILD": str(folder)}
     return subprocess.run(command, cwd=ROOT, env=environment).returncode
 
 
+def quick_files() -> list[str]:
+    """Merely collecting the others would import what the quick tier lacks."""
+    return [
+        str(path) for path in sorted(ROOT.glob("tests/python/test_*.py")) if "pytest.mark.quick" in path.read_text()
+    ]
+
+
 def test(arguments: list[str]) -> int:
-    """Install what the tests need and run them all. Arguments go to pytest."""
+    """Install what the tests need and run them all, or with --quick those that need no ExecuTorch. The rest goes to pytest."""
+    if "--quick" in arguments:
+        toolchain.build(BUILD, ["all"])
+        ctest(BUILD)
+        rest = [argument for argument in arguments if argument != "--quick"]
+        return pytest(BUILD, ["-m", "quick", *(rest or quick_files())], testbed.quick() / "python")
+    say(FULL_TEST_NOTICE)
     toolchain.build(BUILD, ["all"])
     testbed.ensure_display_tools()
     for release in testbed.RELEASES:
@@ -81,9 +99,11 @@ def fuzz(arguments: list[str]) -> int:
 
 
 def package(arguments: list[str]) -> int:
-    """Build a self-contained wheel into dist/."""
+    """Build two wheels into dist/: one with capture alone, and a self-contained one with everything."""
     toolchain.ensure()
-    run(tool("uv"), "build", "--wheel", "--python", sys.executable, *arguments)
+    for is_capture_only in "10":
+        environment = {**os.environ, "DIMSCOPE_CAPTURE_ONLY": is_capture_only}
+        run(tool("uv"), "build", "--wheel", "--python", sys.executable, *arguments, env=environment)
     return 0
 
 
@@ -101,20 +121,30 @@ def is_tidy(source: str) -> bool:
     return done.returncode == 0
 
 
+def deno(*command: str) -> None:
+    options = ["--quiet", "--config", str(REPORT_SCRIPTS / "deno.json")]
+    environment = {**os.environ, "DENO_DIR": str(DEV / "deno"), "DENO_NO_UPDATE_CHECK": "1"}
+    run(testbed.linters() / "deno", *command, *options, *tracked("*.js", "*.ts"), env=environment)
+
+
 def lint(arguments: list[str]) -> int:
-    """Run ruff, mypy, clang-format and clang-tidy, the last on the given sources or on all."""
+    """Run the linters, the type checkers and the cross compiler; clang-tidy on the given sources or on all."""
     linters = testbed.linters()
     run(linters / "ruff", "check", ".", "dev")
     run(linters / "ruff", "format", "--check", "--force-exclude", ".", "dev")
     run(linters / "mypy")
+    for check in (["fmt", "--check"], ["lint"], ["check"]):
+        deno(*check)
     run(tool("clang-format"), "--dry-run", "--Werror", *tracked("*.cpp", "*.hpp"))
     toolchain.build(BUILD, ["all"])  # clang-tidy reads the generated and precompiled headers.
+    cross.compile_for_other_systems(linters / "python", BUILD)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return 0 if all(list(pool.map(is_tidy, arguments or tracked("*.cpp")))) else 1
 
 
 def format_sources(arguments: list[str]) -> int:
-    """Format all C++ and Python in place."""
+    """Format all C++, Python and JavaScript in place."""
+    deno("fmt")
     run(testbed.linters() / "ruff", "format", "--force-exclude", ".", "dev")
     run(tool("clang-format"), "-i", *(arguments or tracked("*.cpp", "*.hpp")))
     return 0

@@ -24,7 +24,8 @@ BACKEND_PACKAGES = {
         *("natsort", "ninja", "psutil", "pydot", "pyparsing"),
     ],
 }
-LINTERS = ["ruff==0.17.8", "mypy==2.5.0", "numpy"]
+LINTERS = ["ruff==0.17.8", "mypy==2.5.0", "numpy", "deno==2.9.9", "ziglang==0.17.1"]
+QUICK = ["pytest", "pytest-xdist", "numpy"]
 DEBIAN_PACKAGES = ["xvfb", "xauth", "xdotool", "x11-apps", "imagemagick", "libgl1-mesa-dri", "libglx-mesa0", "chromium"]
 PROGRAMS = ["Xvfb", "xdotool", "chromium"]
 
@@ -47,6 +48,10 @@ def virtual_environment(name: str, requirements: list[str], alone: Sequence[str]
 
 def executorch(release: str) -> Path:
     return virtual_environment(f"executorch-{release}", RELEASES[release], BACKEND_PACKAGES[release])
+
+
+def quick() -> Path:
+    return virtual_environment("quick", QUICK)
 
 
 def linters() -> Path:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import platform
 import re
 import shutil
 import sys
@@ -13,20 +14,37 @@ from pathlib import Path
 from .shell import DEV, ROOT, install_once, run
 
 TOOLCHAIN = DEV / "toolchain"
+PLATFORMS = {
+    ("linux", "x86_64"): "linux-64",
+    ("linux", "aarch64"): "linux-aarch64",
+    ("darwin", "x86_64"): "osx-64",
+    ("darwin", "arm64"): "osx-arm64",
+}
+#: The oldest that the wheel runs on. environment.yml has its sysroot.
+GLIBC = "2.28"
 INSTALL_WITH_RATTLER = """
 import asyncio, sys, rattler
 
 async def main(prefix, *specs):
-    records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
+    records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides.from_env()))
     await rattler.install(records, prefix, show_progress=False)
 
 asyncio.run(main(*sys.argv[1:]))
 """
 
 
+def conda_platform() -> str | None:
+    """None where conda-forge lacks what we need."""
+    if sys.platform == "linux" and platform.libc_ver()[0] != "glibc":
+        return None
+    return PLATFORMS.get((sys.platform, platform.machine()))
+
+
 def packages() -> list[str]:
+    ours = conda_platform() or sys.exit(f"dev: there is no toolchain for {sys.platform} on {platform.machine()}")
     dependencies = (ROOT / "environment.yml").read_text().partition("dependencies:")[2]
-    return re.findall(r"^\s*- (\S+)", dependencies, re.MULTILINE)
+    lines = re.findall(r"^\s*- (\S+)(?: +# \[(\w+)\])?", dependencies, re.MULTILINE)
+    return [package.format(platform=ours) for package, selector in lines if ours.startswith(selector)]
 
 
 def python_with_rattler() -> Path:
@@ -44,12 +62,13 @@ def python_with_rattler() -> Path:
 
 def install() -> None:
     shutil.rmtree(TOOLCHAIN, ignore_errors=True)
+    environment = {**os.environ, "CONDA_OVERRIDE_GLIBC": GLIBC} if sys.platform == "linux" else None
     installer = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
     if installer:
         channel = ("--override-channels", "--channel", "conda-forge")
-        run(installer, "create", "--yes", "--quiet", "--prefix", TOOLCHAIN, *channel, *packages())
+        run(installer, "create", "--yes", "--quiet", "--prefix", TOOLCHAIN, *channel, *packages(), env=environment)
     else:
-        run(python_with_rattler(), "-c", INSTALL_WITH_RATTLER, TOOLCHAIN, *packages())
+        run(python_with_rattler(), "-c", INSTALL_WITH_RATTLER, TOOLCHAIN, *packages(), env=environment)
 
 
 def ensure() -> None:
@@ -76,7 +95,7 @@ def cmake_options() -> list[str]:
         f"-DCMAKE_PREFIX_PATH={TOOLCHAIN}",
         f"-DCMAKE_CXX_COMPILER={tool('clang++')}",
         f"-DCMAKE_MAKE_PROGRAM={tool('ninja')}",
-        "-DCMAKE_LINKER_TYPE=MOLD",
+        f"-DCMAKE_LINKER_TYPE={'MOLD' if sys.platform == 'linux' else 'DEFAULT'}",
         f"-DCMAKE_CXX_COMPILER_LAUNCHER={tool('ccache')}",
         "-DCMAKE_CXX_FLAGS=-Xclang -fno-pch-timestamp",  # Or ccache could not reuse the precompiled header.
     ]

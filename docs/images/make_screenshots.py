@@ -10,7 +10,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parents[1] / "tests/python"))
 from desktop import Window, virtual_display  # noqa: E402
-from support import MODELS, ROOT  # noqa: E402
+from support import FIXTURES, MODELS, ROOT, SCRIPTS, run_python  # noqa: E402
 
 CLONE = ROOT / "assets/examples/conv_clone.trace.json"
 
@@ -23,6 +23,9 @@ def main():
             window.press("ctrl+2")
             window.press("ctrl+7")
             window.save_picture(HERE / "before-and-after.png")
+            window.press("ctrl+l")
+            window.press("ctrl+6")
+            window.save_picture(HERE / "layouts.png")
             window.answer("ctrl+p", "SpecPropPass")
             window.press("ctrl+3", "| SpecPropPass |")
             window.save_picture(HERE / "nodes.png")
@@ -45,6 +48,19 @@ def main():
             window.wait_for("| program |")
             window.press("ctrl+5")
             window.save_picture(HERE / "memory.png")
+
+        with Window(
+            display, folder, FIXTURES / "traces/outlier_weight.et1.6.0.trace.json", "--view", "accuracy"
+        ) as window:
+            window.wait_for("outlier_weight")
+            window.press("F11")
+            window.save_picture(HERE / "accuracy.png")
+
+        run_python("1.6.0", "-m", "dimscope", "--no-verdict", SCRIPTS / "field/partly_delegated.py", cwd=folder)
+        with Window(display, folder, "partly_delegated.trace.json", "--view", "overview", dark=False) as window:
+            window.wait_for("partly_delegated")
+            window.press("F11")
+            window.save_picture(HERE / "costs.png")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 #pragma once
 
-// All that we ask of the operating system. A port starts, and should end, in platform.cpp.
+// All that we ask of the operating system. platform_posix.cpp has what systems share, and systems/ a file for each.
 
 #include <cstdint>
 #include <filesystem>
@@ -34,11 +34,16 @@ void write_files_atomically(std::span<const FileContents> files);
 /// The bytes that this process may use: the machine's memory, or less in a container or under a limit.
 std::uint64_t usable_memory();
 
-/// The tightest limit of this process's control groups, as the file system under `root` tells it.
+/// On Linux alone: the tightest limit of this process's control groups, as the file system under `root` tells it.
 std::uint64_t container_memory(const std::filesystem::path& root);
 
 /// The cores that this process may use.
 int usable_cores();
+
+/// "libopenblas.so.0".
+std::string library_file(std::string_view name, int major_version);
+
+char** process_environment();
 
 /// A library that is opened at run time, where the program's own are looked for, and never closed.
 class SharedLibrary {
@@ -64,7 +69,7 @@ std::filesystem::path executable_folder();
 /// Replaces this process. `arguments` leave out the program's name. Fails if it cannot.
 [[noreturn]] void hand_over_to(const std::filesystem::path& program, const std::vector<std::string>& arguments);
 
-/// Starts a program from PATH, with no shell, and does not wait for it. Fails if there is no such program.
+/// Starts a program from PATH, with no shell, and does not wait for it.
 /// Returns false if there is no such program.
 bool start_detached(const std::vector<std::string>& command);
 
@@ -73,7 +78,7 @@ std::vector<std::string> shell_words(const std::string& text);
 
 bool errors_go_to_terminal();
 
-/// Whether the environment names an X11 or Wayland display.
+/// Whether a window could be seen.
 bool has_display();
 
 }  // namespace dimscope

@@ -208,6 +208,7 @@ Comparison compare_pass(const Document& document, StepId step) {
   step_diff.step_before = step_diff.step_after = step;
   Comparison comparison{
       step_label(document, "before", step), step_label(document, "after", step), {std::move(step_diff)}};
+  comparison.file = document.path;
   if (call.failure) comparison.remarks.push_back("The pass raised " + *call.failure);
   if (const auto runs = std::ranges::count(trace.steps, call.name, &Step::name); runs > 1) {
     comparison.remarks.push_back(fmt::format("{0} ran {1} times; {0}#{1} names its last run.", call.name, runs));
@@ -225,11 +226,14 @@ Comparison compare_steps(const Document& first, StepId from, const Document& sec
   step_diff.pass = later.steps[to].name;
   step_diff.step_before = from;
   step_diff.step_after = to;
-  return {step_label(first, "after", from), step_label(second, "after", to), {std::move(step_diff)}};
+  return {.before = step_label(first, "after", from),
+          .after = step_label(second, "after", to),
+          .step_diffs = {std::move(step_diff)},
+          .file = second.path};
 }
 
 Comparison compare_documents(const Document& first, const Document& second, std::string_view method) {
-  Comparison comparison{first.path.string(), second.path.string()};
+  Comparison comparison{.before = first.path.string(), .after = second.path.string(), .file = second.path};
   StepDiff end = diff_ends(first, second, method);
   if (first.trace && second.trace) {
     const LaneId lane_first = lane_in(first, method);

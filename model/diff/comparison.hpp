@@ -30,6 +30,7 @@ struct Comparison {
   std::vector<StepDiff> step_diffs;
   std::string parts_at;  ///< For two traces, the first pass after which they differ. Empty if they never do.
   std::vector<std::string> remarks;
+  std::filesystem::path file;  ///< That holds the later graph.
 
   [[nodiscard]] bool differs() const;
 };

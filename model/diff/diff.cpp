@@ -108,7 +108,7 @@ std::vector<FieldChange> diff_node(const Node& before, const Graph& graph_before
 }
 
 bool is_telling(const FieldChange& change) {
-  const bool appears = (change.field == "val" || change.field == "spec") && !change.before.text;
+  const bool appears = (change.field.starts_with("val") || change.field.starts_with("spec")) && !change.before.text;
   return !change.incidental && !appears && change.field != "dialect" && !change.field.starts_with("extras.");
 }
 

@@ -185,13 +185,24 @@ class NodeDiffer {
     }
   }
 
+  [[nodiscard]] bool became_out_variant() const {
+    const auto writes_to_alloc = [](const Node& node, const Graph& graph) {
+      return std::ranges::any_of(node.inputs(), [&](NodeId input) {
+        return graph.find(input) != nullptr && graph.find(input)->target == targets::alloc;
+      });
+    };
+    return context_.options.lineage == Lineage::shared && before_.target != after_.target &&
+           without_overload(before_.target) == without_overload(after_.target) &&
+           writes_to_alloc(after_, context_.after) && !writes_to_alloc(before_, context_.before);
+  }
+
   /// Any other node's target is only its name.
   void compare_operator() {
     if (before_.kind != NodeKind::call && after_.kind != NodeKind::call) return;
     if (before_.target != after_.target) {
       const bool only_lowered =
           context_.across_levels && operator_family(before_.target) == operator_family(after_.target);
-      compare("target", text_value(before_.target), text_value(after_.target), only_lowered);
+      compare("target", text_value(before_.target), text_value(after_.target), only_lowered || became_out_variant());
     } else if (before_.dialect != after_.dialect && !context_.across_levels) {
       compare("dialect", dialect_value(before_.dialect), dialect_value(after_.dialect));
     }
@@ -227,7 +238,8 @@ class NodeDiffer {
     if (!before && (is_default(after_, name, *after) || is_default(before_, name, *after))) return;
     FieldChange change{"args." + name, argument_value(before, context_.before), argument_value(after, context_.after)};
     if (change.before == change.after) change.remark = "another node of that name";
-    change.incidental = context_.across_levels || (after_.target == "jump_false" && name == "destination");
+    change.incidental = context_.across_levels || (after_.target == "jump_false" && name == "destination") ||
+                        (!before && became_out_variant());
     changes_.push_back(std::move(change));
   }
 

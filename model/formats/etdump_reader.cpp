@@ -34,7 +34,7 @@ class EtDumpReader {
  private:
   void read_block(const etdp::Block& block) {
     for (const etdp::Event* event : buffer_.tables(block.events())) {
-      if (event->timing() != nullptr && !is_inside_delegate(*event->timing())) add_timing(*event->timing());
+      if (event->timing() != nullptr) add_timing(*event->timing());
       if (event->log() != nullptr && !is_inside_delegate(*event->log())) add_log(*event->log());
     }
     if (!run_.calls.empty() || !run_.outputs.empty()) dump_.runs.push_back(std::move(run_));
@@ -54,6 +54,7 @@ class EtDumpReader {
   void add_timing(const etdp::Timing& timing) {
     const std::string name = buffer_.text(timing.name());
     const std::uint64_t ticks = timing.end() > timing.start() ? timing.end() - timing.start() : 0;
+    if (is_inside_delegate(timing)) return add_kernel(timing, ticks);
     if (name == "Program::load_method") dump_.load_ticks += ticks;
     if (name == "Method::execute" || name == "Method::step") run_.ticks += ticks;
     if (timing.instruction() < 0) return;
@@ -66,6 +67,13 @@ class EtDumpReader {
       if (call.name.empty()) call.name = name;
       is_call_open_ = false;
     }
+  }
+
+  void add_kernel(const etdp::Timing& timing, std::uint64_t ticks) {
+    if (timing.instruction() < 0) return;
+    const std::string label = buffer_.text(timing.delegate_label());
+    const std::string name = label.empty() ? fmt::format("event {}", timing.delegate_id()) : label;
+    call_at(timing.instruction()).kernels.push_back({name, ticks});
   }
 
   void add_log(const etdp::Log& log) {

@@ -35,7 +35,14 @@ SourceLine read_source(const Json& row) {
   return {.file = text_of(row, "file"),
           .line = static_cast<int>(as_index(member(row, "line"), std::numeric_limits<int>::max(), "line")),
           .function = text_of(row, "function"),
-          .code = text_of(row, "code")};
+          .code = text_of(row, "code"),
+          .repository_path = text_of(row, "path")};
+}
+
+std::map<NodeId, std::string> read_rejections(const Json& rows) {
+  std::map<NodeId, std::string> reasons;
+  for (const Json& row : as_list(rows)) reasons.emplace(as_node_id(member(row, "node")), text_of(row, "reason"));
+  return reasons;
 }
 
 SizeRange read_range(const Json& ends) {
@@ -140,6 +147,7 @@ class TraceReader {
     trace_.release = release.empty() ? newest_release : parse_release(release);
     trace_.replayed = flag_of(json, "replayed");
     trace_.script = text_of(json, "script");
+    trace_.script_path = text_of(json, "script_path");
     trace_.stopped = text_of(json, "stopped");
     trace_.notes = as_texts(items_of(json, "notes"));
     trace_.remarks = as_texts(items_of(json, "remarks"));
@@ -234,6 +242,7 @@ class TraceReader {
     }
     if (const Json* exclusion = find_member(row, "exclusion"))
       step.exclusion = as_enum<Exclusion>(*exclusion, exclusions);
+    if (const Json* rejections = find_member(row, "rejections")) step.rejections = read_rejections(*rejections);
     return step;
   }
 

@@ -11,6 +11,7 @@ struct SourceLine {
   int line = 0;
   std::string function;
   std::string code;
+  std::string repository_path;  ///< From the root of the script's git repository. Empty if unknown, or outside that.
 
   [[nodiscard]] bool known() const { return !file.empty(); }
   /// Whether it is torch's, torchao's or ExecuTorch's, and not the user's.

@@ -16,6 +16,12 @@ struct DeviceValue {
   std::optional<Array> array;       ///< Absent for a tensor without the debug buffer. A number has rank 0.
 };
 
+/// A piece of a delegate's work, which the delegate timed itself.
+struct DeviceKernel {
+  std::string name;
+  std::uint64_t ticks = 0;
+};
+
 /// One execution of one instruction. An instruction in a loop has several.
 struct DeviceCall {
   std::int32_t instruction = 0;
@@ -24,6 +30,7 @@ struct DeviceCall {
   std::uint64_t ticks = 0;
   std::vector<DeviceValue> values;  ///< A kernel's results, or all of a delegate's arguments.
   bool is_delegate = false;
+  std::vector<DeviceKernel> kernels;
 };
 
 /// One call of a method.

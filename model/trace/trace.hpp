@@ -96,6 +96,8 @@ struct Step {
   std::optional<IntermediateBlob> blob;            ///< For a backend step.
   std::shared_ptr<const Calibration> calibration;  ///< For the step that converts a model with observers.
   Exclusion exclusion = Exclusion::unknown;        ///< For a quantizer's own methods.
+  /// Why a partitioner turned nodes down, in its own words. Absent if capture did not listen for that.
+  std::optional<std::map<NodeId, std::string>> rejections;
 };
 
 /// What the installed runtime made of a method, on the example that it was last exported with.
@@ -143,6 +145,7 @@ struct Trace {
 
   std::vector<Emission> emissions;   ///< One for each compile that got that far. Document::program is the last.
   std::string script;                ///< What was run, if known.
+  std::string script_path;           ///< As SourceLine::repository_path.
   std::vector<std::string> notes;    ///< What the trace lacks, and why.
   std::string stopped;               ///< Why a script or a replay ended early. Empty if it did not.
   std::vector<std::string> remarks;  ///< What replayed passes have to say, such as why a pattern was not fused.

@@ -24,18 +24,6 @@ std::vector<ValueIndex> logged_values(const Method& method, const Instruction& i
   return {call->args.back()};
 }
 
-bool is_quantized(const Program& program, const Method& method, Release release) {
-  const auto quantizes = [&](const Delegate& delegate) {
-    try {
-      return load_delegate(program, delegate, release).is_quantized;
-    } catch (const Refusal&) {
-      return false;  // We have no values of it to compare.
-    }
-  };
-  return std::ranges::any_of(method.operators, [](const std::string& name) { return name.contains("quantize"); }) ||
-         std::ranges::any_of(method.delegates, quantizes);
-}
-
 using How = DeviceDifference::How;
 
 class DeviceComparison {

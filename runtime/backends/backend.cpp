@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/base/error.hpp"
+#include "runtime/tensor/refusal.hpp"
 #include "runtime/work/cancellation.hpp"
 
 namespace dimscope {
@@ -41,6 +42,18 @@ LoadedDelegate load_delegate(const Program& program, const Delegate& delegate, R
   }
   if (!delegate.blob) cannot_tell("the file does not hold its blob");
   return backend->load(program, delegate, release);
+}
+
+bool is_quantized(const Program& program, const Method& method, Release release) {
+  const auto quantizes = [&](const Delegate& delegate) {
+    try {
+      return load_delegate(program, delegate, release).is_quantized;
+    } catch (const Refusal&) {
+      return false;  // We have no values of it to compare.
+    }
+  };
+  return std::ranges::any_of(method.operators, [](const std::string& name) { return name.contains("quantize"); }) ||
+         std::ranges::any_of(method.delegates, quantizes);
 }
 
 Schema delegate_schema(std::string name, std::size_t inputs, std::size_t outputs) {

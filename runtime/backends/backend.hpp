@@ -110,6 +110,9 @@ GraphPtr delegate_graph(const Program& program, const Delegate& delegate);
 /// do not model, and `error` or `abort` where the real backend fails to initialise.
 LoadedDelegate load_delegate(const Program& program, const Delegate& delegate, Release release);
 
+/// Whether any of the method's operators, or of the delegates that we can read, works on quantized values.
+bool is_quantized(const Program& program, const Method& method, Release release);
+
 /// The schema of a call with that many tensors of each kind.
 Schema delegate_schema(std::string name, std::size_t inputs, std::size_t outputs);
 

@@ -1,6 +1,6 @@
 """Time stepping through passes and building frames, and measure what an idle window costs.
 
-    .dev/executorch-1.6.0/bin/python tests/benchmarks/window_speed.py TRACE [--programs DIR]
+    .dev/executorch-1.6.0/bin/python tests/benchmarks/window_speed.py TRACE [--values TRACE] [--programs DIR]
 
 TRACE is that of SmolLM2-135M, which `capture_cost.py --keep DIR` leaves behind. A program of 50,000 instructions is
 written to DIR if it is not there. Frames are 2560 x 1440, and are built but not painted.
@@ -38,13 +38,14 @@ def idle_share(program):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("trace", type=Path)
+    parser.add_argument("--values", type=Path, nargs=1, default=[], help="a trace whose values to time, as ResNet-50's")
     parser.add_argument("--programs", type=Path, default=BUILD / "large")
     options = parser.parse_args()
     program = long_program(options.programs, 50_000).resolve()
 
     print("| What | Median | Worst | Target |")
     print("|---|---|---|---|", flush=True)
-    subprocess.run([BUILD / "benchmark_window_frames", options.trace, program], check=True)
+    subprocess.run([BUILD / "benchmark_window_frames", options.trace, program, *options.values], check=True)
     print(f"| An idle window, over {IDLE_SECONDS} s | {idle_share(program):.2%} of a core | | under 1% |")
 
 

@@ -53,8 +53,9 @@ std::filesystem::path recording_with_id(const Json& id) {
 
 /// The HTML report lays the graphs out and paints them, as the window does.
 void report(Document document, Diagnosis diagnosis) {
-  render_report({.document = std::make_shared<const Document>(std::move(document)), .diagnosis = std::move(diagnosis)},
-                ReportFormat::html);
+  const auto shared = std::make_shared<const Document>(std::move(document));
+  summary_text({shared});
+  render_report({.document = shared, .diagnosis = std::move(diagnosis)}, ReportFormat::html);
 }
 
 void inspect_program(Program program) {
@@ -63,7 +64,6 @@ void inspect_program(Program program) {
     for (const Delegate& delegate : method.delegates) delegate_graph(program, delegate);
   }
   const Document document = document_of(std::move(program));
-  summary_text(document, {});
   report(document, check_document(document, {}, {}));
 }
 

@@ -40,7 +40,8 @@ class Chromium:
         target = self.call("Target.createTarget", url="about:blank")["targetId"]
         self._session = self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"]
         self.call("Page.enable")
-        self.call("Network.enable")
+        for domain in ("Network", "Runtime", "Log"):
+            self.call(f"{domain}.enable")
 
     def __enter__(self):
         return self
@@ -82,6 +83,8 @@ class Chromium:
         return reply["result"].get("value")
 
     def open(self, url):
+        self.call("Page.navigate", url="about:blank")  # Or an address that differs only in its end would load nothing.
+        self.wait_for("location.href == 'about:blank'")
         self.events.clear()
         self.call("Page.navigate", url=url)
         self.wait_for("location.href != 'about:blank' && document.readyState == 'complete'")
@@ -92,6 +95,28 @@ class Chromium:
             if time.monotonic() > deadline:
                 raise TimeoutError(condition)
             time.sleep(0.05)
+
+    def centre_of(self, element):
+        """Scrolls to what a JavaScript expression gives."""
+        return self.evaluate(f"""(element => {{
+            element.scrollIntoView({{block: "nearest"}});
+            const box = element.getBoundingClientRect();
+            return {{x: box.x + box.width / 2, y: box.y + box.height / 2}};
+        }})({element})""")
+
+    def click(self, element, drag_by=0):
+        at = self.centre_of(element)
+        self.call("Input.dispatchMouseEvent", type="mouseMoved", **at)
+        self.call("Input.dispatchMouseEvent", type="mousePressed", button="left", clickCount=1, **at)
+        if drag_by:
+            at["y"] += drag_by
+            self.call("Input.dispatchMouseEvent", type="mouseMoved", button="left", buttons=1, **at)
+        self.call("Input.dispatchMouseEvent", type="mouseReleased", button="left", clickCount=1, **at)
+
+    def errors(self):
+        """All that has reached the console since the page was opened."""
+        kinds = ("Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded")
+        return [event["params"] for event in self.events if event.get("method") in kinds]
 
     def requests(self):
         """What the page has asked for since it was opened."""

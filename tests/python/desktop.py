@@ -123,6 +123,12 @@ class Window:
         self._xdotool("key", keys)
         self.wait_for(*then)
 
+    def click(self, x, y):
+        self._xdotool("mousemove", "--window", self.id, x, y)
+        self.rest()
+        self._xdotool("click", 1)
+        self.rest()
+
     def press_and_see_a_change(self, keys):
         before = self.title()
         self.press(keys)

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from support import MODELS
 
+pytestmark = pytest.mark.quick
+
 REFUSED = MODELS / "conv_clone_add.et1.1.0"
 WORKS = MODELS / "conv_clone_add.et1.6.0"
 NO_DISPLAY = {key: value for key, value in os.environ.items() if key not in ("DISPLAY", "WAYLAND_DISPLAY")}

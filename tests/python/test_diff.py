@@ -3,6 +3,8 @@
 import pytest
 from support import FIXTURES, MODELS
 
+pytestmark = pytest.mark.quick
+
 CONTIGUOUS, CHANNELS_LAST = [0, 1, 2, 3], [0, 2, 3, 1]
 
 
@@ -119,3 +121,32 @@ def test_bad_usage_is_one_line(dimscope, args, cause):
     done = dimscope("diff", *args)
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
     assert cause in done.stderr
+
+
+def test_alike_changes_are_one_group_and_layouts_come_first(dimscope):
+    reply = dimscope.json(
+        "diff", *(MODELS / f"{name}.et1.6.0/model.pte" for name in ("resnet", "resnet_channels_last"))
+    )
+    first = reply["groups"][0]
+    assert (first["field"], first["before"], first["after"]) == ("spec.dim_order", CONTIGUOUS, CHANNELS_LAST)
+    alike = [
+        c for c in reply["changes"] if all(c[key] == first[key] for key in ("operator", "field", "before", "after"))
+    ]
+    assert len(first["nodes"]) > 10 and first["nodes"] == [c["node"] for c in alike]
+    assert sum(len(group["nodes"]) for group in reply["groups"]) == len(reply["changes"])
+    kinds = [group["bookkeeping"] for group in reply["groups"]]
+    assert kinds == sorted(kinds)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdicts", "agree"),
+    [
+        ("conv_clone_add.et1.1.0", "conv_clone_add.et1.6.0", ["error", "ok"], None),
+        ("conv_only.et1.1.0", "conv_only.et1.6.0", ["ok", "ok"], True),
+        ("conv_only.et1.6.0", "conv_clone_add.et1.6.0", ["ok", "ok"], False),
+        ("conv_only.et1.6.0", "llama.et1.6.0", ["ok", "ok"], None),
+    ],
+)
+def test_the_overview_says_whether_the_outputs_agree(dimscope, before, after, verdicts, agree):
+    overview = dimscope.json("diff", MODELS / before / "model.pte", MODELS / after / "model.pte")["overview"]
+    assert (overview["verdict"], overview["outputs_agree"]) == (verdicts, agree)

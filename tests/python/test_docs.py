@@ -8,6 +8,8 @@ import shutil
 import pytest
 from support import FIXTURES, MODELS, ROOT
 
+pytestmark = pytest.mark.quick
+
 PAGES = sorted([ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "tests/README.md", *ROOT.glob("docs/*.md")])
 EXAMPLES = ROOT / "assets/examples"
 # What the names in the manual's commands stand for.

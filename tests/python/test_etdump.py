@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from support import FIXTURES, MODELS
 
+pytestmark = pytest.mark.quick
+
 DUMPS = FIXTURES / "etdump"
 
 
@@ -80,3 +82,9 @@ def test_a_damaged_dump_is_refused(dimscope, tmp_path, damage, message):
     done = dimscope("info", tmp_path / "bad.etdp")
     assert done.returncode == 2
     assert message in done.stderr
+
+
+def test_the_kernels_inside_a_delegate_are_timed(dimscope):
+    first, between, _ = dimscope.json("info", DUMPS / "xnnpack_interrupted.etdp")["device"]["instructions"]
+    assert any(name.startswith("Convolution") for name in first["kernels"])
+    assert 0 < sum(first["kernels"].values()) <= first["ticks"] and between["kernels"] == {}

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from support import FIXTURES, MODELS
 
+pytestmark = pytest.mark.quick
+
 REFUSED = MODELS / "conv_clone_add.et1.1.0"
 WORKS = MODELS / "conv_clone_add.et1.6.0"
 TRACE = FIXTURES / "traces/conv_clone.et1.1.0.trace.json"

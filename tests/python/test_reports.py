@@ -14,9 +14,9 @@ MARKUP = '</title></text></code><img src=x onerror="alert(1)"><script>alert(1)</
 HOSTILE = MARKUP + " | `a` **b** [c](d) &lt; {0} \\"
 OUR_TAGS = set(
     "html head meta title style body h1 h2 p div table tbody tr th td code details summary figure figcaption footer"
-    " svg rect path text".split()
+    " svg g rect path text thead a section button select option span input noscript script row-listing graph-pane".split()
 )
-TEXT_OUTSIDE_ITS_DRAWING = """[...document.querySelectorAll('svg text')].filter(text => {
+TEXT_OUTSIDE_ITS_DRAWING = """[...document.querySelectorAll('figure svg text')].filter(text => {
     const inner = text.getBoundingClientRect(), outer = text.ownerSVGElement.getBoundingClientRect();
     return inner.left < outer.left || inner.right > outer.right || inner.top < outer.top || inner.bottom > outer.bottom;
 }).map(text => text.textContent)"""
@@ -69,7 +69,7 @@ def test_html_shows_the_verdict_the_drawing_the_diff_and_the_layouts(browser, re
     assert browser.requests() == [path.as_uri()]
     assert "InvalidArgument" in texts(browser, "p.bad")[0]
     assert {"(0,2,3,1)", "(0,1,2,3)", "convolution", "add"} <= set(texts(browser, "svg text"))
-    assert any(row[1:4] == ["val.dim_order", "(0,2,3,1)", "(0,1,2,3)"] for row in rows(browser))
+    assert any(row[2:5] == ["val.dim_order", "(0,2,3,1)", "(0,1,2,3)"] for row in rows(browser))
     assert any(row[4:6] == ["val dim_order", "spec dim_order, in the end"] for row in rows(browser))
     assert any("conv_clone.py:14" in cell for cell in texts(browser, ".facts td"))
 
@@ -98,7 +98,9 @@ class TestTextFromAFileStaysText:
         browser.open(path.as_uri())
         assert set(browser.evaluate("[...document.querySelectorAll('*')].map(e => e.localName)")) <= OUR_TAGS
         assert "<b>" + HOSTILE in texts(browser, "td")
-        assert browser.requests() == [path.as_uri()]
+        assert (browser.requests(), browser.errors()) == ([path.as_uri()], [])
+        assert browser.evaluate("document.scripts.length") == 4, "the data and our three"
+        assert "<b>" + HOSTILE in texts(browser, "#selected")[0]
 
     def test_markdown(self, report, hostile_trace, command):
         blocks = MarkdownIt().enable("table").parse(report("md", *command, hostile_trace).read_text())
@@ -152,3 +154,8 @@ def test_markdown_reads_as_plain_text_too(report):
     text = report("md", "check", TRACE).read_text()
     assert f"- Pass: `{PASS}`" in text
     assert "```mermaid" in text
+
+
+def test_markdown_fits_in_a_comment(report):
+    programs = [MODELS / f"{name}.et1.6.0/model.pte" for name in ("mobilenet_v2_channels_last", "bert")]
+    assert len(report("md", "diff", *programs).read_text()) < 65_536

@@ -20,6 +20,7 @@ def display():
 
 
 def export(window, path):
+    window.press("ctrl+6")
     window.answer("ctrl+e", str(path))
     wait_until(path.exists, lambda: f"{path} was not written")
     return path.read_text()
@@ -31,7 +32,7 @@ def first_finding(window, folder):
 
 def rows_tinted_as_faults(picture):
     """The rows of pixels of the main panel that are mostly of a reddish tint."""
-    pixels = picture.astype(int)[100:440, 260:900]
+    pixels = picture.astype(int)[100:440, 270:900]
     is_tinted = pixels[..., 0] > pixels[..., 1] + 5
     return np.flatnonzero(is_tinted.mean(axis=1) > 0.7)
 
@@ -52,7 +53,7 @@ def test_from_opening_a_trace_to_a_report(display, tmp_path):
 
         assert rows_tinted_as_faults(window.picture()).size == 0
         window.press("ctrl+4")
-        window.press("F5", "| program | add_2 | Refused at instruction 2")
+        window.press("F5", "| program | aten_add_tensor | Refused at instruction 2")
         tinted = rows_tinted_as_faults(window.picture())
         assert tinted.size > 0 and np.ptp(tinted) < 25, "exactly one instruction is highlighted"
 
@@ -69,6 +70,60 @@ def test_finding_why_the_channels_last_vit_is_wrong(display, tmp_path):
         finding = first_finding(window, tmp_path)
     assert finding["kind"] == "silently-wrong"
     assert "view" in finding["message"]
+
+
+def save_tensor(window, path):
+    window.answer("ctrl+e", str(path))
+    wait_until(path.exists, lambda: f"{path} was not written")
+    return np.load(path)
+
+
+def test_values_are_negated_across_the_pass_that_swapped_a_subs_operands(
+    display, dimscope, capture, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    trace = capture("field/planted.py", "value")
+    finding = dimscope.json("run", trace)["findings"][0]
+    place = ["--pass", finding["pass"], "--select", "aten_sub_tensor"]
+    dimscope("run", trace, *place, "--outputs", "sub.npz")
+    values = np.load("sub.npz")
+    assert values["before"].any() and np.array_equal(values["after"], -values["before"])
+    with Window(display, tmp_path, trace, *place) as window:
+        window.wait_for(finding["pass"], "aten_sub_tensor")
+        window.press("ctrl+8")
+        window.rest()
+        assert np.array_equal(save_tensor(window, tmp_path / "shown.npy"), values["before"]), "the first pane is saved"
+
+
+def test_a_convolution_inside_a_delegate_shows_its_own_codes(display, tmp_path):
+    with Window(display, tmp_path, MODELS / "xnnpack_convnet_int8.et1.6.0/model.pte") as window:
+        window.wait_for("| program")
+        window.answer("ctrl+f", "convolution")
+        window.press("ctrl+8")
+        window.rest()
+        codes = save_tensor(window, tmp_path / "codes.npy")
+    assert (codes.dtype, codes.shape) == (np.int8, (2, 12, 14, 8)) and len(np.unique(codes)) > 50
+
+
+def test_the_layouts_lead_to_the_vits_fault_in_two_clicks(display, tmp_path):
+    with Window(display, tmp_path, MODELS / "vit_channels_last.et1.6.0/model.pte", "--select", "cat_3") as window:
+        window.wait_for("| cat_3")
+        window.click(270, 48)  # The tab.
+        window.click(560, 157)  # The first cell below the channels-last ones.
+        window.wait_for("| view_v48")
+
+
+def test_the_first_example_by_keyboard_alone(display, tmp_path):
+    with Window(display, tmp_path) as window:
+        window.rest()
+        window.press("Return", "| MemoryFormatOpsPass | dim_order_ops__clone_dim_order_default")
+        window.press("Up", "| aten_convolution_default")
+        window.press("alt+Left", "| dim_order_ops__clone_dim_order_default")
+        window.press("ctrl+l")
+        window.rest()
+        window.press("Left", "| OpReplacePass | aten_clone_default")
+        window.press("F5", "Refused at instruction 2")
+        assert first_finding(window, tmp_path)["pass"] == "MemoryFormatOpsPass"
 
 
 def test_finding_the_memory_that_two_conds_share(display, tmp_path):

@@ -45,7 +45,7 @@ std::string name_without_operator(const Node& node) {
   if (!node.module.empty()) return node.module.substr(dot + 1);
   if (!node.name.contains(plain_operator_name(node.target))) return node.name;
   const std::string number = node.name.substr(node.name.find_last_not_of("0123456789") + 1);
-  return number.empty() ? "" : "#" + number;
+  return number.empty() || node.target == targets::view ? "" : "#" + number;
 }
 
 std::string subtitle_of(const Node& node) {

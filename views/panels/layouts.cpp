@@ -51,7 +51,7 @@ class LayoutTable {
     const auto count = static_cast<float>(map_.columns.size());
     const float room = ImGui::GetContentRegionAvail().x;
     const float names = std::clamp(room * 0.28F, em(11), em(22));
-    const float width = std::clamp((room - names - em(15)) / count, em(2.3F), em(count == 1 ? 14 : 4));
+    const float width = std::clamp((room - names - em(16.5F)) / count, em(2.3F), em(count == 1 ? 14 : 4));
     if (!ImGui::BeginTable("layouts", leading_columns + static_cast<int>(count), flags)) return false;
     ImGui::TableSetupColumn("Node", ImGuiTableColumnFlags_WidthFixed, names);
     ImGui::TableSetupColumn("Sizes", ImGuiTableColumnFlags_WidthFixed, em(7.5F));
@@ -181,7 +181,7 @@ void draw_layouts(const Frame& frame) {
   } else {
     command_button(frame, "layouts.all", "All rows");
     ImGui::SameLine();
-    text(fmt::format("The layout changes in {} of {}.", map.notable_rows.size(), counted(map.rows.size(), "tensor")));
+    text(fmt::format("Changed or at fault: {} of {}.", map.notable_rows.size(), counted(map.rows.size(), "tensor")));
   }
   draw_key("contiguous", {0, 1, 2, 3});
   draw_key("channels-last", {0, 2, 3, 1});

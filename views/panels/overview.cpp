@@ -2,43 +2,31 @@
 
 #include "model/base/text.hpp"
 #include "views/panels/controls.hpp"
+#include "views/panels/page_table.hpp"
 
 namespace dimscope {
 namespace {
 
-void fact(const char* name, const std::string& value) {
-  muted(name);
-  ImGui::SameLine(em(6.5F));
-  elided(value);
-}
+constexpr std::size_t first_rows = 6;
 
-void tensor_list(const Frame& frame, const char* title, const std::vector<ValueIndex>& values) {
-  constexpr std::size_t most_listed = 32;
-  heading(title);
-  for (std::size_t index = 0; index < std::min(values.size(), most_listed); ++index) {
-    const Value& value = frame.subject().method->values[values[index]];
-    const auto* tensor = std::get_if<TensorValue>(&value);
-    const auto font = Scoped::font(mono_font());
-    const bool clicked = link(tensor != nullptr ? format_sizes(tensor->sizes) : std::string(kind_of(value)));
-    if (const auto node = frame.subject().node_of_value(values[index]); node && clicked) frame.actions.select(*node);
-    if (tensor == nullptr) continue;
-    tooltip(name_of(tensor->dtype));
-    same_line_if_fits(width_of(format_order(tensor->dim_order)));
-    order_text(tensor->dim_order);
+void draw_title(const page::Table& table, std::size_t index, OverviewViewport& viewport) {
+  bold(table.caption);
+  if (table.rows.size() <= first_rows) return;
+  same_line_if_fits(em(8));
+  if (link(viewport.whole ? "Back to the overview" : fmt::format("Show all {}", table.rows.size()))) {
+    viewport.whole = viewport.whole ? std::nullopt : std::optional(index);
   }
-  if (values.size() > most_listed) muted(fmt::format("and {} more", values.size() - most_listed));
+  landmark("whole", std::to_string(index));
 }
 
-void draw_outline(const Frame& frame) {
-  const Method& method = *frame.subject().method;
-  fact("File", format_bytes(frame.subject().document->file_size));
-  fact("Instructions", std::to_string(method.instructions.size()));
-  fact("Operators", std::to_string(method.operators.size()));
-  fact("Delegates", std::to_string(method.delegates.size()));
-  tensor_list(frame, "Inputs", method.inputs);
-  tensor_list(frame, "Outputs", method.outputs);
-  heading("Passes");
-  wrapped("A program does not record its passes. To step through them, capture its compile:", palette().muted);
+float height_for(const page::Table& table) {
+  const float row = ImGui::GetTextLineHeight() + 2 * ImGui::GetStyle().CellPadding.y;
+  return static_cast<float>(std::min(table.rows.size(), first_rows) + 1) * row + 2;
+}
+
+void draw_capture_advice(const Frame& frame) {
+  wrapped("A program does not record its passes, its names or why an operator was not delegated. Capture its compile:",
+          palette().muted);
   const auto font = Scoped::font(mono_font(), 0.9F);
   constexpr const char* capture = "python -m dimscope export.py";
   if (link(capture)) frame.actions.push(action::Copy{capture});
@@ -47,8 +35,22 @@ void draw_outline(const Frame& frame) {
 
 }  // namespace
 
-void draw_overview(const Frame& frame) {
-  if (require_program(frame)) draw_outline(frame);
+void draw_overview(const Frame& frame, OverviewViewport& viewport) {
+  if (!frame.state.overview) return;
+  const std::vector<page::Table>& tables = *frame.state.overview;
+  if (tables.empty() && !require_program(frame)) return;
+  viewport.orders.resize(tables.size());
+  for (std::size_t index = 0; index < tables.size(); ++index) {
+    if (viewport.whole && viewport.whole != index) continue;
+    const auto id = Scoped::id(index);
+    draw_title(tables[index], index, viewport);
+    if (ImGui::BeginChild("rows", {0, viewport.whole ? 0 : height_for(tables[index])})) {
+      draw_table(frame, tables[index], viewport.orders[index], frame.state.overview);
+    }
+    ImGui::EndChild();
+    if (!viewport.whole) ImGui::Spacing();
+  }
+  if (!frame.subject().document->trace && !viewport.whole) draw_capture_advice(frame);
 }
 
 }  // namespace dimscope

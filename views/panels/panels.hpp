@@ -39,9 +39,19 @@ struct TensorViewport {
 };
 
 struct MemoryViewport {
-  std::size_t tab = 0;  ///< An arena, or one past them for the file's parts.
+  std::size_t tab = 0;  ///< An arena.
   const ArenaMap* plotted = nullptr;
-  RowOrder parts;
+};
+
+struct ChangesViewport {
+  RowOrder order;
+  std::weak_ptr<const std::vector<ChangeGroup>> groups;
+  std::optional<std::size_t> row;  ///< The last of them to be clicked.
+};
+
+struct OverviewViewport {
+  std::optional<std::size_t> whole;  ///< The table that is shown alone, with all its rows.
+  std::vector<RowOrder> orders;
 };
 
 struct AccuracyViewport {
@@ -58,13 +68,13 @@ void draw_graph(const Frame& frame, GraphViewport& viewport);
 void draw_comparison(const Frame& frame, GraphViewport& viewport);
 void draw_nodes(const Frame& frame);
 void draw_layouts(const Frame& frame);
-void draw_overview(const Frame& frame);
+void draw_overview(const Frame& frame, OverviewViewport& viewport);
 void draw_program(const Frame& frame, RowOrder& order);
 void draw_memory(const Frame& frame, MemoryViewport& viewport);
 void draw_accuracy(const Frame& frame, AccuracyViewport& viewport);
 void draw_inspector(const Frame& frame);
 void draw_findings(const Frame& frame);
-void draw_changes(const Frame& frame, RowOrder& order);
+void draw_changes(const Frame& frame, ChangesViewport& viewport);
 void draw_tensor(const Frame& frame, TensorViewport& viewport);
 void draw_source(const Frame& frame);
 void draw_log(const Frame& frame);

@@ -57,14 +57,13 @@ const TensorValue* first_tensor(const Subject& subject, const std::vector<ValueI
 void draw_operand(const Frame& frame, ValueIndex value, const Finding* finding) {
   const Subject& subject = frame.subject();
   const TensorValue& tensor = *subject.method->tensor(value);
-  const auto node = subject.node_of_value(value);
-  const std::string name = node ? subject.program.graph->find(node->id)->name : fmt::format("value {}", value);
+  const std::string name = subject.value_name(value);
   const auto is_at_fault = [&](const Operand& operand) { return operand.at_fault && operand.value == value; };
   const bool at_fault = finding != nullptr && std::ranges::any_of(finding->operands, is_at_fault);
   // Most tensors are contiguous, and saying so of each would hide the one that is not.
   const bool shows_order = at_fault || !is_contiguous_order(tensor.dim_order);
   const std::string sizes = format_sizes(tensor.sizes);
-  const float rest = width_of(sizes) + (shows_order ? em(7) : 0) + em(1);
+  const float rest = width_of(sizes) + (shows_order ? em(at_fault ? 6.2F : 5) : 0) + em(0.7F);
   ImGui::BeginGroup();
   elided_name(name, 0, rest);
   ImGui::SameLine(0, em(0.3F));
@@ -166,10 +165,10 @@ bool begin_instruction_table(const Frame& frame) {
   const auto digits = static_cast<float>(std::to_string(frame.subject().method->instructions.size()).size());
   return begin_table("program", {{"#", 1.6F + 0.55F * digits, ImGuiTableColumnFlags_NoHide},
                                  {"Status", 5.6F, ImGuiTableColumnFlags_PreferSortDescending},
-                                 {"Operator", -0.6F},
+                                 {"Operator", -0.45F},
                                  {"Writes", -1, ImGuiTableColumnFlags_PreferSortDescending},
                                  {"Reads", -1, ImGuiTableColumnFlags_PreferSortDescending},
-                                 {"and", -1, ImGuiTableColumnFlags_NoSort},
+                                 {"and", -1, ImGuiTableColumnFlags_NoSort | shown_if(!is_narrow)},
                                  {"and also", -1, ImGuiTableColumnFlags_NoSort | shown_if(is_wide)},
                                  {"Error", 3.8F, figure_if(has_run && !is_narrow)},
                                  {is_of_device ? "On device" : "Time", is_of_device ? 5.2F : 3.8F,

@@ -7,10 +7,16 @@
 namespace dimscope {
 namespace {
 
+bool takes_enter() {
+  return ImGui::IsKeyPressed(ImGuiKey_Enter, false) && !ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup);
+}
+
 void draw_card(const Frame& frame, const BundledExample& example, float width) {
   const ImVec2 corner = ImGui::GetCursorScreenPos();
   const ImVec2 size{width, em(4.5F)};
-  if (ImGui::Button("##example", size)) frame.actions.push(action::Open{example.request});
+  const bool is_first = &example == &frame.state.examples.front();
+  if (ImGui::Button("##example", size) || (is_first && takes_enter()))
+    frame.actions.push(action::Open{example.request});
   landmark("example", example.title);
   tooltip(example.summary);
   ImDrawList& canvas = *ImGui::GetWindowDrawList();
@@ -76,6 +82,7 @@ void draw_start_page(const Frame& frame) {
       if (link(capture)) frame.actions.push(action::Copy{capture});
     }
     tooltip("Copy");
+    muted("Enter opens the first example, and Ctrl+P finds any other.");
     draw_recent_files(frame);
     draw_examples(frame);
   }

@@ -36,7 +36,7 @@ bool comes_before(const SortKey& a, const SortKey& b) {
 
 }  // namespace
 
-bool begin_table(const char* id, std::initializer_list<Column> columns) {
+bool begin_table(const char* id, const std::vector<Column>& columns) {
   constexpr auto flags = ImGuiTableFlags_Sortable | ImGuiTableFlags_SortTristate | ImGuiTableFlags_ScrollY |
                          ImGuiTableFlags_RowBg | ImGuiTableFlags_Resizable | ImGuiTableFlags_Hideable |
                          ImGuiTableFlags_NoBordersInBody | ImGuiTableFlags_PadOuterX;

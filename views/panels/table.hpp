@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
-#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,7 +24,7 @@ struct Column {
 inline ImGuiTableColumnFlags shown_if(bool is_shown) { return is_shown ? 0 : ImGuiTableColumnFlags_Disabled; }
 
 /// A scrolling, sortable table with its header drawn. Call ImGui::EndTable if this returns true.
-bool begin_table(const char* id, std::initializer_list<Column> columns);
+bool begin_table(const char* id, const std::vector<Column>& columns);
 
 struct Sorting {
   int column = 0;

@@ -6,58 +6,50 @@
 
 #include "model/base/text.hpp"
 #include "model/formats/json.hpp"
+#include "views/reports/overview_tables.hpp"
 #include "views/reports/page_parts.hpp"
 #include "views/reports/sarif.hpp"
 
 namespace dimscope {
 namespace {
 
-constexpr std::size_t most_drawn_changes = 6;
+constexpr std::size_t most_printed_groups = 20;
 
-std::string change_text(const NodeChange& change) {
-  constexpr char signs[] = "+-~";
-  const Node& node = change.node();
-  std::string head = fmt::format("{} {}", signs[std::to_underlying(change.kind)], scoped_name(change));
-  for (const std::string& part : {node.target == node.name ? "" : node.target,
-                                  change.fields.empty() ? result_text(node) : "", node.source.location()}) {
-    if (!part.empty()) head += "  " + part;
-  }
-  std::string text = printable(head) + "\n";
-  for (const FieldChange& field : change.fields) text += "    " + printable(describe(field)) + "\n";
-  return text;
-}
-
-/// One inserted node moves every later one in the arena. Beside real changes, such nodes get a line between them.
+/// One inserted node moves every later one in the arena. Beside real changes, all such get one line.
 std::string step_text(const StepDiff& step_diff) {
-  std::string text = fmt::format("\n{}: {}\n", printable(step_diff.title),
-                                 step_diff.diff.empty() ? "no difference" : change_counts(step_diff.diff));
-  const bool any_notable = std::ranges::any_of(step_diff.diff.changes, is_notable);
-  std::size_t left_out = 0;
-  std::set<std::string> fields;
-  for (const NodeChange& change : step_diff.diff.changes) {
-    if (is_notable(change) || !any_notable) {
-      text += change_text(change);
+  page::Table table{fmt::format("{} ({})", step_diff.title, change_counts(step_diff.diff))};
+  const std::vector<ChangeGroup> groups = group_changes(step_diff.diff);
+  std::set<std::string> other_fields;
+  for (const ChangeGroup& group : groups) {
+    if (!group.is_telling && groups.front().is_telling) {
+      other_fields.insert(group.change.field == "node" ? group.op : group.change.field);
       continue;
     }
-    ++left_out;
-    for (const FieldChange& field : change.fields) {
-      fields.insert(field.field.starts_with("args.") ? "arguments" : field.field);
-    }
+    const std::string source = group.nodes.front()->node().source.location();
+    table.rows.push_back({page::figure(fmt::format("{} x", group.nodes.size()), 0),
+                          {describe(group)},
+                          {nodes_text(group) + (source.empty() ? "" : ", " + source)}});
   }
-  if (left_out == 0) return text;
-  return text + fmt::format("~ {} only in {}; --json lists them\n",
-                            counted(left_out, "more node differs", "more nodes differ"),
-                            printable(listed({fields.begin(), fields.end()}, "or")));
+  const std::string text = "\n" + to_text(table, most_printed_groups);
+  if (other_fields.empty()) return text;
+  return text + fmt::format("  and bookkeeping: {}\n", printable(some_of({other_fields.begin(), other_fields.end()})));
 }
 
-std::string comparison_text(const Comparison& comparison) {
+std::string overview_text(const DiffOverview& overview) {
+  page::Table table = figures_table(overview);
+  for (std::vector<page::Cell>& row : table.rows) row.insert(row.begin() + 2, {"->"});
+  return printable(overview.outputs) + "\n" + to_text(table, table.rows.size());
+}
+
+std::string comparison_text(const Comparison& comparison, const DiffOverview* overview) {
   std::string text = fmt::format("--- {}\n+++ {}\n", printable(comparison.before), printable(comparison.after));
-  if (comparison.differs()) {
-    for (const StepDiff& step_diff : comparison.step_diffs) text += step_text(step_diff);
-  }
-  text += "\n";
+  if (overview != nullptr) text += overview_text(*overview);
+  text += printable(comparison_sentence(comparison)) + "\n";
   for (const std::string& remark : comparison.remarks) text += printable(remark) + "\n";
-  return text + printable(comparison_sentence(comparison)) + "\n";
+  for (const StepDiff& step_diff : comparison.step_diffs) {
+    if (!step_diff.diff.empty()) text += step_text(step_diff);
+  }
+  return text;
 }
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
@@ -88,73 +80,110 @@ void add_changes(Json& changes, const StepDiff& step_diff, const NodeChange& cha
   std::ranges::for_each(change.fields, add);
 }
 
-std::string comparison_json(const Comparison& comparison) {
+Json group_json(const StepDiff& step_diff, const ChangeGroup& group) {
+  Json nodes = Json::array();
+  for (const NodeChange* change : group.nodes) nodes.push_back(scoped_name(*change));
+  return {{"operator", group.op},
+          {"field", group.change.field},
+          {"before", value_json(group.change.before)},
+          {"after", value_json(group.change.after)},
+          {"varies", group.varies},
+          {"bookkeeping", !group.is_telling},
+          {"nodes", std::move(nodes)},
+          {"pass", or_null(step_diff.pass)}};
+}
+
+Json overview_json(const DiffOverview& overview) {
+  const auto both = [&](auto member) { return Json::array({overview.before.*member, overview.after.*member}); };
+  return {{"verdict", Json::array({name_of(overview.before.verdict), name_of(overview.after.verdict)})},
+          {"partitions", both(&Digest::partitions)},
+          {"bytes", both(&Digest::bytes)},
+          {"planned_bytes", both(&Digest::planned_bytes)},
+          {"operators_added", overview.operators_added},
+          {"operators_removed", overview.operators_removed},
+          {"outputs_agree", overview.outputs_agree},
+          {"outputs", overview.outputs}};
+}
+
+std::string comparison_json(const Comparison& comparison, const DiffOverview* overview) {
   Json changes = Json::array();
+  Json groups = Json::array();
   for (const StepDiff& step_diff : comparison.step_diffs) {
     for (const NodeChange& change : step_diff.diff.changes) add_changes(changes, step_diff, change);
+    for (const ChangeGroup& group : group_changes(step_diff.diff)) groups.push_back(group_json(step_diff, group));
   }
   const Json json = {{"before", comparison.before},
                      {"after", comparison.after},
                      {"summary", comparison_sentence(comparison)},
+                     {"overview", overview != nullptr ? overview_json(*overview) : Json()},
                      {"parts_at", or_null(comparison.parts_at)},
+                     {"groups", std::move(groups)},
                      {"changes", std::move(changes)},
                      {"findings", Json::array()},
                      {"remarks", comparison.remarks}};
   return dump_json(json, 1) + "\n";
 }
 
-/// The nodes on one side to draw round: changes of layout, then the other notable ones.
-std::vector<NodeId> nodes_to_draw(const GraphDiff& diff, Side side) {
-  std::vector<const NodeChange*> changes;
-  for (const NodeChange& change : diff.changes) {
-    if (change.scope.empty()) changes.push_back(&change);
+/// The most telling change outside any subgraph. Null if there is none.
+const NodeChange* leading_change(const GraphDiff& diff) {
+  for (const ChangeGroup& group : group_changes(diff)) {
+    if (group.nodes.front()->scope.empty()) return group.nodes.front();
   }
-  std::ranges::stable_sort(changes, std::greater{}, [](const NodeChange* change) {
-    return std::pair(!change->fields.empty() && change->fields.front().field.ends_with("dim_order"),
-                     is_notable(*change));
-  });
-  changes.resize(std::min(changes.size(), most_drawn_changes));
-  std::vector<NodeId> nodes;
-  for (const NodeChange* change : changes) {
-    if (const NodePtr& node = side == Side::before ? change->before : change->after) {
-      nodes.push_back(node->id);
-      continue;
-    }
-    // On the side that lacks the node, show where it would be.
-    for (const NodeId input : change->node().inputs()) {
-      const auto partner = side == Side::before ? diff.matching.before_of(input) : diff.matching.after_of(input);
-      if (partner) nodes.push_back(*partner);
-    }
-  }
-  return nodes;
+  return nullptr;
 }
 
-page::Figure figure_of(const StepDiff& step_diff) {
+/// On the side that lacks the node, one of its inputs shows where it would be.
+std::optional<NodeId> node_to_draw(const GraphDiff& diff, const NodeChange& change, Side side) {
+  if (const NodePtr& node = side == Side::before ? change.before : change.after) return node->id;
+  for (const NodeId input : change.node().inputs()) {
+    if (const auto partner = side == Side::before ? diff.matching.before_of(input) : diff.matching.after_of(input))
+      return partner;
+  }
+  return std::nullopt;
+}
+
+page::Figure figure_of(const StepDiff& step_diff, const NodeChange& change) {
   page::Figure figure;
   for (const Side side : {Side::before, Side::after}) {
-    std::vector<NodeId> nodes = nodes_to_draw(step_diff.diff, side);
-    if (nodes.empty()) continue;
-    figure.push_back(side == Side::before ? drawing_round("Before", step_diff.before, std::move(nodes))
-                                          : drawing_round("After", step_diff.after, std::move(nodes)));
+    const std::optional<NodeId> node = node_to_draw(step_diff.diff, change, side);
+    if (!node) continue;
+    figure.push_back(side == Side::before ? drawing_round("Before", step_diff.before, {*node})
+                                          : drawing_round("After", step_diff.after, {*node}));
     figure.back().overlay = change_overlay(step_diff.diff, side, GraphPalette::light());
   }
   return figure;
 }
 
-page::Page comparison_page(const Comparison& comparison) {
+page::Explorer explorer_of(const Comparison& comparison) {
+  page::Explorer explorer;
+  for (const StepDiff& step_diff : comparison.step_diffs) {
+    explorer.stops.push_back({step_diff.title, 0, step_diff.before, step_diff.after, step_diff.diff});
+  }
+  const StepDiff& first = comparison.step_diffs.front();
+  if (const NodeChange* change = leading_change(first.diff)) {
+    explorer.start = {first.title, change->node().name};
+    explorer.still = figure_of(first, *change);
+  }
+  return explorer;
+}
+
+page::Page comparison_page(const Comparison& comparison, const DiffOverview* overview) {
   using page::Tone;
   page::Page page{"dimscope diff"};
   page.blocks.emplace_back(
-      page::Paragraph{comparison_sentence(comparison), comparison.differs() ? Tone::warning : Tone::good});
-  page.blocks.emplace_back(page::Table{.rows = {{{"Before", Tone::plain, false}, {comparison.before}},
-                                                {{"After", Tone::plain, false}, {comparison.after}}}});
+      page::Table{.rows = {{page::prose("Before"), {comparison.before}}, {page::prose("After"), {comparison.after}}}});
+  if (overview != nullptr) {
+    const Tone tone = !overview->outputs_agree ? Tone::warning : *overview->outputs_agree ? Tone::good : Tone::bad;
+    page.blocks.emplace_back(page::Paragraph{overview->outputs, tone});
+    page.blocks.emplace_back(figures_table(*overview));
+  }
+  const Tone tone = overview != nullptr ? Tone::plain : comparison.differs() ? Tone::warning : Tone::good;
+  page.blocks.emplace_back(page::Paragraph{comparison_sentence(comparison), tone});
   for (const std::string& remark : comparison.remarks) page.blocks.emplace_back(page::Paragraph{remark});
   for (const StepDiff& step_diff : comparison.step_diffs) {
-    if (step_diff.diff.empty()) continue;
-    page.blocks.emplace_back(page::Heading{2, step_diff.title});
-    page.blocks.emplace_back(figure_of(step_diff));
-    page.blocks.emplace_back(changes_table("Changes", step_diff.diff));
+    page.blocks.append_range(change_tables(step_diff.title, step_diff.diff, step_diff.title));
   }
+  if (comparison.differs()) page.blocks.emplace_back(explorer_of(comparison));
   return page;
 }
 
@@ -165,22 +194,22 @@ std::string comparison_svg(const StepDiff& step_diff) {
 
 }  // namespace
 
-std::string render_comparison(const Comparison& comparison, ReportFormat format) {
+std::string render_comparison(const Comparison& comparison, const DiffOverview* overview, ReportFormat format) {
   switch (format) {
     case ReportFormat::json:
-      return comparison_json(comparison);
+      return comparison_json(comparison, overview);
     case ReportFormat::markdown:
-      return to_markdown(comparison_page(comparison));
+      return to_markdown(comparison_page(comparison, overview));
     case ReportFormat::html:
-      return to_html(comparison_page(comparison));
+      return to_html(comparison_page(comparison, overview));
     case ReportFormat::sarif:
-      return comparison_sarif(comparison, comparison.after);
+      return comparison_sarif(comparison);
     case ReportFormat::svg:
       return comparison_svg(comparison.step_diffs.front());
     case ReportFormat::text:
       break;
   }
-  return comparison_text(comparison);
+  return comparison_text(comparison, overview);
 }
 
 std::string comparison_sentence(const Comparison& comparison) {

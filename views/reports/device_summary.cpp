@@ -17,6 +17,7 @@ struct InstructionTime {
   std::string name;
   std::size_t calls = 0;
   double ticks = 0;
+  std::map<std::string, double> kernels;  ///< The ticks of each that a delegate timed.
 };
 
 /// Over all runs, in the order of the instructions.
@@ -27,6 +28,7 @@ std::vector<InstructionTime> instruction_times(const EtDump& dump) {
       InstructionTime& time = times.try_emplace(call.instruction, call.instruction, call.name).first->second;
       ++time.calls;
       time.ticks += static_cast<double>(call.ticks);
+      for (const DeviceKernel& kernel : call.kernels) time.kernels[kernel.name] += static_cast<double>(kernel.ticks);
     }
   }
   return std::ranges::to<std::vector>(std::views::values(times));
@@ -50,8 +52,11 @@ Json device_json(const EtDump& dump) {
                {"instructions", Json::array()}};
   for (const DeviceRun& run : dump.runs) json["run_ticks"].push_back(run.ticks);
   for (const InstructionTime& time : instruction_times(dump)) {
-    json["instructions"].push_back(
-        {{"instruction", time.instruction}, {"name", time.name}, {"calls", time.calls}, {"ticks", time.ticks}});
+    json["instructions"].push_back({{"instruction", time.instruction},
+                                    {"name", time.name},
+                                    {"calls", time.calls},
+                                    {"ticks", time.ticks},
+                                    {"kernels", time.kernels}});
   }
   return json;
 }
@@ -69,6 +74,12 @@ std::string device_text(const EtDump& dump) {
   for (const InstructionTime& time : std::views::take(times, most_rows)) {
     text += fmt::format("  {:>11} {:>7} {:>14.0f} {:>6.1f}%  {}\n", time.instruction, time.calls,
                         time.ticks / static_cast<double>(time.calls), 100 * time.ticks / total, printable(time.name));
+    auto kernels = std::ranges::to<std::vector<std::pair<std::string, double>>>(time.kernels);
+    std::ranges::stable_sort(kernels, std::greater(), [](const auto& kernel) { return kernel.second; });
+    for (const auto& [name, ticks] : std::views::take(kernels, most_rows)) {
+      text += fmt::format("  {:>34.0f} {:>6.1f}%    {}\n", ticks / static_cast<double>(time.calls), 100 * ticks / total,
+                          printable(name));
+    }
   }
   if (times.size() > most_rows) {
     text += fmt::format("  and {} quicker ones; --json lists all\n", times.size() - most_rows);

@@ -37,6 +37,15 @@ std::string escape_markup(std::string_view text) {
   return escaped;
 }
 
+std::string escape_url(std::string_view text) {
+  std::string escaped;
+  for (const unsigned char byte : text) {
+    const bool is_plain = std::isalnum(byte) || std::string_view("/._-~").contains(static_cast<char>(byte));
+    escaped += is_plain ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
+  }
+  return escaped;
+}
+
 std::string escape_markdown(std::string_view text) {
   const std::string shown = printable(text);
   std::string escaped;

@@ -1,3 +1,4 @@
+#include <ranges>
 #include <string_view>
 #include <utility>
 
@@ -7,17 +8,23 @@
 #include "views/reports/svg.hpp"
 
 namespace dimscope::embedded {
-std::string_view report_style();
-}
+std::string_view report_css();
+std::string_view explorer_html();
+std::string_view explorer_js();
+std::string_view graph_pane_js();
+std::string_view listing_js();
+}  // namespace dimscope::embedded
 
 namespace dimscope::page {
 namespace {
+
+constexpr std::size_t most_rows = 1000;
 
 constexpr std::string_view frame = R"(<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{0}</title>
 <style>
@@ -26,15 +33,27 @@ constexpr std::string_view frame = R"(<!doctype html>
 <body>
 <h1>{0}</h1>
 {2}<footer>Made by dimscope.</footer>
-</body>
+{3}</body>
 </html>
 )";
 
-std::string element(std::string_view tag, std::string_view text, Tone tone = Tone::plain, bool is_code = false) {
+std::string_view class_of(Tone tone) {
   constexpr std::string_view classes[] = {"", R"( class="good")", R"( class="warning")", R"( class="bad")"};
-  const std::string escaped = escape_markup(text);
-  return fmt::format("<{0}{1}>{2}</{0}>", tag, classes[std::to_underlying(tone)],
-                     is_code && !text.empty() ? "<code>" + escaped + "</code>" : escaped);
+  return classes[std::to_underlying(tone)];
+}
+
+std::string element(std::string_view tag, std::string_view text, Tone tone = Tone::plain) {
+  return fmt::format("<{0}{1}>{2}</{0}>", tag, class_of(tone), escape_markup(text));
+}
+
+std::string html_of(const Cell& cell) {
+  std::string html = cell.is_code && !cell.text.empty() ? element("code", cell.text) : escape_markup(cell.text);
+  if (cell.spot) {
+    html = fmt::format(R"(<a href="#step={}&amp;node={}">{}</a>)", escape_url(printable(cell.spot->step)),
+                       escape_url(printable(cell.spot->node)), html);
+  }
+  const std::string number = cell.number ? fmt::format(R"( data-number="{}")", *cell.number) : "";
+  return fmt::format("<td{}{}>{}</td>", class_of(cell.tone), number, html);
 }
 
 std::string html_of(const Heading& heading) {
@@ -44,15 +63,18 @@ std::string html_of(const Heading& heading) {
 std::string html_of(const Paragraph& paragraph) { return element("p", paragraph.text, paragraph.tone); }
 
 std::string html_of(const Table& table) {
-  std::string html = table.header.empty() ? R"(<table class="facts">)" : "<table>\n<tr>";
+  std::string html = table.header.empty() ? R"(<table class="facts">)" : "<table>\n<thead><tr>";
   for (const std::string& name : table.header) html += element("th", name);
-  html += table.header.empty() ? "\n" : "</tr>\n";
-  for (const std::vector<Cell>& row : table.rows) {
+  html += table.header.empty() ? "\n" : "</tr></thead>\n";
+  for (const std::vector<Cell>& row : table.rows | std::views::take(most_rows)) {
     html += "<tr>";
-    for (const Cell& cell : row) html += element("td", cell.text, cell.tone, cell.is_code);
+    for (const Cell& cell : row) html += html_of(cell);
     html += "</tr>\n";
   }
   html = R"(<div class="scroll">)" + html + "</table></div>";
+  if (!table.header.empty()) html = "<row-listing>" + html + "</row-listing>";
+  if (table.rows.size() > most_rows)
+    html += element("p", fmt::format("These are the first {} of {}.", most_rows, table.rows.size()));
   if (table.caption.empty()) return html;
   return fmt::format("<details{}>{}\n{}</details>", table.collapsed ? "" : " open", element("summary", table.caption),
                      html);
@@ -72,6 +94,19 @@ std::string html_of(const Chart& chart) {
                      to_svg(chart));
 }
 
+std::string html_of(const Explorer& explorer) {
+  return fmt::format(R"({}<noscript>{}</noscript><script type="application/json" id="data">{}</script>)",
+                     embedded::explorer_html(), html_of(explorer.still), to_json(explorer));
+}
+
+std::string scripts() {
+  std::string html;
+  for (const std::string_view script : {embedded::listing_js(), embedded::graph_pane_js(), embedded::explorer_js()}) {
+    html += fmt::format("<script type=\"module\">\n{}</script>\n", script);
+  }
+  return html;
+}
+
 }  // namespace
 
 std::string to_html(const Page& page) {
@@ -79,7 +114,7 @@ std::string to_html(const Page& page) {
   for (const Block& block : page.blocks) {
     body += std::visit([](const auto& part) { return html_of(part); }, block) + "\n";
   }
-  return fmt::format(frame, escape_markup(page.title), embedded::report_style(), body);
+  return fmt::format(frame, escape_markup(page.title), embedded::report_css(), body, scripts());
 }
 
 std::string to_svg(const Drawing& drawing) {

@@ -13,8 +13,10 @@ namespace {
 
 /// Beyond this, Mermaid's own layout is no help to a reader.
 constexpr std::size_t most_cards = 40;
-/// A table that HTML would fold away is cut short, so that the report fits in a comment.
-constexpr std::size_t most_collapsed_rows = 40;
+constexpr std::size_t most_rows = 30;
+constexpr std::size_t most_collapsed_rows = 10;
+/// GitHub takes 65,536 characters in a comment.
+constexpr std::size_t longest = 60'000;
 
 std::string emphasised(const std::string& markdown, Tone tone) {
   return tone == Tone::plain || markdown.empty() ? markdown : "**" + markdown + "**";
@@ -47,7 +49,7 @@ std::string markdown_of(const Table& table) {
     rule += "---|";
   }
   text += "\n" + rule + "\n";
-  const std::size_t shown = table.collapsed ? std::min(table.rows.size(), most_collapsed_rows) : table.rows.size();
+  const std::size_t shown = std::min(table.rows.size(), table.collapsed ? most_collapsed_rows : most_rows);
   for (const std::vector<Cell>& row : std::span(table.rows).first(shown)) {
     text += "|";
     for (const Cell& cell : row) text += " " + markdown_of(cell) + " |";
@@ -106,12 +108,15 @@ std::string markdown_of(const Figure& figure) {
 
 std::string markdown_of(const Chart& /*chart*/) { return {}; }
 
+std::string markdown_of(const Explorer& explorer) { return markdown_of(explorer.still); }
+
 }  // namespace
 
 std::string to_markdown(const Page& page) {
   std::string text = markdown_of(Heading{1, page.title});
   for (const Block& block : page.blocks) {
     const std::string part = std::visit([](const auto& each) { return markdown_of(each); }, block);
+    if (text.size() + part.size() > longest) return text + "\nThe HTML report has the rest.\n";
     if (!part.empty()) text += "\n" + part;
   }
   return text;

@@ -12,31 +12,26 @@ namespace {
 using page::Cell;
 using page::Tone;
 
-constexpr std::size_t most_nodes_in_table = 500;
 constexpr std::size_t small_graph = 12;
 
-void add_rows(page::Table& table, const NodeChange& change) {
-  const Node& node = change.node();
-  const auto add = [&](Cell field, Cell before, Cell after, std::string remark, bool is_first) {
-    table.rows.push_back({{is_first ? scoped_name(change) : ""},
-                          std::move(field),
-                          std::move(before),
-                          std::move(after),
-                          {std::move(remark), Tone::plain, false},
-                          {is_first ? node.source.location() : ""}});
+std::vector<Cell> row_of(const ChangeGroup& group, const std::string& step) {
+  const FieldChange& change = group.change;
+  const Node& first = group.nodes.front()->node();
+  const Tone tone = group.is_telling && change.field.ends_with("dim_order") ? Tone::warning : Tone::plain;
+  const auto value = [&](const FieldValue& side) {
+    return group.varies ? page::prose("various") : Cell{change.field == "node" ? "" : side.text.value_or("none"), tone};
   };
-  if (change.kind != ChangeKind::changed) {
-    const bool added = change.kind == ChangeKind::added;
-    const Cell what{node.target + " " + result_text(node)};
-    add({std::string(name_of(change.kind)), added ? Tone::good : Tone::bad, false}, added ? Cell{} : what,
-        added ? what : Cell{}, {}, true);
-  }
-  for (const FieldChange& field : change.fields) {
-    const bool moves_data = field.field.ends_with("dim_order") && field.before.text && field.after.text;
-    const Tone tone = moves_data ? Tone::warning : Tone::plain;
-    add({field.field, tone}, {field.before.text.value_or("none"), tone}, {field.after.text.value_or("none"), tone},
-        field.remark, &field == &change.fields.front());
-  }
+  const Cell field = change.field != "node" ? Cell{change.field, tone}
+                     : change.after.text    ? page::prose("added", Tone::good)
+                                            : page::prose("removed", Tone::bad);
+  return {page::figure(std::to_string(group.nodes.size()), static_cast<double>(group.nodes.size())),
+          {group.op},
+          field,
+          value(change.before),
+          value(change.after),
+          page::prose(change.remark),
+          page::link(scoped_name(*group.nodes.front()), {step, first.name}),
+          {first.source.location()}};
 }
 
 }  // namespace
@@ -47,31 +42,28 @@ std::string result_text(const Node& node) {
   return fmt::format("{} {} {}", name_of(result->dtype), format_sizes(result->sizes), format_order(result->dim_order));
 }
 
-std::string scoped_name(const NodeChange& change) {
-  return change.scope.empty() ? change.node().name : change.scope + "/" + change.node().name;
-}
-
-bool is_notable(const NodeChange& change) { return change.fields.empty() || !change.fields.front().incidental; }
-
 std::string change_counts(const GraphDiff& diff) {
   return fmt::format("{} added, {} removed, {} changed", diff.count(ChangeKind::added), diff.count(ChangeKind::removed),
                      diff.count(ChangeKind::changed));
 }
 
-page::Table changes_table(std::string caption, const GraphDiff& diff, const std::vector<NodeId>& first) {
-  std::vector<const NodeChange*> shown;
-  for (const NodeChange& change : diff.changes) shown.push_back(&change);
-  std::ranges::stable_sort(shown, std::greater{}, [&](const NodeChange* change) {
-    return std::pair(std::ranges::contains(first, change->node().id), is_notable(*change));
-  });
-  caption += fmt::format(" ({})", change_counts(diff));
-  if (shown.size() > most_nodes_in_table) {
-    shown.resize(most_nodes_in_table);
-    caption += fmt::format(", the first {}; dimscope diff lists them all", most_nodes_in_table);
-  }
-  page::Table table{std::move(caption), {"Node", "Change", "Before", "After", "Remark", "Source"}};
-  for (const NodeChange* change : shown) add_rows(table, *change);
-  return table;
+std::string nodes_text(const ChangeGroup& group) {
+  const std::string first = scoped_name(*group.nodes.front());
+  return group.nodes.size() == 1 ? first : fmt::format("{} and {} more", first, group.nodes.size() - 1);
+}
+
+std::vector<page::Block> change_tables(const std::string& caption, const GraphDiff& diff, const std::string& step) {
+  const std::vector<std::string> header{"Nodes", "Operator", "Change",     "Before",
+                                        "After", "Remark",   "First node", "Source"};
+  page::Table telling{fmt::format("{} ({})", caption, change_counts(diff)), header};
+  page::Table rest{"Bookkeeping", header};
+  for (const ChangeGroup& group : group_changes(diff))
+    (group.is_telling ? telling : rest).rows.push_back(row_of(group, step));
+  rest.collapsed = !telling.rows.empty();
+  std::vector<page::Block> tables;
+  if (!telling.rows.empty()) tables.emplace_back(std::move(telling));
+  if (!rest.rows.empty()) tables.emplace_back(std::move(rest));
+  return tables;
 }
 
 page::Drawing drawing_round(std::string caption, const GraphPtr& graph, std::vector<NodeId> nodes) {

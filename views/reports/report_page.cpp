@@ -10,12 +10,15 @@
 #include "model/program/program_graph.hpp"
 #include "views/layout/node_result.hpp"
 #include "views/reports/accuracy_report.hpp"
+#include "views/reports/overview_tables.hpp"
 #include "views/reports/page_parts.hpp"
+#include "views/reports/report_explorer.hpp"
 
 namespace dimscope {
 namespace {
 
 using page::Cell;
+using page::prose;
 using page::Tone;
 
 constexpr std::size_t most_illustrated = 10;
@@ -23,8 +26,6 @@ constexpr std::size_t most_listed = 1000;
 /// Of a long path, the drawing shows this many nodes at each end.
 constexpr std::size_t path_end = 4;
 constexpr std::size_t most_drawn_whole = 60;
-
-Cell prose(std::string text, Tone tone = Tone::plain) { return {std::move(text), tone, false}; }
 
 Tone tone_of(Severity severity) {
   return severity == Severity::error ? Tone::bad : severity == Severity::warning ? Tone::warning : Tone::plain;
@@ -98,7 +99,7 @@ page::Table operands_table(const Finding& finding) {
   return table;
 }
 
-page::Table facts_table(const Finding& finding) {
+page::Table facts_table(const Finding& finding, const std::optional<page::Spot>& spot) {
   page::Table table;
   const auto add = [&](std::string label, Cell value) {
     if (!value.text.empty()) table.rows.push_back({prose(std::move(label)), std::move(value)});
@@ -109,9 +110,9 @@ page::Table facts_table(const Finding& finding) {
   add("Cause", prose(finding.cause));
   add("Rule", prose(finding.rule));
   add("Method", {finding.method});
-  add("Pass", {finding.pass});
+  add("Pass", {.text = finding.pass, .spot = spot});
   add("Suspects", {listed(finding.suspects, "or")});
-  add("Node", {finding.node});
+  add("Node", {.text = finding.node, .spot = spot});
   add("Source", {quoted(finding.source)});
   add("Pass source", {quoted(finding.pass_source)});
   for (const std::string& consequence : finding.consequences) add("Also", prose(consequence));
@@ -181,8 +182,8 @@ void illustrate(page::Page& page, const Finding& finding, const Report& report, 
     page.blocks.emplace_back(page::Figure{drawing});
   }
   if (!diff.empty() && diff.matching.size() > 0) {
-    page.blocks.emplace_back(changes_table("What " + trace->label_of(*finding.step) + " changed", diff, nodes));
-    std::get<page::Table>(page.blocks.back()).collapsed = diff.changes.size() > most_illustrated;
+    const std::string step = trace->label_of(*finding.step);
+    page.blocks.append_range(change_tables("What " + step + " changed", diff, step));
   }
   if (can_draw) {
     page.blocks.emplace_back(
@@ -190,18 +191,20 @@ void illustrate(page::Page& page, const Finding& finding, const Report& report, 
   }
 }
 
-void add_findings(page::Page& page, const Report& report, Graphs& graphs) {
+void add_findings(page::Page& page, const Report& report, Graphs& graphs, const Subject* subject) {
   page::Table notes{"Notes", {"Kind", "Pass", "Message"}};
   std::size_t count = 0;
   for (const Finding& finding : report.diagnosis.findings) {
+    const std::optional<page::Spot> spot = subject != nullptr ? spot_of(*subject, finding) : std::nullopt;
     if (finding.severity == Severity::note) {
-      notes.rows.push_back({{std::string(name_of(finding.kind))}, {finding.pass}, prose(finding.message)});
+      notes.rows.push_back(
+          {{std::string(name_of(finding.kind))}, {.text = finding.pass, .spot = spot}, prose(finding.message)});
       continue;
     }
     const std::string title = fmt::format("{}: {}", name_of(finding.severity), finding.message);
     page.blocks.emplace_back(page::Heading{2, title, tone_of(finding.severity)});
     if (!finding.operands.empty()) page.blocks.emplace_back(operands_table(finding));
-    page.blocks.emplace_back(facts_table(finding));
+    page.blocks.emplace_back(facts_table(finding, spot));
     if (++count <= most_illustrated) illustrate(page, finding, report, graphs);
   }
   if (notes.rows.empty()) return;
@@ -211,18 +214,36 @@ void add_findings(page::Page& page, const Report& report, Graphs& graphs) {
   page.blocks.emplace_back(std::move(notes));
 }
 
-void add_last_graph(page::Page& page, Graphs& graphs, bool with_drawing) {
-  const GraphPtr graph = graphs.last();
-  if (!graph) return;
-  const std::string name = graphs.last_snapshot() ? "The last graph" : "The program";
-  const page::Drawing drawing{name, make_diagram(graph)};
-  page.blocks.emplace_back(page::Heading{2, name});
-  if (with_drawing && drawing.diagram->cards.size() <= most_drawn_whole) {
-    page.blocks.emplace_back(page::Figure{drawing});
+/// The method of the first finding. Absent for a file that has no method.
+std::optional<Subject> subject_of(const Report& report) {
+  const Document& document = *report.document;
+  const std::vector<std::string> names =
+      document.program ? method_names(*document.program) : method_names(*document.trace);
+  if (names.empty()) return std::nullopt;
+  const std::vector<Finding>& findings = report.diagnosis.findings;
+  const bool has_fault = report.diagnosis.has_error() && std::ranges::contains(names, findings.front().method);
+  return Subject(report.document, has_fault ? findings.front().method : report.method);
+}
+
+void add_graphs(page::Page& page, const Report& report, const Subject& subject, const GraphPtr& last) {
+  page::Explorer explorer = explore(subject, report.diagnosis);
+  const page::Drawing drawing{"The last graph", last ? make_diagram(last) : nullptr};
+  if (last && !report.diagnosis.has_error() && drawing.diagram->cards.size() <= most_drawn_whole)
+    explorer.still = {drawing};
+  page.blocks.emplace_back(std::move(explorer));
+  if (!last) return;
+  page::Table layouts = layouts_table("Layouts in the last graph", *drawing.diagram, nullptr);
+  layouts.collapsed = true;
+  page.blocks.emplace_back(std::move(layouts));
+}
+
+void add_overview(page::Page& page, const Subject& subject) {
+  const std::vector<page::Table> tables = overview_tables(subject);
+  if (!tables.empty()) page.blocks.emplace_back(page::Heading{2, "Overview of " + subject.method_name});
+  for (page::Table table : tables) {
+    table.collapsed = table.rows.size() > most_illustrated;
+    page.blocks.emplace_back(std::move(table));
   }
-  page::Table table = layouts_table("Layouts", *drawing.diagram, nullptr);
-  table.collapsed = !with_drawing || table.rows.size() > most_drawn_whole;
-  page.blocks.emplace_back(std::move(table));
 }
 
 }  // namespace
@@ -236,8 +257,11 @@ page::Page report_page(const Report& report) {
   for (const std::string& remark : report.remarks) page.blocks.emplace_back(page::Paragraph{remark});
   Graphs graphs(report);
   if (report.accuracy) page.blocks.append_range(accuracy_blocks(*report.accuracy));
-  add_findings(page, report, graphs);
-  add_last_graph(page, graphs, !report.diagnosis.has_error());
+  const std::optional<Subject> subject = subject_of(report);
+  add_findings(page, report, graphs, subject ? &*subject : nullptr);
+  if (!subject) return page;
+  add_graphs(page, report, *subject, graphs.last());
+  add_overview(page, *subject);
   return page;
 }
 

@@ -1,10 +1,11 @@
 #include "views/reports/sarif.hpp"
 
-#include <cctype>
+#include <algorithm>
 #include <set>
 
 #include "model/base/text.hpp"
 #include "model/formats/json.hpp"
+#include "views/reports/escape.hpp"
 #include "views/reports/page_parts.hpp"
 #include "views/reports/report_text.hpp"
 
@@ -22,21 +23,49 @@ Json message(std::string_view text) {
   return {{"text", plain}};
 }
 
-/// A relative path stays relative, as code scanning wants it. No path can pass for another scheme or a host.
+/// No path can pass for another scheme or a host.
 std::string uri_of(std::string_view path) {
   while (path.starts_with("//")) path.remove_prefix(1);
-  std::string uri = path.starts_with('/') ? "file://" : "";
-  for (const unsigned char byte : path) {
-    const bool is_plain = std::isalnum(byte) || std::string_view("/._-~").contains(static_cast<char>(byte));
-    uri += is_plain ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
-  }
-  return uri;
+  return (path.starts_with('/') ? "file://" : "") + escape_url(path);
 }
 
-Json location(const SourceLine& source, const std::string& file) {
-  Json physical = {{"artifactLocation", {{"uri", uri_of(source.known() ? source.file : file)}}}};
-  if (source.known() && source.line > 0) physical["region"] = {{"startLine", source.line}};
-  return {{"physicalLocation", std::move(physical)}};
+/// Absent unless the file exists, in a git repository.
+std::optional<std::string> in_repository(const std::filesystem::path& file) {
+  std::error_code error;
+  const std::filesystem::path whole = canonical(file, error);
+  for (std::filesystem::path folder = whole; folder.has_relative_path();) {
+    folder = folder.parent_path();
+    if (exists(folder / ".git", error)) return whole.lexically_relative(folder).generic_string();
+  }
+  return std::nullopt;
+}
+
+/// From the repository's root, as code scanning wants it, wherever that can be known.
+std::string path_of(const SourceLine& source, const std::filesystem::path& document) {
+  if (!source.repository_path.empty()) return source.repository_path;
+  return in_repository(document.parent_path() / source.file).value_or(source.file);
+}
+
+Json location(const std::string& path, int line) {
+  return {{"physicalLocation",
+           {{"artifactLocation", {{"uri", uri_of(path)}}}, {"region", {{"startLine", std::max(line, 1)}}}}}};
+}
+
+/// A result with no line of the user's goes to the top of `fallback`, since a library's file is in no repository.
+Json users_location(const SourceLine& source, const std::filesystem::path& document, const std::string& fallback) {
+  return source.known() && !source.is_library() ? location(path_of(source, document), source.line)
+                                                : location(fallback, 1);
+}
+
+std::string path_of(const std::filesystem::path& document) {
+  return in_repository(document).value_or(document.string());
+}
+
+/// The export script, else the document itself.
+std::string script_of(const Document& document) {
+  const Trace* trace = document.trace.get();
+  if (trace == nullptr || !trace->script.ends_with(".py")) return path_of(document.path);
+  return path_of({.file = trace->script, .repository_path = trace->script_path}, document.path);
 }
 
 Json result(std::string_view rule, std::string_view level, std::string_view text, Json place, const std::string& node) {
@@ -61,13 +90,16 @@ std::string log_of(Json results) {
 }  // namespace
 
 std::string report_sarif(const Report& report) {
-  const std::string file = report.document->path.string();
+  const std::filesystem::path& file = report.document->path;
+  const std::string script = script_of(*report.document);
+  const bool knows_repository = report.document->trace && !report.document->trace->script_path.empty();
   Json results = Json::array();
   for (const Finding& finding : report.diagnosis.findings) {
+    const bool is_outside = knows_repository && finding.source.repository_path.empty();
     Json entry = result(name_of(finding.kind), name_of(finding.severity), finding_body(finding),
-                        location(finding.source, file), finding.node);
+                        users_location(is_outside ? SourceLine{} : finding.source, file, script), finding.node);
     if (finding.pass_source.known()) {
-      Json pass = location(finding.pass_source, file);
+      Json pass = location(path_of(finding.pass_source, file), finding.pass_source.line);
       pass["message"] = message(printable(finding.pass));
       entry["relatedLocations"] = Json::array({std::move(pass)});
     }
@@ -76,7 +108,8 @@ std::string report_sarif(const Report& report) {
   return log_of(std::move(results));
 }
 
-std::string comparison_sarif(const Comparison& comparison, const std::string& file) {
+std::string comparison_sarif(const Comparison& comparison) {
+  const std::string file = path_of(comparison.file);
   Json results = Json::array();
   for (const StepDiff& step_diff : comparison.step_diffs) {
     for (const NodeChange& change : step_diff.diff.changes) {
@@ -84,7 +117,7 @@ std::string comparison_sarif(const Comparison& comparison, const std::string& fi
           printable(fmt::format("{}: {} {}", step_diff.title, name_of(change.kind), scoped_name(change)));
       for (const FieldChange& field : change.fields) text += "\n" + printable(describe(field));
       results.push_back(result(fmt::format("node-{}", name_of(change.kind)), "note", text,
-                               location(change.node().source, file), change.node().name));
+                               users_location(change.node().source, comparison.file, file), change.node().name));
     }
   }
   return log_of(std::move(results));

@@ -9,18 +9,22 @@
 
 #include "model/base/text.hpp"
 #include "model/formats/json.hpp"
+#include "model/methods.hpp"
 #include "runtime/backends/backend.hpp"
 #include "runtime/contract/registration.hpp"
 #include "runtime/run.hpp"
 #include "runtime/tensor/refusal.hpp"
+#include "views/facts/device_times.hpp"
+#include "views/facts/ports.hpp"
+#include "views/reports/costs_json.hpp"
 #include "views/reports/device_summary.hpp"
-
-// The summary is built once, as JSON, and the text is a rendering of that.
+#include "views/reports/overview_tables.hpp"
 
 namespace dimscope {
 namespace {
 
 constexpr std::int64_t most_values_shown = 64;
+constexpr std::size_t most_rows = 12;
 
 Json value_json(const Method& method, ValueIndex index) {
   const TensorValue* tensor = method.tensor(index);
@@ -32,9 +36,13 @@ Json value_json(const Method& method, ValueIndex index) {
           {"dynamic", tensor->dynamism != Dynamism::fixed}};
 }
 
-Json values_json(const Method& method, const std::vector<ValueIndex>& indices) {
+Json ports_json(const Method& method, const std::vector<Port>& ports) {
   Json values = Json::array();
-  for (const ValueIndex index : indices) values.push_back(value_json(method, index));
+  for (const Port& port : ports) {
+    values.push_back(value_json(method, port.value));
+    values.back()["name"] = port.name;
+    if (!port.mutated_input.empty()) values.back()["mutated_input"] = port.mutated_input;
+  }
   return values;
 }
 
@@ -92,7 +100,8 @@ Json delegates_json(const Program& program, const Method& method, Release releas
   return delegates;
 }
 
-Json memory_json(const Method& method) {
+Json memory_json(const Subject& subject) {
+  const Method& method = *subject.method;
   std::set<std::pair<std::uint32_t, std::string>> seen;
   std::uint64_t constant_bytes = 0;
   for (const Value& value : method.values) {
@@ -102,18 +111,24 @@ Json memory_json(const Method& method) {
     if (seen.emplace(tensor->data_index, is_external ? tensor->name : "").second) constant_bytes += tensor->bytes();
   }
   const std::span sizes(method.arena_sizes);
-  return {{"arenas", sizes.subspan(sizes.empty() ? 0 : 1)}, {"constant_bytes", constant_bytes}};
+  return {{"arenas", sizes.subspan(sizes.empty() ? 0 : 1)},
+          {"constant_bytes", constant_bytes},
+          {"peaks", peaks_json(subject)}};
 }
 
-Json method_json(const Program& program, const Method& method, const Target& target) {
+Json method_json(const Subject& subject, const Target& target) {
+  const Program& program = *subject.document->program;
+  const Method& method = *subject.method;
   Json json = {{"name", method.name},
                {"instructions", method.instructions.size()},
                {"nodes", nullptr},
-               {"inputs", values_json(method, method.inputs)},
-               {"outputs", values_json(method, method.outputs)},
+               {"inputs", ports_json(method, inputs_of(subject))},
+               {"outputs", ports_json(method, outputs_of(subject))},
                {"operators", operators_json(method, target)},
                {"delegates", delegates_json(program, method, target.release)},
-               {"memory", memory_json(method)},
+               {"memory", memory_json(subject)},
+               {"not_delegated", not_delegated_json(subject)},
+               {"time", time_json(subject)},
                {"values", nullptr}};
   for (const Array& output : constant_outputs(program, method).value_or(std::vector<Array>())) {
     json["values"].push_back(numbers_json(output));
@@ -151,14 +166,35 @@ Json passes_json(const Trace& trace) {
   return passes;
 }
 
-Json summarise(const Document& document, const Target& target) {
+/// The program's methods; or if there is none, the trace's.
+std::vector<Subject> subjects_of(const SummaryRequest& request) {
+  const Document& document = *request.document;
+  const std::vector<std::string> names =
+      document.program ? method_names(*document.program) : method_names(*document.trace);
+  const std::string timed = request.etdump.empty() ? "" : pick_method(names, request.timed_method);
+  std::vector<Subject> subjects;
+  for (const std::string& name : names) {
+    subjects.emplace_back(request.document, name);
+    if (!request.etdump.empty() && name == timed) add_device_times(subjects.back(), request.etdump);
+  }
+  return subjects;
+}
+
+Json summarise(const SummaryRequest& request, const std::vector<Subject>& subjects) {
+  const Document& document = *request.document;
+  const Target& target = request.target;
   Json json = {{"file", document.path.string()}, {"format", name_of(document.format)},
                {"bytes", document.file_size},    {"executorch", to_string(target.release)},
                {"methods", Json::array()},       {"passes", nullptr},
                {"notes", Json::array()},         {"findings", Json::array()}};
-  if (document.program) {
-    for (const Method& method : document.program->methods) {
-      json["methods"].push_back(method_json(*document.program, method, target));
+  for (const Subject& subject : subjects) {
+    if (subject.method != nullptr) {
+      json["methods"].push_back(method_json(subject, target));
+    } else {
+      json["methods"].push_back({{"name", subject.method_name},
+                                 {"instructions", nullptr},
+                                 {"nodes", 0},
+                                 {"not_delegated", not_delegated_json(subject)}});
     }
   }
   if (document.trace) {
@@ -178,6 +214,11 @@ std::string value_text(const Json& value) {
                      format_sizes(as_integers(value["sizes"])), describe_order(as_integers(value["dim_order"])));
 }
 
+std::string port_remark(const Json& port, const std::string& place) {
+  if (const Json* input = find_member(port, "mutated_input")) return "  <- only the mutated input " + text_of(*input);
+  return port["name"] == place ? "" : "  " + text_of(port["name"]);
+}
+
 std::string status_text(const Json& item) {
   return item["status"] == "checked" ? "" : "  <- " + text_of(item["status"]);
 }
@@ -194,9 +235,8 @@ std::string delegates_text(const Json& method) {
 
 std::string memory_text(const Json& memory) {
   const auto arenas = memory["arenas"].get<std::vector<std::uint64_t>>();
-  return fmt::format("  memory    {} planned in {}, {} of constants\n",
-                     format_bytes(std::reduce(arenas.begin(), arenas.end())), counted(arenas.size(), "arena"),
-                     format_bytes(memory["constant_bytes"].get<std::uint64_t>()));
+  return fmt::format("  memory    {} planned in {}\n", format_bytes(std::reduce(arenas.begin(), arenas.end())),
+                     counted(arenas.size(), "arena"));
 }
 
 std::string method_text(const Json& method) {
@@ -213,7 +253,8 @@ std::string method_text(const Json& method) {
   for (const std::string side : {"input", "output"}) {
     std::size_t index = 0;
     for (const Json& value : method[side + "s"]) {
-      text += fmt::format("  {:9} {}\n", side + std::to_string(index++), value_text(value));
+      const std::string place = side + std::to_string(index++);
+      text += fmt::format("  {:9} {}{}\n", place, value_text(value), port_remark(value, place));
     }
   }
   text += memory_text(method["memory"]);
@@ -243,17 +284,29 @@ std::string passes_text(const Json& passes) {
 
 }  // namespace
 
-std::string summary_json(const Document& document, const Target& target) {
-  return dump_json(summarise(document, target), 1) + "\n";
+std::string summary_json(const SummaryRequest& request) {
+  Json summary = summarise(request, subjects_of(request));
+  summary["weights"] = weights_json(weights_of(*request.document));
+  return dump_json(summary, 1) + "\n";
 }
 
-std::string summary_text(const Document& document, const Target& target) {
-  const Json summary = summarise(document, target);
+std::string summary_text(const SummaryRequest& request) {
+  const Document& document = *request.document;
+  const std::vector<Subject> subjects = subjects_of(request);
+  const Json summary = summarise(request, subjects);
   std::string text =
       fmt::format("{}: {}, {}, for ExecuTorch {}\n", text_of(summary["file"]), text_of(summary["format"]),
                   format_bytes(document.file_size), text_of(summary["executorch"]));
   if (document.etdump) return text + device_text(*document.etdump);
-  for (const Json& method : summary["methods"]) text += method_text(method);
+  for (std::size_t index = 0; index < summary["methods"].size(); ++index) {
+    const Json& method = summary["methods"][index];
+    text += method_text(method);
+    if (index >= subjects.size() || find_member(method, "values") != nullptr) continue;
+    for (const page::Table& table : cost_tables(subjects[index])) text += to_text(table, most_rows);
+  }
+  if (const std::vector<Weight> weights = weights_of(document); !weights.empty()) {
+    text += to_text(weights_table(weights, nullptr), most_rows);
+  }
   if (const Json* passes = find_member(summary, "passes")) text += passes_text(*passes);
   for (const Json& note : summary["notes"]) text += fmt::format("note: {}\n", text_of(note));
   return text;

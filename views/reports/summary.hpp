@@ -1,15 +1,23 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "model/base/target.hpp"
 #include "model/document.hpp"
 
-// What `info` prints: methods, inputs, operators, delegates, memory and passes.
+// What `info` prints: methods, inputs, operators, delegates, memory, weights and passes.
 
 namespace dimscope {
 
-std::string summary_json(const Document& document, const Target& target);
-std::string summary_text(const Document& document, const Target& target);
+struct SummaryRequest {
+  DocumentPtr document;
+  Target target;
+  std::filesystem::path etdump;  ///< May be empty.
+  std::string timed_method;      ///< The one that the ETDump is of.
+};
+
+std::string summary_json(const SummaryRequest& request);
+std::string summary_text(const SummaryRequest& request);
 
 }  // namespace dimscope

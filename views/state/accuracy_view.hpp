@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "passes/accuracy/accuracy.hpp"
-#include "views/state/subject.hpp"
+#include "views/facts/subject.hpp"
 
 namespace dimscope {
 

@@ -8,12 +8,14 @@
 #include <string>
 #include <vector>
 
+#include "views/facts/diff_overview.hpp"
+#include "views/facts/memory_map.hpp"
+#include "views/facts/pass_list.hpp"
+#include "views/reports/page.hpp"
 #include "views/state/activity.hpp"
 #include "views/state/examples.hpp"
 #include "views/state/layout_map.hpp"
-#include "views/state/memory_map.hpp"
 #include "views/state/node_history.hpp"
-#include "views/state/pass_list.hpp"
 #include "views/state/scene.hpp"
 #include "views/state/settings.hpp"
 #include "views/state/source_view.hpp"
@@ -54,11 +56,6 @@ struct Message {
 struct Place {
   StepId step_id;
   NodeRef node;
-};
-
-struct MemoryView {
-  std::vector<ArenaMap> arenas;
-  std::vector<FilePart> parts;
 };
 
 /// Everything that the panels draw. It knows no ImGui, and only the window's thread touches it.
@@ -104,7 +101,9 @@ struct AppState {
   RunViewPtr run;
   TensorViewPtr tensor;
   std::shared_ptr<const TensorPictures> pictures;
-  std::shared_ptr<const MemoryView> memory;
+  std::shared_ptr<const std::vector<ArenaMap>> memory;
+  std::shared_ptr<const std::vector<page::Table>> overview;
+  std::shared_ptr<const DiffOverview> diff_overview;  ///< Against a baseline that is another file.
   std::shared_ptr<const LayoutMap> layouts;
   std::shared_ptr<const OtherValues> other_values;
   std::vector<SourceView> sources;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/finding.hpp"
-#include "views/state/subject.hpp"
+#include "views/facts/subject.hpp"
 
 namespace dimscope {
 

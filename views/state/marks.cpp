@@ -9,12 +9,11 @@
 
 #include "model/base/text.hpp"
 #include "passes/diagnosis/wording/accuracy_words.hpp"
-#include "views/state/device_times.hpp"
+#include "views/facts/delegation.hpp"
+#include "views/facts/device_times.hpp"
 
 namespace dimscope {
 namespace {
-
-StepId step_of(const Subject& subject, const Finding& finding) { return finding.step.value_or(subject.program_step()); }
 
 std::string symptom_word(FindingKind kind) {
   switch (kind) {
@@ -130,6 +129,18 @@ std::vector<Measure> times_of(const StepScene& scene) {
   return measures;
 }
 
+/// With the reason for each node that was left outside.
+Overlay partitions_of(const StepScene& scene, const GraphPalette& palette) {
+  Overlay overlay = partition_overlay(*scene.graph);
+  const Delegation delegation = delegation_of(scene.subject()).value_or(Delegation{});
+  for (const LeftOut& each : delegation.left_out) {
+    if (const Located here = scene.subject().follow({delegation.step, each.node->id}, scene.step_id())) {
+      overlay.try_emplace(here.node->id, palette.card, 0, "left outside", "Not delegated: " + each.reason);
+    }
+  }
+  return overlay;
+}
+
 /// A delegate call stands for many layers, and shows the best of them.
 std::vector<Measure> gains_of(const StepScene& scene) {
   const AccuracyView* view = scene.request.accuracy.get();
@@ -145,33 +156,6 @@ std::vector<Measure> gains_of(const StepScene& scene) {
 }
 
 }  // namespace
-
-std::optional<NodeRef> node_of(const Subject& subject, const Finding& finding) {
-  if (finding.node_id) return NodeRef{step_of(subject, finding), *finding.node_id};
-  return symptom_of(subject, finding);
-}
-
-std::optional<NodeRef> symptom_of(const Subject& subject, const Finding& finding) {
-  return finding.instruction ? subject.node_of_instruction(*finding.instruction) : std::nullopt;
-}
-
-std::optional<NodeRef> node_of(const Subject& subject, const Finding& finding, const Operand& operand) {
-  if (const auto producer = subject.node_of_value(operand.value.value_or(no_value))) return producer;
-  if (operand.node) return NodeRef{step_of(subject, finding), *operand.node};
-  return std::nullopt;
-}
-
-std::vector<NodeId> path_at(const Subject& subject, const Finding& finding, StepId step_id) {
-  std::vector<NodeId> path;
-  const auto add = [&](std::optional<NodeRef> node) {
-    const Located here = node ? subject.follow(*node, step_id) : Located{};
-    if (here && !std::ranges::contains(path, here.node->id)) path.push_back(here.node->id);
-  };
-  for (const NodeId id : finding.path) add(NodeRef{step_of(subject, finding), id});
-  add(node_of(subject, finding));
-  add(symptom_of(subject, finding));
-  return path;
-}
 
 Marks marks_for(const StepScene& scene) {
   Marker marker(scene);
@@ -194,7 +178,7 @@ Overlay overlay_for(const StepScene& scene) {
     case OverlayKind::bytes:
       return bytes_overlay(*scene.graph, palette);
     case OverlayKind::partition:
-      return partition_overlay(*scene.graph);
+      return partitions_of(scene, palette);
     case OverlayKind::gain:
       return heat_overlay(gains_of(scene), palette);
     default:
@@ -204,31 +188,6 @@ Overlay overlay_for(const StepScene& scene) {
 
 double seconds_taken(const Subject& subject, const RunViewPtr& run, std::size_t instruction) {
   return subject.device_seconds.empty() ? record_of(run, instruction).seconds : subject.device_seconds[instruction];
-}
-
-std::string format_seconds(double seconds) {
-  if (seconds < 1e-6) return fmt::format("{:.0f} ns", seconds * 1e9);
-  if (seconds < 1e-3) return fmt::format("{:.0f} µs", seconds * 1e6);
-  return seconds < 1 ? fmt::format("{:.1f} ms", seconds * 1e3) : fmt::format("{:.1f} s", seconds);
-}
-
-bool is_elsewhere(const Subject& subject, const Finding& finding) {
-  return finding.method != subject.method_name && std::ranges::contains(subject.method_names, finding.method);
-}
-
-std::shared_ptr<const Diagnosis> seen_from(const Subject& subject, Diagnosis diagnosis) {
-  for (Finding& finding : diagnosis.findings) {
-    if (!is_elsewhere(subject, finding)) continue;
-    finding.instruction.reset();
-    finding.step.reset();
-    finding.node_id.reset();
-    finding.path.clear();
-    for (Operand& operand : finding.operands) {
-      operand.value.reset();
-      operand.node.reset();
-    }
-  }
-  return std::make_shared<const Diagnosis>(std::move(diagnosis));
 }
 
 }  // namespace dimscope

@@ -3,17 +3,10 @@
 #include <optional>
 #include <vector>
 
+#include "views/facts/finding_places.hpp"
 #include "views/state/scene.hpp"
 
 namespace dimscope {
-
-/// The node that a finding names, which for a fault that a pass caused is where it began.
-std::optional<NodeRef> node_of(const Subject& subject, const Finding& finding);
-/// The instruction's node, where the fault shows.
-std::optional<NodeRef> symptom_of(const Subject& subject, const Finding& finding);
-std::optional<NodeRef> node_of(const Subject& subject, const Finding& finding, const Operand& operand);
-/// The finding's nodes, from cause to symptom, as they are at `step`.
-std::vector<NodeId> path_at(const Subject& subject, const Finding& finding, StepId step_id);
 
 /// The findings, the run's position and the breakpoints, on the scene's nodes.
 Marks marks_for(const StepScene& scene);
@@ -21,14 +14,5 @@ Overlay overlay_for(const StepScene& scene);
 
 /// On the device if an ETDump says so, and otherwise in our own run, which may be null.
 double seconds_taken(const Subject& subject, const RunViewPtr& run, std::size_t instruction);
-
-/// "340 µs", "1.2 ms", "3.4 s".
-std::string format_seconds(double seconds);
-
-/// Whether the finding is about another of the file's methods than the one that is shown.
-bool is_elsewhere(const Subject& subject, const Finding& finding);
-
-/// The diagnosis of all methods, in which only the findings of the one that is shown point at nodes.
-std::shared_ptr<const Diagnosis> seen_from(const Subject& subject, Diagnosis diagnosis);
 
 }  // namespace dimscope

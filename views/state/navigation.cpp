@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/diff/matching.hpp"
+#include "views/layout/operator_kind.hpp"
 #include "views/state/marks.hpp"
 
 namespace dimscope {
@@ -148,12 +149,15 @@ void show_lower(AppState& state, LowerTab tab) {
 
 void open_lone_delegate(AppState& state) {
   const auto does_work = [](const NodePtr& node) {
-    return node->kind == NodeKind::call && node->target != targets::getitem && node->target != targets::alloc;
+    const OperatorKind kind = operator_kind(*node);
+    return kind != OperatorKind::none && kind != OperatorKind::movement && kind != OperatorKind::quantization &&
+           node->target != targets::alloc;
   };
   const GraphPtr graph = state.subject->graph(state.step_id);
   auto calls = graph->nodes() | std::views::filter(does_work);
-  if (std::ranges::distance(calls) == 1 && calls.front()->target == targets::delegate)
+  if (std::ranges::distance(calls) == 1 && calls.front()->target == targets::delegate) {
     state.diagram.opened.insert(calls.front()->id);
+  }
 }
 
 void show_finding(AppState& state, std::size_t index) {

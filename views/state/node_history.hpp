@@ -6,7 +6,7 @@
 
 #include "model/base/target.hpp"
 #include "model/diff/diff.hpp"
-#include "views/state/subject.hpp"
+#include "views/facts/subject.hpp"
 
 namespace dimscope {
 

@@ -118,17 +118,4 @@ NodeRows list_nodes(const StepScene& scene) {
   return {std::move(rows)};
 }
 
-std::vector<ChangeRow> list_changes(const StepScene& scene) {
-  std::vector<ChangeRow> rows;
-  if (!scene.diff) return rows;
-  for (const NodeChange& change : scene.diff->changes) {
-    if (change.node().target == targets::alloc && !scene.request.query.shows_allocs) continue;
-    const auto fields = by_importance(change.fields);
-    if (fields.empty()) rows.push_back({&change});
-    for (const FieldChange* field : fields) rows.push_back({&change, field, field == fields.front()});
-  }
-  std::ranges::stable_partition(rows, [](const ChangeRow& row) { return is_telling(*row.change); });
-  return rows;
-}
-
 }  // namespace dimscope

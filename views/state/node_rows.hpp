@@ -6,6 +6,5 @@ namespace dimscope {
 
 /// Searches and sorts the scene's graph as its request says.
 NodeRows list_nodes(const StepScene& scene);
-std::vector<ChangeRow> list_changes(const StepScene& scene);
 
 }  // namespace dimscope

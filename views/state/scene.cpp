@@ -84,7 +84,10 @@ void decorate(StepScene& scene, const StepScene* previous) {
                          previous->request.other_values == request.other_values &&
                          previous->request.diagram.opened == request.diagram.opened;
   scene.rows = same_rows ? previous->rows : std::make_shared<NodeRows>(list_nodes(scene));
-  scene.change_rows = same_rows ? previous->change_rows : std::make_shared<std::vector<ChangeRow>>(list_changes(scene));
+  if (scene.diff) {
+    scene.change_groups =
+        same_graphs ? previous->change_groups : std::make_shared<std::vector<ChangeGroup>>(group_changes(*scene.diff));
+  }
   const bool same_overlay = same_graphs && previous->request.overlay == request.overlay &&
                             previous->request.dark == request.dark && previous->request.run == request.run &&
                             previous->request.accuracy == request.accuracy;

@@ -8,13 +8,14 @@
 #include <unordered_set>
 #include <vector>
 
+#include "model/diff/change_groups.hpp"
 #include "model/diff/diff.hpp"
 #include "model/finding.hpp"
+#include "views/facts/subject.hpp"
 #include "views/layout/decorations.hpp"
 #include "views/layout/diagram.hpp"
 #include "views/state/accuracy_view.hpp"
 #include "views/state/run_view.hpp"
-#include "views/state/subject.hpp"
 
 namespace dimscope {
 
@@ -94,13 +95,6 @@ struct NodeRows {
   std::string problem;        ///< Why the query means nothing.
 };
 
-/// One field that changed, or a whole node that came or went. Points into the scene's diff.
-struct ChangeRow {
-  const NodeChange* change = nullptr;
-  const FieldChange* field = nullptr;
-  bool is_first = true;  ///< Of its node's rows.
-};
-
 /// One step, ready to draw. Immutable.
 struct StepScene {
   SceneRequest request;
@@ -114,7 +108,7 @@ struct StepScene {
   int module_depth = 0;
 
   std::shared_ptr<const NodeRows> rows;
-  std::shared_ptr<const std::vector<ChangeRow>> change_rows;
+  std::shared_ptr<const std::vector<ChangeGroup>> change_groups;  ///< They point into `diff`.
   Marks marks;
   std::vector<NodeId> path;
   std::shared_ptr<const Overlay> overlay;

@@ -144,8 +144,4 @@ bool contains_ignoring_case(std::string_view text, std::string_view part) {
   return part.empty() || !std::ranges::search(text, part, same).empty();
 }
 
-bool contains_words(std::string_view text, std::string_view query) {
-  return std::ranges::all_of(words_of(query), [&](const auto& word) { return contains_ignoring_case(text, word); });
-}
-
 }  // namespace dimscope

@@ -22,7 +22,5 @@ NodeFilter parse_search(std::string_view query);
 std::optional<std::size_t> instruction_in(std::string_view query);
 
 bool contains_ignoring_case(std::string_view text, std::string_view part);
-/// Whether `text` holds every word of `query`, in any case and order.
-bool contains_words(std::string_view text, std::string_view query);
 
 }  // namespace dimscope

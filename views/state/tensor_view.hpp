@@ -9,7 +9,7 @@
 #include "passes/snapshots/step_values.hpp"
 #include "runtime/run.hpp"
 #include "runtime/tensor/tensor.hpp"
-#include "views/state/subject.hpp"
+#include "views/facts/subject.hpp"
 
 namespace dimscope {
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sysconfig
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,10 @@ def find_command() -> str:
     folders = [package / "bin", package / "../../../build", sysconfig.get_path("scripts"), *os.get_exec_path()]
     if found := shutil.which("dimscope", path=os.pathsep.join(map(str, folders))):
         return found
-    raise CommandError("the dimscope command is not installed")
+    raise CommandError(
+        "the dimscope command is not installed here; copy the trace and its .data file to a machine that has the"
+        " full package, and run `dimscope TRACE` there"
+    )
 
 
 def diagnose(trace: Path, *options: str) -> subprocess.CompletedProcess[str]:
@@ -50,3 +54,11 @@ def diagnose(trace: Path, *options: str) -> subprocess.CompletedProcess[str]:
 
 def findings_of(trace: Path) -> list[Finding]:
     return [Finding(finding) for finding in json.loads(diagnose(trace, "--json").stdout)["findings"]]
+
+
+def report_of(trace: Path) -> str:
+    """As HTML."""
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "report.html")
+        diagnose(trace, "-o", str(report))
+        return report.read_text(encoding="utf-8")

@@ -137,6 +137,16 @@ def _define_node(function: Function, args: Args, kwargs: Kwargs) -> Any:
     return recorder.visit(args[0], args[1], run, lambda: None if operations is None else len(operations))
 
 
+def _reject(function: Function, args: Args, kwargs: Kwargs) -> Any:
+    """A method that is given a node, and the reason not to delegate it."""
+    if recorder := _recorder.active:
+        with recorder.file.tolerating("noting why a node is not delegated"):
+            _, node, reason = (*args, *(kwargs[name] for name in ("node", "reason") if name in kwargs))
+            if isinstance(node, Node) and node.op == "call_function":
+                recorder.reject(node, str(reason))
+    return function(*args, **kwargs)
+
+
 def _partition_one_program(function: Function, values: list[Any]) -> Call | None:
     """to_backend also takes several methods, from a stage that is recorded already, or one whole partition."""
     if not isinstance(values[0], ExportedProgram):
@@ -335,6 +345,10 @@ _HOOKS: dict[str, dict[str, Around]] = {
     },
     "executorch.exir.passes.spec_prop_pass": {"SpecPropPass.update_placeholder_tensor_specs": _PASS},
     "executorch.exir.backend.backend_api": {"to_backend": _step(_partition_one_program)},
+    "executorch.exir.backend.utils": {
+        "WhyNoPartition.__call__": _reject,
+        "WhyNoPartitionReporter.report_reject": _reject,
+    },
     "executorch.exir.emit._emit_program": {"emit_program": _over_methods("emitter")},
     "executorch.exir.emit._emitter": {"_Emitter.run_node": _emit_node},
     "executorch.exir._serialize._serialize": {"serialize_for_executorch": _serialize},
@@ -343,6 +357,7 @@ _HOOKS: dict[str, dict[str, Around]] = {
         "QuantizeStage._apply_passes": _apply_passes,
     },
     "executorch.backends.arm.tosa.backend": {"TOSABackend._preprocess": _intermediate_blob},
+    "executorch.backends.vulkan.partitioner.vulkan_partitioner": {"VulkanSupportedOperators.log_skip": _reject},
     "executorch.backends.vulkan.vulkan_preprocess": {"apply_passes": _apply_passes},
 }
 MODULES_WITH_BODIES["cadence"] = "executorch.backends.cadence.aot.ref_implementations"

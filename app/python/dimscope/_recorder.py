@@ -29,6 +29,7 @@ OUTSIDE = "(outside any pass)"
 DELEGATION = "(delegates inserted)"
 _START = "(start of capture)"
 _MODEL_CALLED = "(model called)"
+_LONGEST_REASON = 500
 
 
 def _one_result(result: Any) -> dict[str | None, Subject]:
@@ -63,6 +64,7 @@ class _OpenStep:
     twins: dict[int, int] = dataclasses.field(default_factory=dict)
     #: By lane and class: all the calls of one node visitor are one step.
     visitors: dict[tuple[int, type], StepRecord] = dataclasses.field(default_factory=dict)
+    rejected: set[int] = dataclasses.field(default_factory=set)
     started: float = dataclasses.field(default_factory=time.perf_counter)
 
 
@@ -142,6 +144,14 @@ class Recorder:
             self._is_visiting = False
             if step is not None and step.visits is not None and (id := self.lineage.id_of(node)) is not None:
                 step.visits.append((id, count()))
+
+    def reject(self, node: Node, reason: str) -> None:
+        """A partitioner says why it turns a node down."""
+        if self._open and (id := self.lineage.id_of(node)) is not None and id not in self._open[-1].rejected:
+            self._open[-1].rejected.add(id)
+            step = self.file.steps[self._open[-1].index]
+            step.rejections = step.rejections or []
+            step.rejections.append({"node": id, "reason": self.file.sources.scrub(reason)[:_LONGEST_REASON]})
 
     def keep_blob(self, backend: str, blob: bytes) -> None:
         """Stores what the running backend had another one compile, and will itself compile further."""
@@ -237,6 +247,8 @@ class Recorder:
         for lane in list(lanes.values())[: None if call.kind == "backend" else 1]:
             step.twins[lane.index] = len(self.file.steps)
             self._add(call.name, call.kind, lane, lane.latest).source = self._source_of(call.definition)
+        if call.kind == "partitioner":
+            self.file.steps[step.index].rejections = []
         if given and calls:
             self.file.steps[step.index].calibration = self.quantization.calibration_of(given.module, calls)
         if given and not any(outer.call.owner for outer in self._open if outer.call.kind == "quantizer"):

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import functools
 import gc
+import html
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -11,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from dimscope._command import Finding, diagnose, findings_of
+from dimscope._command import Finding, diagnose, findings_of, report_of
 from dimscope._data_file import data_path, require_replaceable
 from dimscope._patching import after_each_import
 from dimscope._sources import Sources
@@ -20,7 +21,7 @@ from dimscope._trace_file import TraceFile
 if TYPE_CHECKING:
     from dimscope._recorder import Recorder
 
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
+_ROUNDS_BETWEEN_FULL_COLLECTIONS = 1000
 
 
 class Trace:
@@ -51,6 +52,16 @@ class Trace:
         result = diagnose(self._written_path(), *_allowing(allow_unchecked))
         if result.returncode != 0:
             raise AssertionError(f"{self.path}:\n{result.stdout}")
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the report, in a frame that keeps its style and its script to itself."""
+        try:
+            report = html.escape(report_of(self._written_path()))
+        except RuntimeError as error:
+            return f"<pre>{html.escape(str(error))}</pre>"
+        return (
+            f'<iframe sandbox="allow-scripts" style="width: 100%; height: 46rem; border: 0" srcdoc="{report}"></iframe>'
+        )
 
     def _written_path(self) -> Path:
         if not self.written:
@@ -103,9 +114,9 @@ class _Session:
 
 @contextlib.contextmanager
 def _collecting_less_often() -> Iterator[None]:
-    """Our records would set the garbage collector off more often, and each full round walks all of torch."""
+    """Our records would set off more full collections, each of which walks all of torch. Young ones are cheap."""
     thresholds = gc.get_threshold()
-    ours = (thresholds[0] and max(thresholds[0], _ALLOCATIONS_BETWEEN_COLLECTIONS), *thresholds[1:])
+    ours = (*thresholds[:2], max(thresholds[2], _ROUNDS_BETWEEN_FULL_COLLECTIONS))
     gc.set_threshold(*ours)
     try:
         yield

@@ -43,6 +43,7 @@ class Sources:
 
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._repository = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
         self._indices: dict[Line, int] = {}
         self.owner = functools.cache(self._find_owner)
         self._of_stack: dict[str, int | None] = {}
@@ -54,9 +55,9 @@ class Sources:
         if line not in self._indices:
             self._indices[line] = len(self.table)
             code = linecache.getline(line.file, line.number).strip()[:_LONGEST_LINE]
-            self.table.append(
-                {"file": self.shorten(line.file), "line": line.number, "function": line.function, "code": code}
-            )
+            row = {"file": self.shorten(line.file), "line": line.number, "function": line.function, "code": code}
+            path = self.in_repository(os.path.abspath(line.file))
+            self.table.append(row | {"path": path} if path else row)
         return self._indices[line]
 
     def shorten(self, file: str) -> str:
@@ -72,6 +73,13 @@ class Sources:
         if "executorch" in path.parts[:-1]:  # A namespace package, with no __init__.py, in an editable install.
             top = next(folder for folder in path.parents if folder.name == "executorch").parent
         return path.relative_to(top).as_posix()
+
+    def in_repository(self, file: str) -> str | None:
+        """The path from the root of the script's git repository, for a file that is part of it."""
+        path = (self._root / file).resolve()
+        if self._repository is None or _INSTALLED.search(file) or not path.is_relative_to(self._repository):
+            return None
+        return path.relative_to(self._repository).as_posix() if path.is_file() else None
 
     def scrub(self, text: str) -> str:
         """Shortens the paths in a message."""

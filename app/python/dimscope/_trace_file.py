@@ -72,6 +72,7 @@ class StepRecord:
     blob: dict[str, Any] | None = None
     calibration: dict[str, Any] | None = None
     exclusion: str | None = None
+    rejections: list[dict[str, Any]] | None = None
 
 
 @dataclasses.dataclass
@@ -189,6 +190,7 @@ class TraceFile:
             "executorch": version_of("executorch"),
             "torch": version_of("torch"),
             "script": self._script,
+            "script_path": self.sources.in_repository(self._script),
             "data": self.data.id if self.data and self.data.is_used else None,
             "notes": self.notes,
             "stopped": stopped,

@@ -108,6 +108,8 @@ class Controller {
   void derive_users();
   void derive_pictures();
   void derive_memory();
+  void derive_overview();
+  void derive_diff_overview();
   void derive_accuracy();
   void derive_float_trial();
   void show_diagnosis(DiagnosisPtr diagnosis, bool of_run);
@@ -138,6 +140,8 @@ class Controller {
   Trigger<SubjectPtr, StepId, std::optional<NodeRef>> source_inputs_;
   Trigger<TensorViewPtr, TensorLook> picture_inputs_;
   Trigger<SubjectPtr, bool> memory_inputs_;
+  Trigger<SubjectPtr> overview_inputs_;
+  Trigger<SubjectPtr, SubjectPtr, Target> diff_overview_inputs_;
   Trigger<SubjectPtr, Target, InputChoice> accuracy_inputs_;
   Trigger<bool> accuracy_wanted_;
   Trigger<AccuracyViewPtr, std::set<std::string>> trial_inputs_;
@@ -158,6 +162,8 @@ class Controller {
     charting,
     ranking,
     trying,
+    surveying,
+    weighing,
     job_count
   };
   std::array<std::unique_ptr<Worker>, job_count> workers_;

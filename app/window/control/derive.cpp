@@ -6,6 +6,7 @@
 #include "app/window/control/inputs.hpp"
 #include "model/base/error.hpp"
 #include "passes/diagnose.hpp"
+#include "views/reports/overview_tables.hpp"
 #include "views/state/marks.hpp"
 #include "views/state/navigation.hpp"
 
@@ -68,6 +69,8 @@ void Controller::derive() {
   derive_tensor();
   derive_pictures();
   derive_memory();
+  derive_overview();
+  derive_diff_overview();
 }
 
 void Controller::show_diagnosis(DiagnosisPtr diagnosis, bool of_run) {
@@ -302,14 +305,45 @@ void Controller::derive_float_trial() {
   });
 }
 
+void Controller::derive_overview() {
+  const bool is_wanted = state_.subject && state_.main_tab == MainTab::overview;
+  if (!overview_inputs_(is_wanted ? state_.subject : nullptr)) return;
+  workers_[surveying]->cancel();
+  state_.overview.reset();
+  if (!is_wanted) return;
+  workers_[surveying]->append("Weighing the model", [this, subject = state_.subject](const Worker::Progress&) {
+    auto tables = std::make_shared<const std::vector<page::Table>>(overview_tables(*subject));
+    return [this, tables] { state_.overview = tables; };
+  });
+}
+
+void Controller::derive_diff_overview() {
+  const bool is_wanted =
+      state_.baseline && state_.baseline->subject != state_.subject && state_.lower_tab == LowerTab::changes;
+  const SubjectPtr other = is_wanted ? state_.baseline->subject : nullptr;
+  if (!diff_overview_inputs_(other, state_.subject, state_.target)) return;
+  workers_[weighing]->cancel();
+  state_.diff_overview.reset();
+  if (!is_wanted) return;
+  workers_[weighing]->append("Running both", [this, other, subject = state_.subject,
+                                              target = state_.target](const Worker::Progress&) {
+    Target earlier = target;
+    if (other->document->trace) earlier.release = other->document->trace->release;
+    const auto overview = overview_of({*other->document, earlier}, {*subject->document, target}, subject->method_name);
+    return [this, overview] {
+      state_.diff_overview = overview ? std::make_shared<const DiffOverview>(*overview) : nullptr;
+    };
+  });
+}
+
 void Controller::derive_memory() {
   const bool is_wanted = state_.main_tab == MainTab::memory && state_.has_program();
   if (!memory_inputs_(state_.subject, is_wanted)) return;
   workers_[mapping]->cancel();
   if (!is_wanted || state_.memory) return;
   workers_[mapping]->append("Mapping the memory", [this, subject = state_.subject](const Worker::Progress&) {
-    auto view = std::make_shared<MemoryView>(map_arenas(*subject->document->program, *subject->method, subject->flow),
-                                             file_parts(*subject->document->program));
+    auto view = std::make_shared<const std::vector<ArenaMap>>(
+        map_arenas(*subject->document->program, *subject->method, subject->flow));
     return [this, view] { state_.memory = view; };
   });
 }

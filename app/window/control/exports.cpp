@@ -44,12 +44,15 @@ Comparison comparison_of(const StepScene& scene) {
     return compare_steps(*other.document, scene.before.step_id, *subject.document, scene.step_id());
   }
   const StepDiff shown{.title = scene.title, .before = scene.before.graph, .after = scene.graph, .diff = *scene.diff};
-  return {.before = scene.before.title, .after = scene.title, .step_diffs = {shown}};
+  return {.before = scene.before.title, .after = scene.title, .step_diffs = {shown}, .file = subject.document->path};
 }
 
-Render changes_report(const ScenePtr& scene, const std::filesystem::path& path) {
+Render changes_report(const AppState& state, const std::filesystem::path& path) {
+  const ScenePtr scene = state.scene;
   if (!scene->diff) fail("nothing comes before this step, so there are no changes to write");
-  return [scene, format = report_format_for(path)] { return render_comparison(comparison_of(*scene), format); };
+  return [scene, overview = state.diff_overview, format = report_format_for(path)] {
+    return render_comparison(comparison_of(*scene), overview.get(), format);
+  };
 }
 
 Render drawing(const ScenePtr& scene) {
@@ -73,7 +76,7 @@ Render renderer_for(const AppState& state, FileUse use, const std::filesystem::p
     case FileUse::report:
       return findings_report(state, path);
     case FileUse::diff:
-      return changes_report(state.scene, path);
+      return changes_report(state, path);
     case FileUse::svg:
       return drawing(state.scene);
     default:

@@ -2,8 +2,8 @@
 
 #include "passes/accuracy/samples.hpp"
 #include "runtime/inputs.hpp"
+#include "views/facts/subject.hpp"
 #include "views/state/run_view.hpp"
-#include "views/state/subject.hpp"
 
 namespace dimscope {
 

@@ -4,7 +4,7 @@
 
 #include "model/base/error.hpp"
 #include "passes/compiler/replay.hpp"
-#include "views/state/device_times.hpp"
+#include "views/facts/device_times.hpp"
 
 namespace dimscope {
 namespace {
@@ -44,12 +44,7 @@ void add_baseline(Loaded& loaded, const OpenRequest& request) {
 /// Returns why it cannot. That must not stop the program from opening: a new export outdates the last ETDump.
 std::string add_timings(Subject& subject, const std::filesystem::path& path) {
   try {
-    const DocumentPtr document = open_document(path);
-    within(path.string(), [&] {
-      if (!document->etdump) fail("it is not an ETDump");
-      if (subject.method == nullptr) fail("{} has no program that it could be of", subject.title);
-      subject.device_seconds = seconds_on_device(*subject.method, *document->etdump);
-    });
+    add_device_times(subject, path);
     return "";
   } catch (const Error& error) {
     return error.what();

@@ -90,6 +90,7 @@ void Workspace::move_focus(const AppState& state) {
   if (std::exchange(subject_, state.subject).lock() != state.subject) {
     program_ = {};
     memory_ = {};
+    overview_ = {};
     to_focus_ = Panel::main;
   }
   if (!state.shows(focused_) && !state.filling) to_focus_ = Panel::main;
@@ -165,7 +166,7 @@ void Workspace::draw_main_view(const Frame& frame) {
     case MainTab::accuracy:
       return draw_accuracy(frame, accuracy_);
     case MainTab::overview:
-      return draw_overview(frame);
+      return draw_overview(frame, overview_);
   }
 }
 

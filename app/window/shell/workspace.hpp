@@ -24,8 +24,9 @@ class Workspace {
   GraphViewport comparison_;
   TensorViewport tensor_;
   RowOrder program_;
-  RowOrder changes_;
+  ChangesViewport changes_;
   MemoryViewport memory_;
+  OverviewViewport overview_;
   AccuracyViewport accuracy_;
 
   // As they last were.

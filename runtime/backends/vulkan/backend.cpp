@@ -62,6 +62,14 @@ class GraphReader {
             .is_const = tensor.constant() >= 0};
   }
 
+  /// Among the program's named data.
+  std::string key_of(const wire::Tensor& tensor) {
+    const auto* constants = blob_.constants();
+    const bool is_stored =
+        constants != nullptr && tensor.constant() >= 0 && std::cmp_less(tensor.constant(), constants->size());
+    return is_stored ? buffer_.text(constants->Get(tensor.constant())->key()) : "";
+  }
+
   NodeId add(Node node) {
     node.id = static_cast<NodeId>(nodes_.size());
     nodes_.push_back(std::make_shared<const Node>(std::move(node)));
@@ -73,6 +81,7 @@ class GraphReader {
     if (const wire::Tensor* tensor = value_at(index).value_as_Tensor()) {
       node.spec = Spec::of(spec_of(*tensor));
       node.extras.merge(layout_of(*tensor));
+      if (std::string key = key_of(*tensor); !key.empty()) node.extras["named_key"] = std::move(key);
     }
     makers_[index] = add(std::move(node));
   }

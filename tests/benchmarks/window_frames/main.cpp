@@ -32,6 +32,17 @@ class Session {
     controller_.apply(command(id).action(state()));
     settle();
   }
+  bool try_to(std::string_view id) {
+    const bool is_enabled = can(id);
+    if (is_enabled) run(id);
+    return is_enabled;
+  }
+  void select(std::optional<NodeId> id) {
+    controller_.apply(action::Edit{[id](AppState& edited) {
+      edited.selection = id.transform([&](NodeId node) { return NodeRef{edited.step_id, node}; });
+    }});
+    settle();
+  }
 
  private:
   void settle() {
@@ -79,6 +90,31 @@ double frame_time(Session& session) {
   return median(times);
 }
 
+/// With every row of the layouts, and the overview.
+void time_tabs(const char* trace) {
+  Session session(trace);
+  std::vector<double> times;
+  for (const char* id : {"view.layouts", "layouts.all", "view.overview"}) {
+    session.try_to(id);
+    times.push_back(frame_time(session));
+  }
+  print_row("A frame of the trace's layouts or overview", times, 4);
+}
+
+/// The last node needs all the others computed.
+void time_values(const char* trace) {
+  Session session(trace);
+  session.run("view.tensor");
+  std::vector<double> times;
+  do {
+    const NodeId last = session.state().scene->graph->output()->inputs().front();
+    times.push_back(milliseconds([&] { session.select(last); }));
+    if (session.state().tensor->panes.empty()) fail("no value at {}", session.state().scene->title);
+    session.select(std::nullopt);
+  } while (session.try_to("pass.previous"));
+  print_row(fmt::format("The last node's value, at each of {} passes", times.size()), times, 1000);
+}
+
 void time_frames(const char* program) {
   constexpr int zoom_levels = 45;
   Session session(program);
@@ -92,11 +128,11 @@ void time_frames(const char* program) {
   }
   print_row(fmt::format("A frame of the graph, {} nodes, at each zoom", nodes), times, 4);
   times.clear();
-  for (const char* tab : {"view.nodes", "view.program", "view.memory"}) {
+  for (const char* tab : {"view.nodes", "view.layouts", "view.program", "view.memory", "view.overview"}) {
     session.run(tab);
     times.push_back(frame_time(session));
   }
-  print_row("A frame of its nodes, its program or its memory", times, 4);
+  print_row("A frame of each of its other tabs", times, 4);
 }
 
 void with_context(void (*measure)(const char*), const char* file) {
@@ -114,9 +150,11 @@ void with_context(void (*measure)(const char*), const char* file) {
 int main(int argc, char** argv) {
   using namespace dimscope;
   try {
-    if (argc != 3) fail("usage: benchmark_window_frames TRACE PROGRAM");
+    if (argc < 3) fail("usage: benchmark_window_frames TRACE PROGRAM [TRACE_FOR_VALUES]");
     with_context(time_passes, argv[1]);
+    with_context(time_tabs, argv[1]);
     with_context(time_frames, argv[2]);
+    if (argc > 3) with_context(time_values, argv[3]);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 2;

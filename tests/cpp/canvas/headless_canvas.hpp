@@ -1,6 +1,7 @@
 #pragma once
 
 #include <imgui.h>
+#include <implot.h>
 
 #include <utility>
 
@@ -14,6 +15,7 @@ class HeadlessCanvas {
  public:
   explicit HeadlessCanvas(DiagramPtr shown, ImVec2 screen = {1280, 720}) : diagram(std::move(shown)) {
     ImGui::CreateContext();
+    ImPlot::CreateContext();
     ImGuiIO& io = ImGui::GetIO();
     io.IniFilename = nullptr;
     io.DisplaySize = screen;
@@ -23,7 +25,10 @@ class HeadlessCanvas {
     frame();
     frame();
   }
-  ~HeadlessCanvas() { ImGui::DestroyContext(); }
+  ~HeadlessCanvas() {
+    ImPlot::DestroyContext();
+    ImGui::DestroyContext();
+  }
   HeadlessCanvas(const HeadlessCanvas&) = delete;
   HeadlessCanvas& operator=(const HeadlessCanvas&) = delete;
 

@@ -47,7 +47,7 @@ TEST_CASE("published architectures read as their block diagrams") {
   }
 }
 
-TEST_CASE("every node of every recorded program is somewhere to click") {
+TEST_CASE("every node of every recorded program is somewhere to click, or an operand of a card that is") {
   for (const auto& folder : std::filesystem::directory_iterator(fixture("models"))) {
     if (!exists(folder.path() / "model.pte")) continue;
     CAPTURE(folder.path());
@@ -56,8 +56,10 @@ TEST_CASE("every node of every recorded program is somewhere to click") {
       const auto rect = diagram->rect_of(node->id);
       const auto hit = rect ? diagram->hit(rect->corner() + Point{5, 5}) : std::nullopt;
       const Card& card = diagram->cards[diagram->card_of_node[*diagram->graph->index_of(node->id)]];
-      return !hit || (hit->node != node && !std::ranges::contains(card.members, *diagram->graph->index_of(node->id)) &&
-                      card.lines_left_out == 0);
+      const NodePtr& owner = diagram->graph->nodes()[card.node];
+      const bool is_its_operand = hit && hit->node == owner && std::ranges::contains(owner->inputs(), node->id);
+      const bool is_member = std::ranges::contains(card.members, *diagram->graph->index_of(node->id));
+      return !hit || (hit->node != node && !is_its_operand && !is_member);
     };
     CHECK(std::ranges::count_if(diagram->graph->nodes(), is_lost) == 0);
   }

@@ -87,7 +87,7 @@ TEST_CASE_FIXTURE(CloneFault, "a run stops at the refusal, goes past it and step
   run("run.run");
   CHECK(state().run->summary == "Refused at instruction 2");
   CHECK(step_id() == "program");
-  CHECK(selected() == "add_2");
+  CHECK(selected() == "aten_add_tensor");
   CHECK(state().scene->mark_of(state().selected().node->id)->label == "refused");
   CHECK(state().current_finding()->pass == "MemoryFormatOpsPass");
   run("run.go_on");
@@ -112,7 +112,7 @@ TEST_CASE_FIXTURE(CloneFault, "steps, breakpoints and run-to pause where they sh
     CHECK(state().run->summary == "Paused before instruction 1: breakpoint");
     run("break.clear");
   }
-  select("convolution_0");
+  select("aten_convolution_default");
   run("run.to");
   CHECK(state().run->summary == "Paused before instruction 0");
 }
@@ -223,10 +223,13 @@ TEST_CASE_FIXTURE(CloneFault, "any two stages or files can be compared") {
     return state().scene->change_of(state().selected().node->id)->field("val.dim_order")->before.numbers;
   };
   REQUIRE(state().scene->change_of(state().selected().node->id) != nullptr);
-  CHECK(order_before() == Dims{0, 2, 3, 1});
-  run("compare.swap");
   CHECK(state().target.release == Release{1, 6, 0});
   CHECK(order_before() == Dims{0, 1, 2, 3});
+  run("view.changes");
+  CHECK(state().diff_overview->before.verdict == Verdict::error);
+  run("compare.swap");
+  CHECK(state().target.release == Release{1, 1, 0});
+  CHECK(order_before() == Dims{0, 2, 3, 1});
 }
 
 TEST_CASE("two programs that differ only in a weight's bytes do differ") {

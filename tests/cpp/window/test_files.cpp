@@ -6,6 +6,7 @@
 #include "app/window/control/editor.hpp"
 #include "model/base/error.hpp"
 #include "model/base/platform.hpp"
+#include "model/base/text.hpp"
 #include "model/trace/etdump.hpp"
 #include "tests/cpp/window/driver.hpp"
 #include "views/state/marks.hpp"
@@ -202,14 +203,14 @@ TEST_CASE("the memory map shows a recorded overlap, and peaks within the arena")
   app.open(recorded("two_conds_share_memory.et1.6.0"));
   app.run("view.memory");
   const auto collides = [](const MemoryBlock& block) { return block.collides_with != no_value; };
-  CHECK(std::ranges::count_if(app.state().memory->arenas.at(0).blocks, collides) >= 2);
+  CHECK(std::ranges::count_if(app.state().memory->at(0).blocks, collides) >= 2);
 
   const ScratchFolder folder;
   write_chain(folder / "chain.pte", 9);
   app.open(folder / "chain.pte");
   app.run("view.memory");
-  CHECK(app.state().memory->arenas.at(0).peak == 128);
-  CHECK(std::ranges::none_of(app.state().memory->arenas.at(0).blocks, collides));
+  CHECK(app.state().memory->at(0).peak == 128);
+  CHECK(std::ranges::none_of(app.state().memory->at(0).blocks, collides));
 }
 
 }  // namespace

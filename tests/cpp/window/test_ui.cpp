@@ -136,7 +136,9 @@ TEST_CASE_FIXTURE(CloneFaultUi, "the node table sorts by a column, and can keep 
 }
 
 TEST_CASE_FIXTURE(CloneFaultUi, "the changes sort by a column") {
-  const auto is_clone_first = [&] { return position("change." + clone_node).y < position("change.aten_add_tensor").y; };
+  const auto is_clone_first = [&] {
+    return position("change." + clone_node + ".val.dim_order").y < position("change.aten_add_tensor.val.dim_order").y;
+  };
   click("tab.view.changes");
   CHECK(is_clone_first());
   click("column.Node");
@@ -153,13 +155,13 @@ TEST_CASE_FIXTURE(CloneFaultUi, "the instructions sort by status, faults first")
   CHECK(state().selected_instruction() == 1);
 }
 
-TEST_CASE_FIXTURE(CloneFaultUi, "the parts of the file sort by size") {
-  const auto is_weight_first = [&] { return position("part.p_conv_weight").y < position("part.p_conv_bias").y; };
-  click("tab.view.memory");
-  click("memory.File size");
+TEST_CASE_FIXTURE(CloneFaultUi, "the overview's weights lead to their nodes") {
+  const auto is_weight_first = [&] { return position("row.conv.weight").y < position("row.conv.bias").y; };
+  press("F11");
+  click("tab.view.overview");
   CHECK(is_weight_first());
-  click("column.Size");
-  CHECK_FALSE(is_weight_first());
+  click("row.conv.bias");
+  CHECK(selected() == "p_conv_bias");
 }
 
 TEST_CASE("the file browser sorts by size, largest first") {
@@ -206,7 +208,7 @@ TEST_CASE_FIXTURE(CloneFaultUi, "one selection is shared by the graph, the table
   CHECK(step_id() == "MemoryFormatOpsPass");
   CHECK(selected() == clone_node);
   click("tab.view.changes");
-  click("change.aten_add_tensor");
+  click("change.aten_add_tensor.val.dim_order");
   CHECK(selected() == "aten_add_tensor");
 }
 
@@ -360,8 +362,8 @@ TEST_CASE("on 50,000 nodes every view draws only what is on screen") {
   CHECK(ui.shows("instruction.25000"));
   ui.run("view.memory");
   ui.wheel("memory.plot", 40);
-  ui.click("memory.File size");
-  CHECK(ui.shows("empty.No weights in this file"));
+  ui.run("view.overview");
+  CHECK(ui.shows("row.aten::relu.out"));
 }
 
 TEST_CASE("every program of the corpus opens and draws") {

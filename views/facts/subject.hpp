@@ -37,6 +37,13 @@ Located locate(const GraphPtr& graph, NodeId id);
 /// The branches, the body or the delegated part that a node of `graph` calls.
 std::vector<GraphPtr> graphs_held_by(const Node& node, const Graph& graph);
 
+/// The time that something took in an average run on a device.
+struct Timing {
+  std::string name;
+  double seconds = 0;
+  std::size_t instruction = 0;  ///< The first that had a part in it.
+};
+
 /// One method of a document, with what it takes to follow a node from its export to its instruction. Immutable.
 class Subject {
  public:
@@ -52,6 +59,7 @@ class Subject {
   ProgramGraph program;
   std::vector<StepId> step_ids;        ///< This method's, in start order. Never empty.
   std::vector<double> device_seconds;  ///< For each instruction. Empty unless an ETDump was opened with the program.
+  std::vector<Timing> device_kernels;  ///< Inside delegates, slowest first.
 
   [[nodiscard]] bool has_device_times() const { return !device_seconds.empty() || document->etdump != nullptr; }
 
@@ -79,6 +87,8 @@ class Subject {
   [[nodiscard]] std::optional<NodeRef> node_of_instruction(std::size_t instruction) const;
   [[nodiscard]] std::optional<NodeRef> node_of_value(ValueIndex value) const;
   [[nodiscard]] std::optional<std::size_t> instruction_of(NodeRef node) const;
+  /// The name of the node that gives it.
+  [[nodiscard]] std::string value_name(ValueIndex value) const;
   /// The node's first result in the program, or `no_value`.
   [[nodiscard]] ValueIndex value_of(NodeRef node) const;
   /// The graph in the blob of one of the program's delegate calls. Null if we cannot read it.

@@ -30,16 +30,7 @@ struct ArenaMap {
 /// The arenas that hold any tensor.
 std::vector<ArenaMap> map_arenas(const Program& program, const Method& method, const Dataflow& flow);
 
-/// Something that takes room in a program's file.
-struct FilePart {
-  std::string kind;  ///< "weight", "delegate" or "delegate data".
-  std::string name;  ///< Empty for a weight that the file does not name.
-  std::string method;
-  ValueIndex value = no_value;
-  std::uint64_t bytes = 0;
-};
-
-/// Largest first, with bytes that several tensors share counted once.
-std::vector<FilePart> file_parts(const Program& program);
+/// Largest first.
+std::vector<const MemoryBlock*> live_at_peak(const ArenaMap& arena);
 
 }  // namespace dimscope

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "views/state/subject.hpp"
+#include "views/facts/subject.hpp"
 
 namespace dimscope {
 

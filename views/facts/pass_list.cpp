@@ -1,12 +1,12 @@
-#include "views/state/pass_list.hpp"
+#include "views/facts/pass_list.hpp"
 
 #include <algorithm>
 #include <map>
 #include <ranges>
 
+#include "model/base/text.hpp"
 #include "model/diff/diff.hpp"
 #include "passes/snapshots/history.hpp"
-#include "views/state/search.hpp"
 
 namespace dimscope {
 namespace {

@@ -1,27 +1,21 @@
-#include "model/base/platform.hpp"
-
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <spawn.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <wordexp.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
-#include <cstdlib>
 #include <deque>
-#include <fstream>
 #include <system_error>
 #include <thread>
 
 #include "model/base/error.hpp"
+#include "model/base/platform.hpp"
 
 namespace dimscope {
 namespace {
@@ -112,11 +106,6 @@ std::vector<char*> as_argv(std::vector<std::string>& words) {
   return argv;
 }
 
-bool is_set(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr && *value != '\0';
-}
-
 }  // namespace
 
 Bytes map_file(const std::filesystem::path& path) {
@@ -154,38 +143,8 @@ void write_files_atomically(std::span<const FileContents> files) {
   for (const Draft& draft : drafts) draft.publish();
 }
 
-std::uint64_t usable_memory() {
-  std::uint64_t bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
-  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0) bytes = std::min<std::uint64_t>(bytes, limit.rlim_cur);
-  return std::min(bytes, container_memory("/"));
-}
-
-std::uint64_t container_memory(const std::filesystem::path& root) {
-  std::uint64_t least = UINT64_MAX;
-  std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    // "0::/path" in version 2 of control groups, and "7:memory:/path" in version 1.
-    const bool is_unified = line.starts_with("0::");
-    if (!is_unified && !line.contains(":memory:")) continue;
-    const std::filesystem::path mount = root / (is_unified ? "sys/fs/cgroup" : "sys/fs/cgroup/memory");
-    std::filesystem::path folder = mount;
-    for (const auto& part : std::filesystem::path(line.substr(line.find(':', line.find(':') + 1) + 1))) {
-      if (part != "/") folder /= part;
-      std::ifstream file(folder / (is_unified ? "memory.max" : "memory.limit_in_bytes"));
-      if (std::uint64_t limit = 0; file >> limit) least = std::min(least, limit);
-    }
-  }
-  return least;
-}
-
-int usable_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return std::max(1, CPU_COUNT(&allowed));
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
-
 SharedLibrary::SharedLibrary(std::string_view name, int major_version)
-    : handle_(dlopen(fmt::format("lib{}.so.{}", name, major_version).c_str(), RTLD_LAZY)) {
+    : handle_(dlopen(library_file(name, major_version).c_str(), RTLD_LAZY)) {
   if (handle_ == nullptr) fail("{}", dlerror());
 }
 
@@ -197,8 +156,6 @@ void* SharedLibrary::address_of(const char* symbol) const {
   return address;
 }
 
-std::filesystem::path executable_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
-
 void hand_over_to(const std::filesystem::path& program, const std::vector<std::string>& arguments) {
   std::vector<std::string> words = arguments;
   words.insert(words.begin(), program.string());
@@ -209,7 +166,8 @@ void hand_over_to(const std::filesystem::path& program, const std::vector<std::s
 bool start_detached(const std::vector<std::string>& command) {
   std::vector<std::string> words = command;
   pid_t child = 0;
-  const int code = posix_spawnp(&child, words.at(0).c_str(), nullptr, nullptr, as_argv(words).data(), environ);
+  const int code =
+      posix_spawnp(&child, words.at(0).c_str(), nullptr, nullptr, as_argv(words).data(), process_environment());
   if (code == ENOENT) return false;
   if (code != 0) fail("cannot start {}: {}", words[0], std::generic_category().message(code));
   std::thread([child] { waitpid(child, nullptr, 0); }).detach();
@@ -225,7 +183,5 @@ std::vector<std::string> shell_words(const std::string& text) {
 }
 
 bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0; }
-
-bool has_display() { return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"); }
 
 }  // namespace dimscope

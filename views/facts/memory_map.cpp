@@ -1,4 +1,4 @@
-#include "views/state/memory_map.hpp"
+#include "views/facts/memory_map.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -77,25 +77,13 @@ std::vector<ArenaMap> map_arenas(const Program& program, const Method& method, c
   return arenas;
 }
 
-std::vector<FilePart> file_parts(const Program& program) {
-  std::vector<FilePart> parts;
-  std::set<const std::byte*> seen;
-  const auto add = [&](const Bytes& bytes, FilePart part) {
-    part.bytes = bytes.size();
-    if (!bytes.empty() && seen.insert(bytes.data()).second) parts.push_back(std::move(part));
-  };
-  for (const Method& method : program.methods) {
-    for (ValueIndex value = 0; value < static_cast<ValueIndex>(method.values.size()); ++value) {
-      const TensorValue* tensor = method.tensor(value);
-      if (tensor != nullptr && tensor->data) add(*tensor->data, {"weight", tensor->name, method.name, value});
-    }
-    for (const Delegate& delegate : method.delegates) {
-      if (delegate.blob) add(*delegate.blob, {"delegate", delegate.backend, method.name});
-    }
+std::vector<const MemoryBlock*> live_at_peak(const ArenaMap& arena) {
+  std::vector<const MemoryBlock*> live;
+  for (const MemoryBlock& block : arena.blocks) {
+    if (block.lifetime.first <= arena.peak_at && arena.peak_at <= block.lifetime.last) live.push_back(&block);
   }
-  for (const auto& [key, bytes] : program.named_data) add(bytes, {"delegate data", key});
-  std::ranges::stable_sort(parts, std::greater{}, &FilePart::bytes);
-  return parts;
+  std::ranges::stable_sort(live, std::greater{}, &MemoryBlock::bytes);
+  return live;
 }
 
 }  // namespace dimscope

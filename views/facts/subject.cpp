@@ -1,4 +1,4 @@
-#include "views/state/subject.hpp"
+#include "views/facts/subject.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -236,6 +236,11 @@ std::optional<NodeRef> Subject::node_of_instruction(std::size_t instruction) con
 std::optional<NodeRef> Subject::node_of_value(ValueIndex value) const {
   if (value < 0 || value >= std::ssize(program.node_of_value) || !program.node_of_value[value]) return std::nullopt;
   return NodeRef{program_step(), *program.node_of_value[value]};
+}
+
+std::string Subject::value_name(ValueIndex value) const {
+  const auto node = node_of_value(value);
+  return node ? program.graph->find(node->id)->name : fmt::format("value {}", value);
 }
 
 std::optional<std::size_t> Subject::instruction_of(NodeRef node) const {

@@ -30,7 +30,7 @@ function fitted(text, room) {
 function labelsOf({ data, graph, marks }, [place, result, , , height, , ...lines]) {
   /** @param {Place} at */
   const wordsOf = (at) => data.nodes[graph.nodes[at]].map((text) => data.texts[text]);
-  const [name, , title] = wordsOf(place);
+  const [name, operator, title] = wordsOf(place);
   const [, , , , sizes, val, spec] = wordsOf(result);
   const mark = marks.get(place);
   const differs = val && spec && val !== spec;
@@ -45,6 +45,7 @@ function labelsOf({ data, graph, marks }, [place, result, , , height, , ...lines
       differs ? `${val} ≠ ${spec}` : spec || val,
     ),
   ];
+  if (operator === "output") return labels.slice(0, 2);
   for (const [index, line] of lines.entries()) {
     const [operand, , , , operandSizes] = wordsOf(line);
     const at = { y: HEADER + 12 + index * LINE, "data-place": line };

@@ -10,8 +10,8 @@ import copy
 import gc
 import json
 import os
-import subprocess
 import signal
+import subprocess
 import sys
 import tempfile
 import typing
@@ -19,13 +19,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import dimscope
 import torch
 import typing_extensions
 from executorch.exir import EdgeCompileConfig, EdgeProgramManager, to_edge, to_edge_transform_and_lower
 from torch.utils import _pytree as pytree
 from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
-
-import dimscope
 
 typing.override = typing_extensions.override  # Cadence's compiler needs it, and Python 3.11 lacks it.
 
@@ -80,9 +79,10 @@ def in_int8(flow, model, inputs):
 
 
 def vulkan(model, inputs):
+    from unittest import mock
+
     from executorch.backends.vulkan import vulkan_preprocess as backend
     from executorch.backends.vulkan.partitioner.vulkan_partitioner import VulkanPartitioner
-    from unittest import mock
 
     graphs = {}
 

@@ -169,8 +169,8 @@ def main():
     (args.folder / args.flow).mkdir(parents=True, exist_ok=True)
     outcomes = collections.Counter()
     gc.freeze()
-    for passes.victim in passes.victims[:: args.every]:
-        name, run, corruption = passes.victim
+    for victim in passes.victims[:: args.every]:
+        name, run, corruption = passes.victim = victim
         trace = args.folder / args.flow / f"{name}.{run}.{corruption.__name__}.json"
         if not trace.exists():
             in_child(functools.partial(record, args.flow, model, inputs, trace))

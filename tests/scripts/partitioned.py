@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 import torch
 from executorch.exir import EdgeCompileConfig, to_edge_transform_and_lower
 
@@ -36,6 +37,9 @@ def partitioner():
 
 torch.manual_seed(0)
 model = torch.nn.Sequential(Block(), Block()).eval()
+random = np.random.RandomState(0)  # Unlike torch's, it is the same in each release.
+for weight in model.parameters():
+    weight.data = torch.from_numpy(random.randn(*weight.shape) / 4).float()
 exported = torch.export.export(model, (torch.randn(1, 5, 16),))
 config = EdgeCompileConfig(_check_ir_validity=False)
 program = to_edge_transform_and_lower(exported, partitioner=[partitioner()], compile_config=config).to_executorch()

@@ -22,6 +22,10 @@ install(DIRECTORY assets/examples DESTINATION ${data}/share/dimscope)
 install(FILES LICENSE NOTICES.md DESTINATION ${data}/share/doc/dimscope)
 
 if(DIMSCOPE_BUNDLE AND CMAKE_PREFIX_PATH)
+  string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+  include(cmake/systems/${system}.cmake)
+  set_target_properties(${programs} PROPERTIES INSTALL_RPATH "${search_path}" INSTALL_RPATH_USE_LINK_PATH ON
+                                               BUILD_WITH_INSTALL_RPATH ON)
   configure_file(cmake/bundle.cmake.in bundle.cmake @ONLY)
   install(SCRIPT ${PROJECT_BINARY_DIR}/bundle.cmake)
 endif()

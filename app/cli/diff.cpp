@@ -63,8 +63,9 @@ Answer compare(const Options& options) {
   }
   const DocumentPtr first = open_document(options.files.at(0), options.open_options());
   const DocumentPtr second = open_document(options.files[1], options.open_options());
-  if (!options.pass.empty() || !options.from.empty() || !options.to.empty())
+  if (!options.pass.empty() || !options.from.empty() || !options.to.empty()) {
     return {compare_range(*first, *second, options)};
+  }
   return {compare_documents(*first, *second, options.method),
           overview_of({*first, options.target_for(*first)}, {*second, options.target_for(*second)}, options.method)};
 }

@@ -32,10 +32,7 @@ def full_settings() -> dict[str, Any]:
     os.environ.update(toolchain.environment())
     settings: dict[str, Any] = {"cmake.args": toolchain.cmake_options()}
     if sys.platform == "linux":
-        os.environ["SKBUILD_WHEEL_TAGS"] = (
-            f"py3-none-manylinux_{toolchain.GLIBC.replace('.', '_')}_{platform.machine()}"
-        )
-        settings["experimental"] = "true"
+        settings["wheel.tags"] = f"py3-none-manylinux_{toolchain.GLIBC.replace('.', '_')}_{platform.machine()}"
     return settings
 
 

@@ -109,7 +109,8 @@ std::vector<FieldChange> diff_node(const Node& before, const Graph& graph_before
 
 bool is_telling(const FieldChange& change) {
   const bool appears = (change.field.starts_with("val") || change.field.starts_with("spec")) && !change.before.text;
-  return !change.incidental && !appears && change.field != "dialect" && !change.field.starts_with("extras.");
+  const bool is_meta = change.field.starts_with("extras.") && change.field != "extras.backend";
+  return !change.incidental && !appears && !is_meta && change.field != "dialect";
 }
 
 bool is_telling(const NodeChange& change) {

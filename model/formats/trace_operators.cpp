@@ -43,8 +43,9 @@ bool is_never_read(const std::string& parameter, const std::vector<Definition>& 
   const auto ignores_it = [&](const Definition& definition) {
     const auto argument = std::ranges::find(definition.args, parameter, &NamedArgument::name);
     const NodeId* slot = argument == definition.args.end() ? nullptr : argument->value.get<NodeId>();
-    if (slot == nullptr || definition.body == nullptr || std::to_underlying(*slot) >= definition.body->size())
+    if (slot == nullptr || definition.body == nullptr || std::to_underlying(*slot) >= definition.body->size()) {
       return false;
+    }
     return !users_in(*definition.body).contains(definition.body->nodes()[std::to_underlying(*slot)]->id);
   };
   return !definitions.empty() && std::ranges::all_of(definitions, ignores_it);
@@ -54,8 +55,9 @@ void mark_scratch(RecordedOperators& operators) {
   for (auto& [name, recorded] : operators) {
     const auto functional = operators.find(recorded.schema.functional);
     if (functional == operators.end()) continue;
-    for (Parameter& parameter : recorded.schema.parameters)
+    for (Parameter& parameter : recorded.schema.parameters) {
       parameter.is_scratch = is_never_read(parameter.name, functional->second.definitions);
+    }
   }
 }
 
@@ -77,8 +79,9 @@ RecordedOperators read_operators(const Json::array_t& rows, const std::vector<Gr
     within("operator", operators.size(), [&] {
       RecordedOperator recorded{read_schema(row)};
       for (const Json& item : items_of(row, "definitions")) {
-        if (auto definition = read_definition(item, graphs, tensors))
+        if (auto definition = read_definition(item, graphs, tensors)) {
           recorded.definitions.push_back(*std::move(definition));
+        }
       }
       operators[text_of(row, "name")] = std::move(recorded);
     });

@@ -29,8 +29,9 @@ std::map<NodeId, Interval> read_ranges(const Json::array_t& observers, const Arr
 
 Calibration read_calibration(const Json& json, const NamedArrays& tensors) {
   Calibration calibration{.calls = as_index(member(json, "calls"), std::numeric_limits<std::int64_t>::max(), "call")};
-  for (const Json& batch : items_of(json, "batches"))
+  for (const Json& batch : items_of(json, "batches")) {
     calibration.batches.push_back(arrays_named(as_list(batch), tensors));
+  }
   for (const Json& pair : items_of(json, "annotations")) {
     if (as_list(pair).size() != 2) fail("an annotation is not a node and what it asks for");
     calibration.annotations[as_node_id(pair[0])] = read_annotation(pair[1]);

@@ -240,8 +240,9 @@ class TraceReader {
     if (const Json* calibration = find_member(row, "calibration")) {
       step.calibration = std::make_shared<const Calibration>(read_calibration(*calibration, trace_.constants));
     }
-    if (const Json* exclusion = find_member(row, "exclusion"))
+    if (const Json* exclusion = find_member(row, "exclusion")) {
       step.exclusion = as_enum<Exclusion>(*exclusion, exclusions);
+    }
     if (const Json* rejections = find_member(row, "rejections")) step.rejections = read_rejections(*rejections);
     return step;
   }

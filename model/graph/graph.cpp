@@ -134,8 +134,9 @@ std::unordered_map<NodeId, std::vector<NodeId>> users_in(const Graph& graph) {
 std::string describe(const QParams& qparams) {
   const std::string type = fmt::format("{} from {} to {}", name_of(qparams.dtype), qparams.lowest, qparams.highest);
   const auto [least, most] = std::ranges::minmax(qparams.scales);
-  if (qparams.scales.size() == 1)
+  if (qparams.scales.size() == 1) {
     return fmt::format("{}, scale {:.7g}, zero point {}", type, least, qparams.zero_points[0]);
+  }
   return fmt::format("{}, {} scales along dim {} from {:.7g} to {:.7g}", type, qparams.scales.size(), qparams.axis,
                      least, most);
 }

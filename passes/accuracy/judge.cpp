@@ -115,8 +115,9 @@ std::optional<FloatPlan> choose_plan(const QuantizedModel& model, Study& study, 
   std::map<std::vector<bool>, std::vector<OutputAccuracy>> tried;
   const auto outputs_with = [&](std::span<const LayerId> layers) -> const std::vector<OutputAccuracy>& {
     const LayerSet in_float = model.excluding(layers);
-    if (!tried.contains(in_float.layers))
+    if (!tried.contains(in_float.layers)) {
       tried[in_float.layers] = study.judge(in_float, "Choosing what to keep in float");
+    }
     return tried.at(in_float.layers);
   };
   const auto suffices = [&](std::span<const LayerId> layers) { return reaches(outputs_with(layers), accuracy.goal()); };
@@ -156,8 +157,9 @@ std::optional<Accuracy> judge_accuracy(const TracedCompile& compile, const Targe
   for (const Layer& layer : model->layers) {
     if (layer.replaced != nullptr) accuracy.quantized_at = layer.replaced->quantized_at;
   }
-  if (accuracy.is_ranked || !reaches(accuracy.outputs, accuracy.goal()))
+  if (accuracy.is_ranked || !reaches(accuracy.outputs, accuracy.goal())) {
     accuracy.layers = rank_layers(*model, study, accuracy);
+  }
   if (accuracy.is_ranked) accuracy.plan = choose_plan(*model, study, accuracy);
   return accuracy;
 }

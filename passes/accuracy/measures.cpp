@@ -136,8 +136,9 @@ void Histogram::cover(const Interval& range) {
   first_ = std::floor(range_.lowest / width_);
   counts_ = {};
   for (std::size_t bin = 0; bin < bin_count; ++bin) {
-    if (old.counts_[bin] > 0)
+    if (old.counts_[bin] > 0) {
       counts_.at(static_cast<std::size_t>(std::floor(old.left_of(bin) / width_) - first_)) += old.counts_[bin];
+    }
   }
 }
 

@@ -114,8 +114,9 @@ void MixedGraph::unshare(Nodes& nodes, const Levels& shared, std::span<const Int
   for (NodePtr& node : nodes | std::views::reverse) {
     const auto& sites = quantizes(*node) ? of_codes : model_.site_of;
     const auto site = sites.find(node->id);
-    if (site == sites.end() || model_.sites[site->second].is_weight || model_.sites[site->second].levels != shared)
+    if (site == sites.end() || model_.sites[site->second].is_weight || model_.sites[site->second].levels != shared) {
       continue;
+    }
     const SiteId id = site->second;
     if (dequantizes(*node)) of_codes[node->inputs().front()] = id;
     if (!own_ranges[id].empty()) node = rescaled(*node, shared, own_ranges[id]);

@@ -49,8 +49,9 @@ class ModelReader {
   void read() {
     for (const NodePtr& node : graph_.nodes()) {
       if (node->kind != NodeKind::call && node->constant.empty()) varying_.insert(node->id);
-      if (std::ranges::any_of(node->inputs(), [&](NodeId id) { return varying_.contains(id); }))
+      if (std::ranges::any_of(node->inputs(), [&](NodeId id) { return varying_.contains(id); })) {
         varying_.insert(node->id);
+      }
       if (dequantizes(*node)) {
         add_rounding(*node);
       } else if (!only_serves_rounding(*node)) {
@@ -80,8 +81,9 @@ class ModelReader {
     Site site{.dequantize = dequantize.id, .is_weight = !varying_.contains(codes.id), .levels = levels_of(dequantize)};
     if (const Node* source = quantizes(codes) ? first_input(codes, graph_) : nullptr) {
       site.name = source->name;
-      if (annotation_of(*source).output && (site.levels || model_.calibration != nullptr))
+      if (annotation_of(*source).output && (site.levels || model_.calibration != nullptr)) {
         site.maker = layer_of(*source);
+      }
     } else if (const auto found = site.is_weight ? weights_.behind(dequantize, graph_) : std::nullopt) {
       site.float_weight = found->values;
       replaced_[id] = found->replaced;

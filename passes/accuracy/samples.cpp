@@ -35,8 +35,9 @@ std::int64_t count_calls(const OptionalArrays& batch, const History& history) {
   for (const auto& [input, node] : std::views::zip(batch, exported_inputs(history))) {
     const TensorVal* val = node->val.tensor();
     if (val == nullptr || val->sizes.empty() || val->sizes[0] == 0) continue;
-    if (input->sizes[0] > val->sizes[0])
+    if (input->sizes[0] > val->sizes[0]) {
       return input->sizes[0] % val->sizes[0] == 0 ? input->sizes[0] / val->sizes[0] : 0;
+    }
   }
   return 0;
 }

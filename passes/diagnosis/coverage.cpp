@@ -22,8 +22,9 @@ void count_passes(Coverage& coverage, const TracedCompile& compile, const ValueR
     const Step& step = trace.steps[id];
     if (!step.changed || step.kind == StepKind::stage || step.before->size() == 0) continue;
     ++coverage.passes;
-    if (!compared && !std::ranges::contains(coverage.unchecked_passes, step.name))
+    if (!compared && !std::ranges::contains(coverage.unchecked_passes, step.name)) {
       coverage.unchecked_passes.push_back(step.name);
+    }
   }
 }
 
@@ -32,8 +33,9 @@ std::vector<std::string> python_operators(const Program& program, const Method& 
   for (const std::string& name : method.operators) {
     const bool is_recorded =
         find_kernel(name) == nullptr && find_recorded(program.recorded_operators.get(), name) != nullptr;
-    if (is_recorded && !std::ranges::contains(names, without_overload(name)))
+    if (is_recorded && !std::ranges::contains(names, without_overload(name))) {
       names.emplace_back(without_overload(name));
+    }
   }
   return names;
 }

@@ -135,8 +135,9 @@ void Inquiry::call_witness(Prediction& prediction) {
   if (compile == nullptr || !compile->emitted->map.witness || !is_one_plain_call_) return;
   const Audit& audit = compile->audit;
   const Example* example = example_of(audit.trace(), audit.lane());
-  if (target_ != Target{audit.trace().release} || example == nullptr || !same_arrays(example->inputs, known_.inputs))
+  if (target_ != Target{audit.trace().release} || example == nullptr || !same_arrays(example->inputs, known_.inputs)) {
     return;
+  }
   Tolerance tolerance = tolerance_for(audit.snapshot(audit.last_snapshot()));
   if (!method_->delegates.empty()) tolerance = tolerance.on_another_processor();
   hearing_ = hear_witness(*compile->emitted->map.witness, prediction, outcome_.outputs,
@@ -363,8 +364,9 @@ Coverage Inquiry::coverage(bool compares_values) const {
       !known_.is_given || (!compiles_.empty() && fits(known_.inputs, compiles_.front().audit));
   if (has_tried_inputs) coverage.yardstick = std::max(coverage.yardstick, values_.yardstick);
   if (!compiles_.empty()) count_passes(coverage, compiles_.front(), values_);
-  if (method_ != nullptr && !hearing_.counts)
+  if (method_ != nullptr && !hearing_.counts) {
     coverage.python_operators = python_operators(*document_.program, *method_);
+  }
   coverage.is_witnessed = hearing_.counts;
   return coverage;
 }

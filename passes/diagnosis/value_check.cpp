@@ -89,8 +89,9 @@ class ValueCheck {
         value_findings(audit_, bisection, changes, compile_.emitted ? &*compile_.emitted : nullptr);
     const bool is_first = trials_++ == 0;
     const bool is_real = !trial.is_invented && !trial.is_least;
-    if (is_first || is_real || std::ranges::any_of(findings, changes_values))
+    if (is_first || is_real || std::ranges::any_of(findings, changes_values)) {
       look_into_partitions(bisection, calls, findings);
+    }
     if (count_quantized(audit_.snapshot(audit_.last_snapshot())) > 0) fold_later_changes(audit_.trace(), findings);
     if (is_real && !bisection.checkpoints().empty()) note_coverage(bisection, is_first);
     if (is_real && !bisection.checkpoints().empty() && same_arrays(trial.inputs, run_.inputs)) {
@@ -122,8 +123,9 @@ class ValueCheck {
     // Codes that round apart drift further with each layer, though every node is right.
     const bool is_drift =
         report.has_compared_every_blob && count_quantized(audit_.snapshot(audit_.last_snapshot())) > 0;
-    if (of_backend != findings.end() && (is_drift || std::ranges::any_of(report.findings, changes_values)))
+    if (of_backend != findings.end() && (is_drift || std::ranges::any_of(report.findings, changes_values))) {
       findings.erase(of_backend);
+    }
     findings.append_range(report.findings);
     report_.compared_in_partitions.merge(report.compared_steps);
     report_.breaking_steps.merge(report.breaking_steps);
@@ -131,8 +133,9 @@ class ValueCheck {
 
   static bool has_run_program(Bisection& bisection) {
     const CheckpointId last = bisection.last_checkpoint();
-    if (bisection.checkpoints()[last].kind != Checkpoint::Kind::program || bisection.results(last).obstacle)
+    if (bisection.checkpoints()[last].kind != Checkpoint::Kind::program || bisection.results(last).obstacle) {
       return false;
+    }
     return std::ranges::all_of(bisection.results(last).outputs, [](const auto& output) { return output.has_value(); });
   }
 

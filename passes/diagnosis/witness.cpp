@@ -65,8 +65,9 @@ Hearing hear_witness(const Testimony& testimony, Prediction& prediction, const s
   const bool is_as_predicted =
       prediction.verdict == Verdict::ok && !differs_from(as_evaluation(outputs), outputs.size());
   if (is_as_predicted) return hearing;
-  if (prediction.verdict != Verdict::unknown && !(prediction.verdict == Verdict::ok && is_right))
+  if (prediction.verdict != Verdict::unknown && !(prediction.verdict == Verdict::ok && is_right)) {
     hearing.overruled = prediction.verdict;
+  }
   std::erase_if(prediction.faults, is_unchecked);
   withdraw_errors(prediction);
   for (const std::optional<Array>& result : testimony.results) {

@@ -49,8 +49,9 @@ void CallersQuantization::note_outputs(const History& history, LinkId link) {
 OptionalArrays CallersQuantization::inputs_for(SnapshotId at, OptionalArrays inputs) const {
   for (const auto& [position, removed] : inputs_) {
     if (at < removed.first_without || position >= inputs.size() || !inputs[position] ||
-        !is_floating(inputs[position]->dtype))
+        !is_floating(inputs[position]->dtype)) {
       continue;
+    }
     inputs[position] = to_array(applied(*removed.node, to_tensor(*inputs[position])));
   }
   return inputs;

@@ -18,8 +18,9 @@ double widest_rounding(const Graph& graph) {
 }
 
 bool is_quantized(const NodePtr& node) {
-  if (node->kind == NodeKind::call)
+  if (node->kind == NodeKind::call) {
     return !is_observer(*node) && (node->target.contains("quantize") || node->target.contains("FakeQuant"));
+  }
   return !node->constant.empty() && node->val.at(0) != nullptr && node->val.at(0)->dtype == DType::int8;
 }
 

@@ -78,8 +78,9 @@ std::optional<LinkId> History::users_last_edit(NodeId id, SnapshotId at) const {
     const Node* node = after(link).find(id);
     if (node == nullptr) break;
     const Node* old = before(link).find(id);
-    if (is_users(link) && (old == nullptr || !(same_operation(*old, *node) || is_out_variant_of(*node, *old))))
+    if (is_users(link) && (old == nullptr || !(same_operation(*old, *node) || is_out_variant_of(*node, *old)))) {
       return link;
+    }
     if (old == nullptr && !node->origins.empty()) id = node->origins.front();
   }
   return std::nullopt;

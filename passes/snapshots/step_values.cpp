@@ -36,8 +36,9 @@ const Node* find_anywhere(const Graph& graph, NodeId id) {
 const Node* predecessor(const Step& step, NodeId id) {
   if (const Node* same = find_anywhere(*step.before, id)) return same;
   const Node* node = find_anywhere(*step.after, id);
-  if (node == nullptr || node->origins.size() != 1 || find_anywhere(*step.after, node->origins.front()) != nullptr)
+  if (node == nullptr || node->origins.size() != 1 || find_anywhere(*step.after, node->origins.front()) != nullptr) {
     return nullptr;
+  }
   return find_anywhere(*step.before, node->origins.front());
 }
 
@@ -86,8 +87,9 @@ class StepRunner {
         inputs_(inputs_of_lane(history_, given)) {
     for (const LinkId link : history_.links()) {
       const bool is_inside = is_within(trace, history_.step_id(link), step_);
-      if (&history_.snapshot(end_of(link)) == trace.steps[step].before.get() && history_.step_id(link) < step_)
+      if (&history_.snapshot(end_of(link)) == trace.steps[step].before.get() && history_.step_id(link) < step_) {
         before = end_of(link);
+      }
       if (is_inside) after = end_of(link);
     }
     after = std::max(before, after);
@@ -162,8 +164,9 @@ NodeId node_at(const Trace& trace, StepId id, std::string_view name) {
   if (const Node* node = on_either_side([&](const Node& each) { return each.name == name; })) return node->id;
   for (const Step& other : trace.steps) {
     const Node* named = other.lane == step.lane && other.changed ? other.after->find(name) : nullptr;
-    if (named != nullptr && on_either_side([&](const Node& each) { return each.id == named->id; }) != nullptr)
+    if (named != nullptr && on_either_side([&](const Node& each) { return each.id == named->id; }) != nullptr) {
       return named->id;
+    }
   }
   const auto calls_it = [&](const Node& each) {
     return each.kind == NodeKind::call && operator_family(each.target) == name;

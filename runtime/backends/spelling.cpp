@@ -25,8 +25,9 @@ NodeId Spelling::add_call(std::string target, std::vector<NamedArgument> args, V
 
 NodeId Spelling::add_permute(NodeId input, DimsView dims) {
   const TensorVal* val = val_of(input);
-  if (val == nullptr || val->sizes.size() != dims.size() || !is_permutation(dims))
+  if (val == nullptr || val->sizes.size() != dims.size() || !is_permutation(dims)) {
     fail("a layout does not fit its tensor");
+  }
   Dims sizes;
   for (const std::int64_t dim : dims) sizes.push_back(val->sizes[dim]);
   return add_call("aten::permute_copy", {{"self", {input}}, {"dims", Argument::list_of(dims)}},

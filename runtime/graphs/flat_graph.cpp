@@ -34,8 +34,9 @@ const Kernel* kernel_in_flat_graph(const std::string& target) {
 /// A kernel widens codes before it takes their zero point off. A body that forgets to is no guide to it.
 void require_no_overflow(Call call, const Kernel& kernel, const Tensor& difference) {
   call.for_each_tensor([](Tensor& tensor, std::size_t, int) { tensor = converted(tensor, DType::int64); });
-  if (compare_values(difference, compute_by_kernel(call, kernel).at(0)))
+  if (compare_values(difference, compute_by_kernel(call, kernel).at(0))) {
     cannot_tell(fmt::format("it overflows {}", name_of(difference.dtype)));
+  }
 }
 
 class FlatRun {
@@ -92,8 +93,9 @@ class FlatRun {
       const Schema* schema = find_schema(node.target);
       const Call call = bind_node(node, schema != nullptr ? *schema : functional_schema(*kernel), resolve);
       const Tensors results = compute_by_kernel(call, *kernel);
-      if (node.target == "aten::sub.Tensor" && holds_codes(results.at(0).dtype))
+      if (node.target == "aten::sub.Tensor" && holds_codes(results.at(0).dtype)) {
         require_no_overflow(call, *kernel, results[0]);
+      }
       return results;
     }
     const RecordedOperator* recorded = find_recorded(flat_.operators, node.target);

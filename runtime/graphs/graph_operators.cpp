@@ -185,8 +185,9 @@ GraphOperator body_of(std::string_view target) {
   const auto found = bodies.find(target.substr(0, target.find('.')));
   if (found != bodies.end()) return found->second;
   for (const Backend* backend : all_backends()) {
-    if (const GraphOperator body = backend->find_operator == nullptr ? nullptr : backend->find_operator(target))
+    if (const GraphOperator body = backend->find_operator == nullptr ? nullptr : backend->find_operator(target)) {
       return body;
+    }
   }
   return nullptr;
 }

@@ -146,8 +146,9 @@ const RecordedOperator* find_recorded(const RecordedOperators* operators, std::s
 Tensors call_recorded(const RecordedOperators& operators, const Call& call, int depth) {
   if (depth > deepest_body) cannot_tell("its body calls itself");
   for (const Backend* backend : all_backends()) {
-    if (backend->has_wrong_body != nullptr && backend->has_wrong_body(*call.schema))
+    if (backend->has_wrong_body != nullptr && backend->has_wrong_body(*call.schema)) {
       cannot_tell("its Python body is no guide to its kernel");
+    }
   }
   const Lookup lookup(operators, call);
   const Definition& definition = lookup.by_values();

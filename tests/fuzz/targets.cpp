@@ -103,8 +103,9 @@ void inspect_blob(const std::string& backend, const Bytes& bytes) {
   for (const NodeId id : graph->output()->inputs()) ends.push_back(graph->find(id));
   const Schema schema = delegate_schema(backend, loaded.input_count, ends.size() - loaded.input_count);
   Call call{.schema = &schema};
-  for (const Node* end : ends)
+  for (const Node* end : ends) {
     call.args.emplace_back(meta_tensor(end->spec.tensor()->dtype, end->spec.tensor()->sizes));
+  }
   Budget::for_unsound_program(bytes.size()).enforce(cost_of(loaded.kernel, call));
   call.for_each_tensor([](Tensor& tensor, std::size_t, int) { tensor = zeros_tensor(tensor.dtype, tensor.sizes); });
   run_body(loaded.kernel, call);

@@ -142,7 +142,8 @@ def test_alike_changes_are_one_group_and_layouts_come_first(dimscope):
     ("before", "after", "verdicts", "agree"),
     [
         ("conv_clone_add.et1.1.0", "conv_clone_add.et1.6.0", ["error", "ok"], None),
-        ("conv_only.et1.1.0", "conv_only.et1.6.0", ["ok", "ok"], True),
+        ("convnet.et1.1.0", "convnet.et1.6.0", ["ok", "ok"], True),
+        ("conv_only.et1.1.0", "conv_only.et1.6.0", ["ok", "ok"], False),  # 1.1.0 stores the weight in another order.
         ("conv_only.et1.6.0", "conv_clone_add.et1.6.0", ["ok", "ok"], False),
         ("conv_only.et1.6.0", "llama.et1.6.0", ["ok", "ok"], None),
     ],

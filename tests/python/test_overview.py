@@ -32,7 +32,7 @@ def compiled(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("backend", "reason"),
-    [("xnnpack", "no rule for the operator"), ("vulkan", "no operator implementation"), ("tosa", "TOSA")],
+    [("xnnpack", "no rule for the operator"), ("vulkan", "no operator implementation"), ("tosa", "rank-2 input")],
 )
 def test_an_operator_that_was_left_out_has_its_reason_and_its_line(dimscope, compiled, backend, reason):
     trace = compiled(backend) / "trace.json"

@@ -237,12 +237,12 @@ def test_an_edited_spec_needs_no_run(diagnose):
     ]
 
 
-def test_quantization_is_a_note_with_the_error_of_each_node(dimscope, planted):
+def test_quantization_is_a_note_beside_a_later_fault(dimscope, planted):
     findings = dimscope.json("run", planted / "swap_after_quantization/model.trace.json")["findings"]
     [note] = [finding for finding in findings if finding["pass"] == "convert_pt2e"]
     assert (note["kind"], note["severity"]) == ("value-changed", "note")
-    decibels = [float(line.split()[-2]) for line in note["consequences"]]
-    assert len(decibels) >= 5 and all(15 < value < 80 for value in decibels)
+    decibels = float(note["message"].partition(" dB")[0].split()[-1])
+    assert 15 < decibels < 80, "the pass's fault is not held against the quantizer"
 
 
 def test_a_replay_warns_of_options_that_it_lacks(dimscope, planted):

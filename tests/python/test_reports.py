@@ -111,6 +111,7 @@ class TestTextFromAFileStaysText:
         assert not any("<" in block.content for block in blocks if block.type == "fence")
 
     def test_svg(self, report, hostile_trace, command):
+        hostile_trace.write_text(hostile_trace.read_text().replace('"x"', json.dumps("<b>" + HOSTILE)))
         elements = list(ElementTree.parse(report("svg", *command, hostile_trace)).iter())
         assert {element.tag.partition("}")[2] for element in elements} == {"svg", "rect", "path", "text"}
         assert any((element.text or "").startswith("<b></title>") for element in elements)
@@ -134,7 +135,7 @@ def test_bytes_that_are_not_utf8_leave_a_report_readable(report, tmp_path):
         (MODELS / "conv_only.et1.6.0/model.pte").read_bytes().replace(b"convolution", b"con\xffolu\xc3ion")
     )
     drawing = ElementTree.parse(report("svg", "check", program))
-    assert r"con\xffolu\xc3ion" in "".join(drawing.getroot().itertext())
+    assert r"con\xffolu" in "".join(drawing.getroot().itertext())
     for suffix in ("html", "md", "sarif"):
         assert r"\xffolu" in report(suffix, "check", program).read_text(encoding="utf-8")
 

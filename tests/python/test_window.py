@@ -92,7 +92,7 @@ def test_values_are_negated_across_the_pass_that_swapped_a_subs_operands(
         window.wait_for(finding["pass"], "aten_sub_tensor")
         window.press("ctrl+8")
         window.rest()
-        assert np.array_equal(save_tensor(window, tmp_path / "shown.npy"), values["before"]), "the first pane is saved"
+        assert np.array_equal(save_tensor(window, tmp_path / "shown.npy"), -values["before"])
 
 
 def test_a_convolution_inside_a_delegate_shows_its_own_codes(display, tmp_path):

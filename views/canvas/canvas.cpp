@@ -149,8 +149,9 @@ class Canvas {
     if (hit.module.empty() && !hit.node->module.empty()) line("in " + hit.node->module);
     const bool is_shaded =
         decorations_.overlay != nullptr && !hit.delegate && decorations_.overlay->contains(hit.node->id);
-    if (is_shaded && !decorations_.overlay->at(hit.node->id).note.empty())
+    if (is_shaded && !decorations_.overlay->at(hit.node->id).note.empty()) {
       line(decorations_.overlay->at(hit.node->id).note);
+    }
     tensor("val", hit.node->val.at(0));
     tensor("spec", hit.node->spec.at(0));
     if (hit.can_open || !hit.module.empty()) ImGui::TextDisabled("Double-click to open or close");

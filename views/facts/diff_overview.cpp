@@ -98,8 +98,9 @@ std::string first_difference(const Trial& before, const Trial& after) {
   for (std::size_t index = 0; index < before.outputs().size(); ++index) {
     const Tensor expected = to_tensor(before.outputs()[index]);
     const Tensor actual = to_tensor(after.outputs()[index]);
-    if (actual.dtype != expected.dtype)
+    if (actual.dtype != expected.dtype) {
       return fmt::format("output {} has {}", index, describe_dtypes(actual, expected));
+    }
     Tolerance tolerance = Tolerance::of_graph(expected.dtype);
     tolerance.is_quantized = is_quantized;
     if (!tolerance.accepts(actual, expected)) {

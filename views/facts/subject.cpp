@@ -42,8 +42,9 @@ Located locate(const GraphPtr& graph, NodeId id) {
 std::vector<GraphPtr> graphs_held_by(const Node& node, const Graph& graph) {
   std::vector<GraphPtr> held;
   for (const NodeId input : node.inputs()) {
-    if (GraphPtr inner = graph.find(input) == nullptr ? nullptr : graph.subgraph_of(*graph.find(input)))
+    if (GraphPtr inner = graph.find(input) == nullptr ? nullptr : graph.subgraph_of(*graph.find(input))) {
       held.push_back(std::move(inner));
+    }
   }
   return held;
 }
@@ -143,8 +144,9 @@ void Subject::name_program() {
     const auto origin = emitted_from_.find(node->id);
     const Located traced = origin == emitted_from_.end() ? Located{} : locate(last, origin->second);
     if (!traced || traced.node->target == targets::alloc ||
-        (node->kind == NodeKind::call) != (traced.node->kind == NodeKind::call))
+        (node->kind == NodeKind::call) != (traced.node->kind == NodeKind::call)) {
       continue;
+    }
     Node named = *node;
     named.name = traced.node->name;
     named.module = traced.node->module;

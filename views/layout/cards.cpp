@@ -185,8 +185,9 @@ class Dealer {
   void add_operand_lines(Card& card) const {
     for (const Index input : edges_.inputs[card.node]) {
       if (!shown_[input]) add_line(card, {CardLine::Kind::remote, input});
-      if (input != card.node && host_[input] == card.node && deserves_line(*nodes_[input]))
+      if (input != card.node && host_[input] == card.node && deserves_line(*nodes_[input])) {
         add_line(card, {CardLine::Kind::attached, input});
+      }
     }
   }
 

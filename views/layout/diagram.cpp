@@ -231,8 +231,9 @@ std::optional<NodeId> neighbour_of(const Diagram& diagram, std::optional<NodeId>
   const auto node_of = [&](Index card) { return diagram.graph->nodes()[diagram.cards[card].node]->id; };
   const auto index = id ? diagram.graph->index_of(*id) : std::nullopt;
   if (diagram.cards.empty()) return std::nullopt;
-  if (!index || diagram.card_of_node[*index] == none)
+  if (!index || diagram.card_of_node[*index] == none) {
     return node_of(diagram.topology.inputs.empty() ? 0 : diagram.topology.inputs.front());
+  }
   const Index card = diagram.card_of_node[*index];
   const Point here = diagram.layout.boxes[card].centre();
   std::vector<Index> candidates;

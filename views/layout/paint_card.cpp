@@ -169,8 +169,9 @@ class CardPainter {
     const auto mark = marks == nullptr ? Marks::const_iterator() : marks->find(node_.id);
     const bool is_marked = marks != nullptr && mark != marks->end();
     double taken = is_marked ? badge_size(painter_, mark->second, zoom_).x / zoom_ : 0;
-    if (shade_ && !is_marked)
+    if (shade_ && !is_marked) {
       taken = write(right(), y, shade_->label, {palette_.text, small_size, true, Align::right}, room() / 2);
+    }
     const TextStyle style =
         card_.slim ? TextStyle{palette_.muted_text, small_size} : TextStyle{palette_.text, title_size, true};
     const double rest = room() - taken - write(left(), y, title(), style, room() - taken);

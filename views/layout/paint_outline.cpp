@@ -41,8 +41,9 @@ std::vector<Probe> probes_in_view(const Picture& picture, double step) {
 
 std::string_view first_parts(std::string_view module, int depth) {
   std::size_t end = 0;
-  for (int part = 0; part < depth && end < module.size(); ++part)
+  for (int part = 0; part < depth && end < module.size(); ++part) {
     end = std::min(module.find('.', end + 1), module.size());
+  }
   return module.substr(0, end);
 }
 

@@ -57,8 +57,9 @@ std::string tensor_label(const LayerAccuracy& layer, std::size_t index) {
 }
 
 void draw_layer_tensors(const LayerAccuracy& layer, AccuracyViewport& viewport) {
-  if (std::exchange(viewport.plotted, &layer) != &layer || viewport.tensor >= layer.tensors.size())
+  if (std::exchange(viewport.plotted, &layer) != &layer || viewport.tensor >= layer.tensors.size()) {
     viewport.tensor = layer.worst_tensor;
+  }
   if (layer.tensors.empty()) return;
   ImGui::SetNextItemWidth(-1);
   if (ImGui::BeginCombo("##tensor", nullptr, ImGuiComboFlags_CustomPreview)) {
@@ -100,8 +101,9 @@ void draw_layer(const Frame& frame, const AccuracyView& view, const LayerAccurac
   if (row(is_selected)) frame.actions.select(view.node_of(layer));
   landmark("layer", layer.module);
   elided_name(module_label(layer.module));
-  if (ImGui::TableNextColumn())
+  if (ImGui::TableNextColumn()) {
     mono(fmt::format("{:>9}", gain_text(layer.gain)), layer.gain >= 1 ? palette().good : palette().muted);
+  }
   if (ImGui::TableNextColumn()) mono(fmt::format("{:>8}", decibels_text(layer.own_sqnr)));
   if (ImGui::TableNextColumn()) elided(describe_reason(layer), layer.reason == Reason::rounding ? palette().muted : 0);
 }

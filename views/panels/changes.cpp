@@ -50,8 +50,9 @@ bool draw_row(const ChangeGroup& group, bool is_selected) {
   landmark("change", group.nodes.front()->node().name + "." + group.change.field);
   text(fmt::format("{} ×", group.nodes.size()), ink);
   if (ImGui::TableNextColumn()) elided_name(group.op, ink);
-  if (ImGui::TableNextColumn())
+  if (ImGui::TableNextColumn()) {
     elided(field_text(group), group.is_telling ? colour_of(group.nodes.front()->kind) : ink);
+  }
   if (ImGui::TableNextColumn()) mono(value_text(group, group.change.before), ink);
   if (ImGui::TableNextColumn()) mono(after_text(group), ink);
   if (ImGui::TableNextColumn()) elided_name(nodes_text(group), ink);
@@ -78,18 +79,21 @@ void draw_figures(const DiffOverview& overview) {
 
 void draw_changes(const Frame& frame, ChangesViewport& viewport) {
   const StepScene& scene = frame.scene();
-  if (!scene.diff)
+  if (!scene.diff) {
     return empty_state("Nothing comes before this", "Pick a pass on the left, or compare with another file.");
+  }
   if (frame.state.diff_overview) draw_figures(*frame.state.diff_overview);
-  if (scene.diff->empty())
+  if (scene.diff->empty()) {
     return empty_state("No change", "The two graphs are the same. P steps to the next pass that changes something.");
+  }
   if (!begin_table("changes", {{"Count", 3.2F, ImGuiTableColumnFlags_NoHide},
                                {"Operator", -0.9F},
                                {"Change", -0.6F},
                                {"Before", -0.8F},
                                {"After", -1},
-                               {"Node", -1.1F}}))
+                               {"Node", -1.1F}})) {
     return;
+  }
   const std::vector<ChangeGroup>& groups = *scene.change_groups;
   if (viewport.groups.lock() != scene.change_groups) viewport = {viewport.order, scene.change_groups};
   const Located selected = frame.state.selected();

@@ -112,8 +112,9 @@ bool FileBrowser::draw_name_field() {
   const bool is_entered =
       ImGui::InputTextWithHint("##name", "Type to filter. Tab completes a path", &name_, flags, complete, this);
   if (name_ != before) follow_typing();
-  if (is_entered && (highlighted_ || (!writing_ && shown_.size() == 1 && !name_.ends_with('/') && !name_.empty())))
+  if (is_entered && (highlighted_ || (!writing_ && shown_.size() == 1 && !name_.ends_with('/') && !name_.empty()))) {
     name_ = completed();
+  }
   return is_entered;
 }
 

@@ -41,8 +41,9 @@ void obey_cues(const Frame& frame, GraphViewport& viewport, bool is_fresh) {
   if (state.cued(Cue::zoom_out)) viewport.camera.zoom_by(1 / zoom_step, diagram);
   if (state.cued(Cue::zoom_to_fit)) viewport.camera.fit(diagram);
   const auto selected = id_of(state.selected());
-  if (selected && (is_fresh || missed_selection || state.cued(Cue::reveal)))
+  if (selected && (is_fresh || missed_selection || state.cued(Cue::reveal))) {
     viewport.camera.reveal(diagram, *selected, id_of(state.inside_delegate));
+  }
 }
 
 void react(const Frame& frame, const CanvasEvents& events) {

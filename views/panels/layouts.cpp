@@ -99,8 +99,9 @@ class LayoutTable {
     canvas.AddRectFilled(box.Min, box.Max, fill_for(order));
     if (cell.is_split()) canvas.AddTriangleFilled(box.Min, box.GetTR(), box.GetBL(), fill_for(map_.orders[cell.val]));
     const bool is_other = cell.order() != earlier.order();
-    if (is_other && earlier.order() != 0)
+    if (is_other && earlier.order() != 0) {
       canvas.AddRectFilled(box.Min, {box.Min.x + em(0.2F), box.Max.y}, palette().text);
+    }
     if (is_other || cell.is_split()) {
       const std::string label = cell.is_split()            ? "≠"
                                 : map_.columns.size() == 1 ? describe_order(order)
@@ -109,12 +110,14 @@ class LayoutTable {
                      label.c_str());
     }
     if (is_selected && column == current_) canvas.AddRect(box.Min, box.Max, palette().accent, 0, 0, em(0.14F));
-    if (ImGui::GetIO().UserData != nullptr)
+    if (ImGui::GetIO().UserData != nullptr) {
       landmark_at("cell", fmt::format("{}.{}", entry.node->name, frame_.subject().label(map_.columns[column])),
                   box.GetCenter());
+    }
     if (ImGui::IsWindowHovered(ImGuiHoveredFlags_AllowWhenBlockedByActiveItem) &&
-        ImGui::IsMouseHoveringRect(box.Min, box.Max))
+        ImGui::IsMouseHoveringRect(box.Min, box.Max)) {
       point_at(entry, column);
+    }
   }
 
   void point_at(const LayoutMap::Row& entry, std::size_t column) const {

@@ -18,8 +18,9 @@ std::vector<Column> columns_of(const page::Table& table) {
   std::vector<Column> columns;
   for (std::size_t column = 0; column < table.header.size(); ++column) {
     float width = width_of(table.header[column]) + em();
-    for (const auto& row : table.rows | std::views::take(measured_rows))
+    for (const auto& row : table.rows | std::views::take(measured_rows)) {
       width = std::max(width, width_of(row[column].text));
+    }
     columns.push_back({table.header[column].c_str(), std::min(width / em() + 0.6F, widest)});
   }
   columns.back().width = -1;

@@ -15,8 +15,9 @@ void draw_card(const Frame& frame, const BundledExample& example, float width) {
   const ImVec2 corner = ImGui::GetCursorScreenPos();
   const ImVec2 size{width, em(4.5F)};
   const bool is_first = &example == &frame.state.examples.front();
-  if (ImGui::Button("##example", size) || (is_first && takes_enter()))
+  if (ImGui::Button("##example", size) || (is_first && takes_enter())) {
     frame.actions.push(action::Open{example.request});
+  }
   landmark("example", example.title);
   tooltip(example.summary);
   ImDrawList& canvas = *ImGui::GetWindowDrawList();

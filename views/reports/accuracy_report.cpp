@@ -41,8 +41,9 @@ std::string layers_text(const std::vector<LayerAccuracy>& layers) {
     text += fmt::format(row, gain_text(layer.gain), decibels_text(layer.own_sqnr),
                         printable(module_label(layer.module)), width, printable(describe_reason(layer)));
   }
-  if (layers.size() > most_rows)
+  if (layers.size() > most_rows) {
     text += fmt::format("  and {} that gain less; --json and -o list them all\n", layers.size() - most_rows);
+  }
   return text;
 }
 
@@ -98,8 +99,9 @@ std::string accuracy_caption(const Accuracy& accuracy) {
 
 std::string plan_text(const Accuracy& accuracy) {
   if (!accuracy.plan) return fmt::format("No set of modules in float reaches {:g} dB.", accuracy.goal());
-  if (accuracy.plan->modules.empty())
+  if (accuracy.plan->modules.empty()) {
     return fmt::format("Nothing need stay in float to reach {:g} dB.", accuracy.goal());
+  }
   const auto labels = accuracy.plan->modules | std::views::transform(module_label) | std::ranges::to<std::vector>();
   const bool is_exact = accuracy.plan->sqnr >= most_decibels;
   return fmt::format(

@@ -136,8 +136,9 @@ const NodeChange* leading_change(const GraphDiff& diff) {
 std::optional<NodeId> node_to_draw(const GraphDiff& diff, const NodeChange& change, Side side) {
   if (const NodePtr& node = side == Side::before ? change.before : change.after) return node->id;
   for (const NodeId input : change.node().inputs()) {
-    if (const auto partner = side == Side::before ? diff.matching.before_of(input) : diff.matching.after_of(input))
+    if (const auto partner = side == Side::before ? diff.matching.before_of(input) : diff.matching.after_of(input)) {
       return partner;
+    }
   }
   return std::nullopt;
 }

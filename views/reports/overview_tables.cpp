@@ -56,8 +56,9 @@ Table ports_table(const Subject& subject) {
 
 Table operators_table(const Subject& subject) {
   std::map<std::string_view, std::vector<std::size_t>> calls;
-  for (std::size_t at = 0; at < subject.method->instructions.size(); ++at)
+  for (std::size_t at = 0; at < subject.method->instructions.size(); ++at) {
     calls[subject.method->label_of(at)].push_back(at);
+  }
   Table table{counted(subject.method->instructions.size(), "instruction"), {"Calls", "Operator or delegate"}};
   for (const auto& [name, places] : calls) {
     table.rows.push_back({count_cell(places.size()),

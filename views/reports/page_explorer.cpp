@@ -44,8 +44,9 @@ std::vector<std::string> edge_paths(const Diagram& diagram) {
     const layered::Row& row = layout.rows[rank];
     for (const layered::Index card : row.vertices) {
       const Rect& box = layout.boxes[card];
-      if (diagram.cards[card].has_edges_out)
+      if (diagram.cards[card].has_edges_out) {
         paths[card] += fmt::format("M{}L{}", at(card, box.centre().x, box.bottom), at(card, box.centre().x, row.exit));
+      }
     }
     for (const auto& [source, last_rank, x] : row.trunks) {
       const double top = trunk_tops.try_emplace(source, row.top).first->second;
@@ -84,8 +85,9 @@ class Writer {
   Json write(const Explorer& explorer) {
     Json stops = Json::array();
     for (const Stop& stop : explorer.stops) {
-      if (node_count_ < most_nodes || !stop.marks.empty() || &stop == &explorer.stops.back())
+      if (node_count_ < most_nodes || !stop.marks.empty() || &stop == &explorer.stops.back()) {
         stops.push_back(stop_json(stop));
+      }
     }
     return {{"leftOut", explorer.stops.size() - stops.size()},
             {"start", {{"step", printable(explorer.start.step)}, {"node", printable(explorer.start.node)}}},
@@ -137,8 +139,9 @@ class Writer {
   }
 
   void add_changes(Json& json, const Stop& stop, const GraphDiff& diff) {
-    for (const NodePtr& node : stop.after->nodes())
+    for (const NodePtr& node : stop.after->nodes()) {
       json["partners"].push_back(place_in(*stop.before, diff.matching.before_of(node->id)));
+    }
     for (const NodeChange& change : diff.changes) {
       if (!change.scope.empty() || !is_telling(change)) continue;
       const Graph& graph = change.after ? *stop.after : *stop.before;

@@ -73,8 +73,9 @@ std::string html_of(const Table& table) {
   }
   html = R"(<div class="scroll">)" + html + "</table></div>";
   if (!table.header.empty()) html = "<row-listing>" + html + "</row-listing>";
-  if (table.rows.size() > most_rows)
+  if (table.rows.size() > most_rows) {
     html += element("p", fmt::format("These are the first {} of {}.", most_rows, table.rows.size()));
+  }
   if (table.caption.empty()) return html;
   return fmt::format("<details{}>{}\n{}</details>", table.collapsed ? "" : " open", element("summary", table.caption),
                      html);

@@ -57,8 +57,9 @@ std::vector<page::Block> change_tables(const std::string& caption, const GraphDi
                                         "After", "Remark",   "First node", "Source"};
   page::Table telling{fmt::format("{} ({})", caption, change_counts(diff)), header};
   page::Table rest{"Bookkeeping", header};
-  for (const ChangeGroup& group : group_changes(diff))
+  for (const ChangeGroup& group : group_changes(diff)) {
     (group.is_telling ? telling : rest).rows.push_back(row_of(group, step));
+  }
   rest.collapsed = !telling.rows.empty();
   std::vector<page::Block> tables;
   if (!telling.rows.empty()) tables.emplace_back(std::move(telling));

@@ -27,8 +27,9 @@ std::string to_text(const Table& table, std::size_t most_rows) {
     }
     text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
-  if (shown.size() < table.rows.size())
+  if (shown.size() < table.rows.size()) {
     text += fmt::format("  and {} more; --json lists them\n", table.rows.size() - shown.size());
+  }
   return text;
 }
 

@@ -228,8 +228,9 @@ std::optional<Subject> subject_of(const Report& report) {
 void add_graphs(page::Page& page, const Report& report, const Subject& subject, const GraphPtr& last) {
   page::Explorer explorer = explore(subject, report.diagnosis);
   const page::Drawing drawing{"The last graph", last ? make_diagram(last) : nullptr};
-  if (last && !report.diagnosis.has_error() && drawing.diagram->cards.size() <= most_drawn_whole)
+  if (last && !report.diagnosis.has_error() && drawing.diagram->cards.size() <= most_drawn_whole) {
     explorer.still = {drawing};
+  }
   page.blocks.emplace_back(std::move(explorer));
   if (!last) return;
   page::Table layouts = layouts_table("Layouts in the last graph", *drawing.diagram, nullptr);

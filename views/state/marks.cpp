@@ -149,8 +149,9 @@ std::vector<Measure> gains_of(const StepScene& scene) {
   std::unordered_set<NodeId> seen;
   for (const LayerAccuracy& layer : view->accuracy->layers) {
     const Located here = scene.subject().follow(view->node_of(layer), scene.step_id());
-    if (here && seen.insert(here.node->id).second)
+    if (here && seen.insert(here.node->id).second) {
       measures.push_back({here.node->id, std::max(layer.gain, 0.0), gain_text(layer.gain)});
+    }
   }
   return measures;
 }

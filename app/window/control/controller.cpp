@@ -211,8 +211,9 @@ void Controller::perform(const action::Cancel&) {
     workers_[running]->interrupt();
     return;
   }
-  for (const Job job : {loading, writing, checking, reading, counting, sifting, ranking, trying})
+  for (const Job job : {loading, writing, checking, reading, counting, sifting, ranking, trying}) {
     workers_[job]->cancel();
+  }
   if (!workers_[laying_out]->activity()) return;
   cancel_layout();
   // Go back to the choices that gave what is on screen.
@@ -233,9 +234,10 @@ void Controller::perform(const action::Copy& copy) {
 
 void Controller::perform(const action::OpenInEditor& open) {
   const std::optional<std::filesystem::path> file = find_source(open.source, request_.path);
-  if (!file)
+  if (!file) {
     fail("{} is no Python file beside {} or in the working folder", open.source.file,
          request_.path.filename().string());
+  }
   if (host_.edit) host_.edit(*file, open.source.line);
 }
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "app/window/control/inputs.hpp"
+#include "app/window/control/chosen_inputs.hpp"
 #include "passes/diagnose.hpp"
 #include "runtime/tensor/tensor.hpp"
 #include "views/state/marks.hpp"

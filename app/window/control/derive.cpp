@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "app/window/control/chosen_inputs.hpp"
 #include "app/window/control/controller.hpp"
-#include "app/window/control/inputs.hpp"
 #include "model/base/error.hpp"
 #include "passes/diagnose.hpp"
 #include "views/reports/overview_tables.hpp"

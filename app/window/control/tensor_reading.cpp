@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "app/window/control/inputs.hpp"
+#include "app/window/control/chosen_inputs.hpp"
 #include "model/base/error.hpp"
 #include "runtime/backends/backend.hpp"
 
@@ -58,8 +58,9 @@ TensorView in_blob(const TensorRequest& request, std::size_t instruction, const 
 std::optional<NodeRef> just_computed(const TensorRequest& request) {
   const Subject& subject = *request.subject;
   const bool is_paused = request.run && request.run->state != Run::State::finished;
-  if (!is_paused || request.inside || subject.instruction_of(request.node) != request.run->position)
+  if (!is_paused || request.inside || subject.instruction_of(request.node) != request.run->position) {
     return std::nullopt;
+  }
   for (std::size_t earlier = request.run->position; earlier-- > 0;) {
     const bool has_run = record_of(request.run, earlier).status != InstructionStatus::not_run;
     if (has_run && !subject.flow.access[earlier].writes.empty()) return subject.node_of_instruction(earlier);
@@ -74,8 +75,9 @@ TensorView in_program(const TensorRequest& request, Debugger* debugger, const st
   const Located located = subject.follow(node, subject.program_step());
   if (!located) return {.remark = "This node is not in the program. Step to a pass that has it."};
   const std::string& name = located.node->name;
-  if (const auto constant = constant_of(subject, {subject.program_step(), located.node->id}))
+  if (const auto constant = constant_of(subject, {subject.program_step(), located.node->id})) {
     return view_one(name, "Stored", *constant);
+  }
   const ValueIndex value = subject.value_of(node);
   if (value == no_value) return {.name = name, .remark = "This node has no value. Select a weight or an operator."};
 

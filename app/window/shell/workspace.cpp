@@ -48,8 +48,9 @@ void Workspace::draw(const Frame& frame) {
   move_focus(state);
   const ImVec2 corner = ImGui::GetCursorScreenPos();
   const ImVec2 room = ImGui::GetContentRegionAvail();
-  if (state.filling && (state.filling != Panel::passes || state.subject->document->trace))
+  if (state.filling && (state.filling != Panel::passes || state.subject->document->trace)) {
     return draw_panel(frame, *state.filling, corner, room);
+  }
 
   const Settings& settings = state.settings;
   const float gap = std::round(em(0.3F));
@@ -67,8 +68,9 @@ void Workspace::draw(const Frame& frame) {
 
   draw_panel(frame, Panel::main, {corner.x + left, corner.y}, {inner - left, upper});
   draw_panel(frame, Panel::lower, {corner.x, corner.y + upper + gap}, {inner, lower});
-  if (state.shows(Panel::lower))
+  if (state.shows(Panel::lower)) {
     divider(frame, "bottom", {corner.x, corner.y + upper}, {inner, gap}, -down, in(&Settings::bottom_share));
+  }
   if (state.shows(Panel::passes)) {
     draw_panel(frame, Panel::passes, corner, {left - gap, upper});
     divider(frame, "left", {corner.x + left - gap, corner.y}, {gap, upper}, across, in(&Settings::left_share));

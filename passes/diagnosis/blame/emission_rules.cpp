@@ -25,8 +25,9 @@ Answer users_pass_over_specs(const Audit& audit) {
   for (const LinkId other : links_back_from(audit.last_snapshot())) {
     if (audit.step(other).name == spec_prop_pass) break;
     const bool is_alike = audit.is_users(other) && audit.is_idle(other) == audit.is_idle(*link);
-    if (is_alike && !std::ranges::contains(cause.suspects, audit.step_id(other)))
+    if (is_alike && !std::ranges::contains(cause.suspects, audit.step_id(other))) {
       cause.suspects.insert(cause.suspects.begin(), audit.step_id(other));
+    }
   }
   if (cause.suspects.size() == 1) cause.suspects.clear();
   return cause;
@@ -97,8 +98,9 @@ Answer a_folded_node_was_never_lowered(const ProgramDeparts& /*seen*/, Evidence&
     const Node* node = audit.after(link).find(cause.node->id);
     if (!cause.link && node != nullptr && has_folded_qparams(*node)) cause.link = link;
     const bool follows_it = cause.link && audit.step(link).parent == audit.step(*cause.link).parent;
-    if (follows_it && !std::ranges::contains(cause.suspects, audit.step_id(link)))
+    if (follows_it && !std::ranges::contains(cause.suspects, audit.step_id(link))) {
       cause.suspects.push_back(audit.step_id(link));
+    }
   }
   if (cause.suspects.size() == 1) cause.suspects.clear();
   return cause;

@@ -92,8 +92,9 @@ Answer a_pass_made_the_call(const ProgramFault& seen, Evidence& evidence) {
 
 Answer a_pass_broke_the_partition(const ProgramFault& seen, Evidence& evidence) {
   const std::map<NodeId, StepId>& steps = evidence.circumstances.breaking_steps;
-  if (!is_traced(seen, evidence) || seen.fault.severity != Severity::error || !steps.contains(seen.node->id))
+  if (!is_traced(seen, evidence) || seen.fault.severity != Severity::error || !steps.contains(seen.node->id)) {
     return std::nullopt;
+  }
   return Cause{.step = steps.at(seen.node->id)};
 }
 

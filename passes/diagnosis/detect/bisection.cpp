@@ -240,8 +240,9 @@ std::optional<ValueChange> Bisection::compare(CheckpointId from, CheckpointId to
   std::optional<Disagreement> disagreement =
       first_disagreement(results(to), results(from), checkpoints_[from].output_count, tolerance);
   if (disagreement) return ValueChange{from, to, *std::move(disagreement), tolerance};
-  if (checkpoints_[from].kind != Checkpoint::Kind::snapshots || checkpoints_[to].kind != Checkpoint::Kind::snapshots)
+  if (checkpoints_[from].kind != Checkpoint::Kind::snapshots || checkpoints_[to].kind != Checkpoint::Kind::snapshots) {
     return std::nullopt;
+  }
   disagreement = first_retyped(results(to), results(from), checkpoints_[from].output_count);
   if (!disagreement) return std::nullopt;
   return ValueChange{.from = from,

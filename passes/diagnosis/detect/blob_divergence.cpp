@@ -52,8 +52,9 @@ std::vector<BlobResult> results_of_blob(const History& history, const OptionalAr
 }
 
 bool agrees(const BlobResult& result, const Tensor& reading, const Tensor& computed, const Tolerance& tolerance) {
-  if (holds_codes(computed.dtype) && reading.dtype == computed.dtype)
+  if (holds_codes(computed.dtype) && reading.dtype == computed.dtype) {
     return rounded_apart(reading, computed).has_value();
+  }
   if (!result.levels) return tolerance.accepts(reading, computed);
   const auto [step, lowest, highest] = *result.levels;
   const Tensor held = evaluate(*find_kernel("aten::clamp"), {computed, Scalar(lowest), Scalar(highest)}).at(0);

@@ -39,8 +39,9 @@ DimOrder order_read_in(const Stored& stored, const Graph& graph) {
   for (const NodePtr& node : graph.nodes()) {
     if (!std::ranges::contains(node->inputs(), stored.node->id)) continue;
     const auto argument = std::ranges::find(node->args, Argument{stored.node->id}, &NamedArgument::value);
-    if (argument == node->args.end() || !ignores_dim_order(node->target, argument->name))
+    if (argument == node->args.end() || !ignores_dim_order(node->target, argument->name)) {
       return stored.value->dim_order;
+    }
   }
   return contiguous_order(stored.value->sizes.size());
 }

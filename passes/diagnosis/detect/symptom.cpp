@@ -25,8 +25,9 @@ bool is_plain_edit(const History& history, const ValuesPart& part, SnapshotId fr
 /// A stock pass rebuilds nodes too freely for their counterparts to be known, so its results must show the change.
 bool is_more_than_rounding(const History& history, const ValuesPart& part) {
   const std::optional<Divergence>& node = part.divergence;
-  if (history.is_users(part.suspects.front()))
+  if (history.is_users(part.suspects.front())) {
     return node && node->is_edited && node->sqnr && exceeds_requantization(*node->sqnr);
+  }
   const Disagreement& result = part.change.disagreement;
   return result.actual && exceeds_requantization(sqnr(sample_of(*result.actual), sample_of(result.expected)));
 }
@@ -72,8 +73,9 @@ std::optional<Symptom> symptom_of_change(const Audit& audit, Bisection& bisectio
   }
   if (change.may_be_rounding && !is_plain_edit(audit, part, from.last, to.first)) return std::nullopt;
   if (part.suspects.empty()) return part;
-  if (change.is_only_of_dtype && prepares_for_backend(audit.trace(), audit.step_id(part.suspects.front())))
+  if (change.is_only_of_dtype && prepares_for_backend(audit.trace(), audit.step_id(part.suspects.front()))) {
     return std::nullopt;
+  }
 
   if (from.kind == Checkpoint::Kind::snapshots && to.kind == Checkpoint::Kind::snapshots) {
     part.divergence = find_divergence(bisection, change, from.last, to.first);
@@ -84,8 +86,9 @@ std::optional<Symptom> symptom_of_change(const Audit& audit, Bisection& bisectio
 }
 
 std::optional<DrawLost> lost_draw(const History& history) {
-  if (random_draws(history.snapshot(history.last_snapshot())).size() >= random_draws(history.first_graph()).size())
+  if (random_draws(history.snapshot(history.last_snapshot())).size() >= random_draws(history.first_graph()).size()) {
     return std::nullopt;
+  }
   for (const LinkId link : history.links()) {
     if (history.is_idle(link)) continue;
     const std::vector<const Node*> before = random_draws(history.snapshot(start_of(link)));

@@ -118,8 +118,9 @@ void explain_loss(Finding& finding, const Accuracy& accuracy) {
     if (layer->gain >= telling_gain) finding.cause += "; in float it gives " + gain_text(layer->gain);
     finding.next = fmt::format("{}{}", remedy_for(*layer), ranking);
   }
-  if (accuracy.may_be_dummy)
+  if (accuracy.may_be_dummy) {
     finding.next = "the example may be unlike the calibration data, so give real inputs with --inputs";
+  }
 }
 
 /// As JSON spells a string, Python reads it.
@@ -218,8 +219,9 @@ std::string describe_reason(const LayerAccuracy& layer) {
 }
 
 std::string describe(const RoundedTensor& tensor) {
-  if (tensor.role == RoundedTensor::Role::input)
+  if (tensor.role == RoundedTensor::Role::input) {
     return tensor.name.starts_with("input") ? tensor.name : "input " + tensor.name;
+  }
   return tensor.role == RoundedTensor::Role::weight ? "weight" : "output";
 }
 

@@ -23,8 +23,9 @@ std::string rest_of_exception(std::string_view message) {
   bool follows_frame = false;
   for (const std::string_view line : split(message, '\n') | std::views::drop(1)) {
     const bool is_frame = line.contains("File \"");
-    if (!line.empty() && !is_frame && !follows_frame && !line.starts_with('%') && !line.starts_with('^'))
+    if (!line.empty() && !is_frame && !follows_frame && !line.starts_with('%') && !line.starts_with('^')) {
       lines.push_back(line);
+    }
     follows_frame = is_frame;
   }
   const std::string text = fmt::format("{}", fmt::join(lines, " "));

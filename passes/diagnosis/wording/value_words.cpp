@@ -12,8 +12,9 @@ namespace {
 std::string describe(const ValueChange& change) {
   const Disagreement& result = change.disagreement;
   if (!result.actual) return fmt::format("{} is gone", result.name);
-  if (change.is_only_of_dtype)
+  if (change.is_only_of_dtype) {
     return fmt::format("{} has {}", result.name, describe_dtypes(*result.actual, result.expected));
+  }
   return fmt::format("{} has {}", result.name, describe_difference(*result.actual, result.expected, change.tolerance));
 }
 

@@ -48,8 +48,9 @@ Tensors run(const Blob& blob, const Tensors& arguments, const ResultCallback& on
 
 void run_call(const Blob& blob, const Call& call) {
   Tensors arguments;
-  for (std::size_t i = 0; i + call.out_count() < call.args.size(); ++i)
+  for (std::size_t i = 0; i + call.out_count() < call.args.size(); ++i) {
     arguments.push_back(call.tensor(static_cast<int>(i)));
+  }
   const Tensors results = run(blob, arguments);
   require(results.size() == call.out_count(), "the blob gives {} tensors, not {}", results.size(), call.out_count());
   for (std::size_t i = 0; i < results.size(); ++i) {

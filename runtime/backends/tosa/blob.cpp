@@ -25,8 +25,9 @@ class BlobReader {
     const wire::Block& block = *item_at(buffer_.tables(item_at(regions, 0, "region")->blocks()), 0, "block");
     for (const wire::Tensor* tensor : buffer_.tables(block.tensors())) tensors_[buffer_.text(tensor->name())] = tensor;
     for (const wire::Shape* shape : buffer_.tables(block.shapes())) read_shape(*shape);
-    for (const std::string& name : names(block.inputs()))
+    for (const std::string& name : names(block.inputs())) {
       add({.kind = NodeKind::placeholder, .target = name, .role = InputRole::user_input}, name);
+    }
     for (const wire::Operator* op : buffer_.tables(block.operators())) add_operator(*op);
     const Argument::List results = values_named(names(block.outputs()));
     add({.kind = NodeKind::output, .name = "output", .target = "output", .args = {{"", {results}}}});
@@ -126,8 +127,9 @@ class BlobReader {
     Node node{.target = "tosa::" + name, .dialect = Dialect::backend, .args = operands_of(name, names(op.inputs()))};
     const Spec result = spec_of(item_at(outputs, 0, "result"));
     if (result.tensor() != nullptr) node.args.append_range(read_attribute(op, result.tensor()->dtype, buffer_));
-    if (find_operator(node.target) == nullptr || outputs.size() > 1 || node.arg("nan_mode") != nullptr)
+    if (find_operator(node.target) == nullptr || outputs.size() > 1 || node.arg("nan_mode") != nullptr) {
       cannot_run(fmt::format("its {} node", name));
+    }
     add(std::move(node), outputs[0]);
     for (const std::string& other : outputs) values_[other] = values_[outputs[0]];
   }

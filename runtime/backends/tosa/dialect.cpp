@@ -125,8 +125,9 @@ class DialectSpelling {
   /// The caller still hands over the tensor that the partition first took.
   void spell_input(const NodePtr& node) {
     const Node* old = first_.find(node->id);
-    if (old == nullptr || old->val.tensor() == nullptr || is_contiguous_order(old->val.tensor()->dim_order))
+    if (old == nullptr || old->val.tensor() == nullptr || is_contiguous_order(old->val.tensor()->dim_order)) {
       return spelling_.keep(node);
+    }
     spelling_.add_permute(spelling_.add(*old), old->val.tensor()->dim_order);
     spelling_.stand_for(*node);
   }
@@ -149,12 +150,14 @@ class DialectSpelling {
     Node node = original;
     if (node.target == "aten::elu") restore_elu(node);
     add_zero_points(node, graph_);
-    if (!keeps_pytorchs_sizes_ || node.target == "aten::elu")
+    if (!keeps_pytorchs_sizes_ || node.target == "aten::elu") {
       return spelling_.keep(std::make_shared<const Node>(std::move(node)));
+    }
     if (node.target == "tosa::TRANSPOSE") return transpose_in_memory(original);
     if (node.target.contains("CONV") || node.target == "tosa::RESIZE") return with_channels_last(std::move(node));
-    if (node.target == "tosa::RESCALE" && val_of(&node).sizes.size() >= 4)
+    if (node.target == "tosa::RESCALE" && val_of(&node).sizes.size() >= 4) {
       node.args.push_back({"axis", {std::int64_t{1}}});
+    }
     spelling_.keep(std::make_shared<const Node>(std::move(node)));
   }
 
@@ -165,8 +168,9 @@ class DialectSpelling {
     const DimOrder order = channels_last_order(result.sizes.size());
     const bool is_resize = node.target == "tosa::RESIZE";
     if (is_resize) set_resize_parameters(node, val_of(graph_.find(inputs.at(0))).sizes, result.sizes);
-    for (std::size_t i = 0; i < (is_resize ? 1 : 2); ++i)
+    for (std::size_t i = 0; i < (is_resize ? 1 : 2); ++i) {
       node.args.at(i).value = {spelling_.add_permute(inputs.at(i), order)};
+    }
     node.val = dense_val(result.dtype, permuted(result.sizes, order));
     spelling_.add_permute(spelling_.add(std::move(node)), inverse_of(order));
     spelling_.stand_for(original);

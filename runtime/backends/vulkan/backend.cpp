@@ -95,8 +95,9 @@ class GraphReader {
   template <class To, class From>
   Argument list_of(const flatbuffers::Vector<From>* numbers) {
     Argument::List items;
-    for (const auto number : buffer_.numbers<std::conditional_t<std::is_same_v<To, bool>, char, To>>(numbers))
+    for (const auto number : buffer_.numbers<std::conditional_t<std::is_same_v<To, bool>, char, To>>(numbers)) {
       items.push_back({static_cast<To>(number)});
+    }
     return {std::move(items)};
   }
 

@@ -50,9 +50,10 @@ BlobResult result_of(const Blob& blob, const Operation& operation, const Scaled&
     result.levels = {step, step * lowest, step * (lowest + 255)};
     result.readings.push_back(as_stored(value, numbers));
   }
-  if (numbers.units.rank() == 4)
+  if (numbers.units.rank() == 4) {
     result.readings.append_range(Tensors(result.readings) | std::views::transform(as_nchw) |
                                  std::ranges::to<Tensors>());
+  }
   return result;
 }
 

@@ -24,8 +24,9 @@ std::optional<std::array<double, 2>> fused_bounds(const Node& node) {
   const auto lowest = node.extras.find("XNN_FUSED_ACTIVATION.output_min");
   const auto highest = node.extras.find("XNN_FUSED_ACTIVATION.output_max");
   // Passes copy a node's meta to the nodes that they put round it, where the key means nothing.
-  if (lowest == node.extras.end() || !is_one_of(node, {"add", "convolution", "linear", "mul", "sub"}))
+  if (lowest == node.extras.end() || !is_one_of(node, {"add", "convolution", "linear", "mul", "sub"})) {
     return std::nullopt;
+  }
   if (highest == node.extras.end()) fail("the fused activation of {} has no upper bound", node.name);
   return std::array{std::strtod(lowest->second.c_str(), nullptr), std::strtod(highest->second.c_str(), nullptr)};
 }
@@ -45,8 +46,9 @@ class Layouts {
       const auto operand = id == nullptr ? is_nhwc_.end() : is_nhwc_.find(*id);
       if (operand == is_nhwc_.end()) continue;
       if (!expected) expected = operand->second;
-      if (must_agree && *expected != operand->second)
+      if (must_agree && *expected != operand->second) {
         argument.value = {spelling.add_permute(*id, *expected ? to_nchw : to_nhwc)};
+      }
     }
     const TensorVal* val = node.val.at(0);
     if (expected && val != nullptr && val->sizes.size() == 4) is_nhwc_[node.id] = *expected;
@@ -58,8 +60,9 @@ class Layouts {
   static std::optional<bool> own_layout(const Node& node) {
     const TensorVal* val = node.val.at(0);
     if (val == nullptr || val->sizes.size() != 4) return std::nullopt;
-    if (node.kind == NodeKind::placeholder && node.constant.empty())
+    if (node.kind == NodeKind::placeholder && node.constant.empty()) {
       return !same_bytes(val->sizes, val->dim_order, contiguous_order(4));
+    }
     if (is_one_of(node, {"avg_pool2d", "convolution", "max_pool2d", "upsample_bilinear2d"})) return true;
     const Argument* format = is_one_of(node, {"_to_copy"}) ? node.arg("memory_format") : nullptr;
     if (format == nullptr || format->is_none() || *format == Argument{MemoryFormat::preserve}) return std::nullopt;
@@ -87,9 +90,10 @@ GraphPtr spell_out(const Graph& graph, const Pipeline& pipeline) {
       continue;
     }
     const NodeId result = spelling.add(read);
-    if (bounds)
+    if (bounds) {
       spelling.add_call("aten::clamp", {{"self", {result}}, {"min", {(*bounds)[0]}}, {"max", {(*bounds)[1]}}},
                         read.val);
+    }
     spelling.stand_for(*node);
   }
   return std::move(spelling).finish();

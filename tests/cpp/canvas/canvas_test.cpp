@@ -106,7 +106,7 @@ TEST_CASE("empty and broken graphs draw") {
     HeadlessCanvas canvas(make_diagram(graph));
     canvas.decorations.selected = first;
     canvas.frame();
-    CHECK(is_drawn(GraphPalette::dark().card) == (graph->size() > 0));
+    CHECK(is_drawn(GraphPalette::dark().text) == (graph->size() > 0));
   }
 }
 

@@ -1,4 +1,4 @@
-#include "app/window/control/inputs.hpp"
+#include "app/window/control/chosen_inputs.hpp"
 
 #include "model/base/error.hpp"
 #include "model/base/platform.hpp"

@@ -50,11 +50,10 @@ def pytest(folder: Path, arguments: list[str], python: Path | None = None) -> in
     return subprocess.run(command, cwd=ROOT, env=environment).returncode
 
 
-def quick_files() -> list[str]:
+def only_quick_files() -> list[str]:
     """Merely collecting the others would import what the quick tier lacks."""
-    return [
-        str(path) for path in sorted(ROOT.glob("tests/python/test_*.py")) if "pytest.mark.quick" in path.read_text()
-    ]
+    files = sorted(ROOT.glob("tests/python/test_*.py"))
+    return [f"--ignore={path}" for path in files if "pytest.mark.quick" not in path.read_text()]
 
 
 def test(arguments: list[str]) -> int:
@@ -63,7 +62,7 @@ def test(arguments: list[str]) -> int:
         toolchain.build(BUILD, ["all"])
         ctest(BUILD)
         rest = [argument for argument in arguments if argument != "--quick"]
-        return pytest(BUILD, ["-m", "quick", *(rest or quick_files())], testbed.quick() / "python")
+        return pytest(BUILD, ["-m", "quick", *only_quick_files(), *rest], testbed.quick() / "python")
     say(FULL_TEST_NOTICE)
     toolchain.build(BUILD, ["all"])
     testbed.ensure_display_tools()

@@ -10,5 +10,6 @@ set(opened libopenblas.so.0 libSDL3.so.0 libXcursor.so.1 libXi.so.6 libXinerama.
 if(NOT DIMSCOPE_SANITIZE)
   foreach(program ${programs})
     target_link_libraries(${program} PRIVATE -static-libstdc++ gcc)
+    target_link_options(${program} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/linux.map)
   endforeach()
 endif()

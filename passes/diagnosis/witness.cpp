@@ -14,7 +14,7 @@ bool is_refusal(Verdict verdict) { return verdict == Verdict::error || verdict =
 
 Evaluation as_evaluation(const auto& arrays) {
   Evaluation evaluation;
-  for (const std::optional<Array> array : arrays) evaluation.outputs.push_back(array.transform(to_tensor));
+  for (const auto& array : arrays) evaluation.outputs.push_back(std::optional<Array>(array).transform(to_tensor));
   return evaluation;
 }
 

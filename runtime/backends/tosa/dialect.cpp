@@ -143,7 +143,7 @@ class DialectSpelling {
     }
     Node changed = *output;
     changed.args.at(0).value = {std::move(results)};
-    spelling_.keep(changed == *output ? output : std::make_shared<const Node>(std::move(changed)));
+    spelling_.keep(changed == *output ? output : std::make_shared<const Node>(changed));
   }
 
   void spell_call(const Node& original) {

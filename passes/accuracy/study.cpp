@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "passes/snapshots/trial_inputs.hpp"
+#include "runtime/work/parallel.hpp"
 
 namespace dimscope {
 namespace {
@@ -44,6 +45,17 @@ void Study::for_each_call(std::string_view activity, const std::function<bool(co
     }
   }
   call_count_ = call_;
+}
+
+/// A whole run for each core wastes less than sharing out each operator. Progress is told between the rounds.
+void Study::for_each_on_all_cores(std::int64_t count, const std::function<void(std::int64_t)>& visit) const {
+  const std::int64_t round = std::int64_t{4} * thread_count();
+  for (std::int64_t first = 0; first < count; first += round) {
+    report(static_cast<double>(first) / static_cast<double>(count));
+    parallel_for(std::min(round, count - first), 1, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t i = begin; i < end; ++i) visit(first + i);
+    });
+  }
 }
 
 Outputs Study::float_outputs(const OptionalArrays& inputs) {
@@ -131,8 +143,7 @@ std::vector<LayerFigures> Study::weigh(std::span<const LayerId> layers, std::siz
     };
     const std::optional<Tensor> reference = output_of(exact.nodes(), exact);
     add(as_it_is, output_of(quantized.nodes(), quantized), reference);
-    for (std::size_t i = 0; i < layers.size(); ++i) {
-      report(static_cast<double>(i) / static_cast<double>(layers.size()));
+    for_each_on_all_cores(std::ssize(layers), [&](std::int64_t i) {
       LayerSet only_it = model_.every_layer(false);
       LayerSet all_but_it = model_.every_layer(true);
       only_it.layers[layers[i]] = true;
@@ -140,11 +151,11 @@ std::vector<LayerFigures> Study::weigh(std::span<const LayerId> layers, std::siz
       add(noises[i].output, output_of(graph_->nodes(only_it, ranges), quantized), reference);
 
       const NodeId end = model_.layers[layers[i]].end;
-      if (!graph_->has(end)) continue;
+      if (!graph_->has(end)) return;
       const std::optional<Tensor> result = value_in(exact.nodes(), {graph_->unrounded(end)}, exact);
       add(noises[i].own, value_in(graph_->nodes(all_but_it), {end}, exact), result);
       add(noises[i].so_far, value_in(quantized.nodes(), {end}, quantized), result);
-    }
+    });
     return true;
   });
   std::vector<LayerFigures> figures;

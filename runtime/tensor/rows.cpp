@@ -13,9 +13,11 @@ namespace {
 constexpr std::int64_t tile_length = 64;
 constexpr std::int64_t longest_row = 8192;
 
+using PerOperand = std::array<std::int64_t, most_row_operands>;
+
 struct Axis {
   std::int64_t size = 1;
-  std::array<std::int64_t, most_row_operands> stride{};
+  PerOperand stride{};
 };
 
 bool continues(const Axis& inner, const Axis& outer) {
@@ -73,6 +75,7 @@ class RowWalk {
     }
     piece_axis_ = is_transpose ? 1 : 0;
     outer_.insert(outer_.begin() + piece_axis_, pieces);
+    find_jumps();
   }
 
   [[nodiscard]] std::int64_t length() const { return length_; }
@@ -91,7 +94,7 @@ class RowWalk {
     for (std::size_t axis = 0; axis < outer_.size(); ++axis) {
       index[axis] = rest % outer_[axis].size;
       rest /= outer_[axis].size;
-      move(row, axis, index[axis]);
+      for (std::size_t i = 0; i < tensors_.size(); ++i) row.data[i] += index[axis] * bytes_along(outer_[axis], i);
     }
     for (std::int64_t number = begin; number < end; ++number) {
       row.count = std::min(length_, inner_.size - index[piece_axis_] * length_);
@@ -101,22 +104,33 @@ class RowWalk {
   }
 
  private:
-  void move(Row& row, std::size_t axis, std::int64_t steps) const {
-    for (std::size_t i = 0; i < tensors_.size(); ++i) row.data[i] += steps * outer_[axis].stride[i] * element_sizes_[i];
+  [[nodiscard]] std::int64_t bytes_along(const Axis& axis, std::size_t operand) const {
+    return axis.stride[operand] * element_sizes_[operand];
+  }
+
+  void find_jumps() {
+    PerOperand walked{};
+    jumps_.resize(outer_.size());
+    for (std::size_t axis = 0; axis < outer_.size(); ++axis) {
+      for (std::size_t i = 0; i < tensors_.size(); ++i) {
+        jumps_[axis][i] = bytes_along(outer_[axis], i) - walked[i];
+        walked[i] += (outer_[axis].size - 1) * bytes_along(outer_[axis], i);
+      }
+    }
   }
 
   void advance(Row& row, Dims& index) const {
-    for (std::size_t axis = 0; axis < outer_.size(); ++axis) {
-      if (++index[axis] < outer_[axis].size) return move(row, axis, 1);
-      move(row, axis, 1 - index[axis]);
-      index[axis] = 0;
-    }
+    std::size_t axis = 0;
+    while (axis < outer_.size() && ++index[axis] == outer_[axis].size) index[axis++] = 0;
+    if (axis == outer_.size()) return;
+    for (std::size_t i = 0; i < most_row_operands; ++i) row.data[i] += jumps_[axis][i];
   }
 
   std::span<const Tensor> tensors_;
   std::vector<Axis> outer_;
   Axis inner_;
-  std::array<std::int64_t, most_row_operands> element_sizes_{};
+  PerOperand element_sizes_{};
+  std::vector<PerOperand> jumps_;  ///< In bytes: one step along an outer axis, as all before it start again.
   std::int64_t length_ = 1;
   std::ptrdiff_t piece_axis_ = 0;
 };

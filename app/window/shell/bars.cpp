@@ -4,6 +4,7 @@
 
 #include "model/base/text.hpp"
 #include "views/panels/controls.hpp"
+#include "views/reports/accuracy_report.hpp"
 #include "views/reports/report.hpp"
 
 namespace dimscope {
@@ -70,12 +71,26 @@ void draw_run_controls(const Frame& frame) {
   }
 }
 
+/// The static check compares no values, so its "no fault" must give way to what the Accuracy tab has measured.
+const Accuracy* accuracy_lost_since_check(const AppState& state) {
+  if (state.diagnosed_by_run || state.diagnosis->has_error() || !state.accuracy) return nullptr;
+  const Accuracy* accuracy = state.accuracy->accuracy.get();
+  return accuracy != nullptr && accuracy->sqnr() < accuracy->goal() ? accuracy : nullptr;
+}
+
 void draw_verdict(const Frame& frame) {
   const AppState& state = frame.state;
   if (!state.diagnosis) return;
   const Diagnosis& found = *state.diagnosis;
   const std::string sentence = verdict_sentence(found, state.target, state.subject->document->program != nullptr);
-  text(fmt::format("{} {}", symbol_of(found.verdict), sentence), colour_of(found.verdict));
+  if (const Accuracy* lost = accuracy_lost_since_check(state)) {
+    text(fmt::format("{} Quantizing leaves the output {} against the float model", symbol_of(Severity::warning),
+                     decibels_text(lost->sqnr())),
+         colour_of(Severity::warning));
+    landmark("status", "accuracy");
+  } else {
+    text(fmt::format("{} {}", symbol_of(found.verdict), sentence), colour_of(found.verdict));
+  }
   if (ImGui::IsItemClicked()) frame.actions.show_finding(0);
   ImGui::SameLine(0, em(1.5F));
 }

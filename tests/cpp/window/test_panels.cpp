@@ -153,6 +153,7 @@ TEST_CASE("ticking a layer gives the output's new SQNR, and selection is shared"
   Ui ui({1600, 1000});
   ui.open(traced("outlier_weight.et1.6.0"));
   ui.click("tab.view.accuracy");
+  CHECK(ui.shows("status.accuracy"));
   ui.click("layer.third");
   CHECK(ui.state().subject->follow(*ui.state().selection, ui.state().accuracy->accuracy->step).node->module == "third");
   CHECK(ui.shows("accuracy.histogram"));

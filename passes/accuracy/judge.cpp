@@ -134,6 +134,7 @@ std::optional<Accuracy> judge_accuracy(const TracedCompile& compile, const Targe
   if (!model) return std::nullopt;
   const Samples samples = choose_samples(*model, request.batches);
   Study study(*model, samples, progress);
+  if (request.ranks_layers) study.profiles();  // First, since its run of the float model serves the judging too.
   std::optional<std::vector<OutputAccuracy>> of_program;
   if (device != nullptr && compile.emitted) {
     of_program =

@@ -61,10 +61,14 @@ void Study::for_each_on_all_cores(std::int64_t count, const std::function<void(s
 Outputs Study::float_outputs(const OptionalArrays& inputs) {
   if (call_ < references_.size()) return references_[call_];
   const Nodes nodes = graph_->nodes(model_.every_layer(true));
-  Outputs outputs = graph_->compute(nodes, inputs, graph_->outputs(nodes));
-  for (const std::optional<Tensor>& output : outputs) reference_elements_ += output ? output->numel() : 0;
-  if (call_ == references_.size() && reference_elements_ <= most_reference_elements) references_.push_back(outputs);
-  return outputs;
+  return remembered(graph_->compute(nodes, inputs, graph_->outputs(nodes)));
+}
+
+Outputs Study::remembered(Outputs reference) {
+  if (call_ != references_.size()) return reference;
+  for (const std::optional<Tensor>& output : reference) reference_elements_ += output ? output->numel() : 0;
+  if (reference_elements_ <= most_reference_elements) references_.push_back(reference);
+  return reference;
 }
 
 KeptRun Study::kept_run(const LayerSet& in_float, const OptionalArrays& inputs) {
@@ -116,6 +120,7 @@ const std::vector<RoundingProfile>& Study::profiles() {
   std::vector<RoundingProfile> profiles(model_.sites.size());
   for_each_call("Looking at each tensor's range", [&](const OptionalArrays& inputs) {
     const KeptRun exact = kept_run(model_.every_layer(true), inputs);
+    remembered(graph_->compute(exact.nodes(), inputs, graph_->outputs(exact.nodes()), &exact));
     for (const auto& [site, profile] : std::views::zip(model_.sites, profiles)) {
       if (site.is_weight && call_ > 0) continue;
       if (!graph_->has(site.dequantize)) continue;
@@ -132,6 +137,9 @@ std::vector<LayerFigures> Study::weigh(std::span<const LayerId> layers, std::siz
   const std::vector<Interval> ranges = own_ranges(model_.every_layer(true));
   Noise as_it_is;
   std::vector<LayerNoise> noises(layers.size());
+  // An earlier layer has more after it to run again. With the longest first, the cores finish together.
+  auto order = std::views::iota(0UZ, layers.size()) | std::ranges::to<std::vector>();
+  std::ranges::sort(order, {}, [&](std::size_t i) { return layers[i]; });
   for_each_call("Trying each layer in float", [&](const OptionalArrays& inputs) {
     const KeptRun exact = kept_run(model_.every_layer(true), inputs);
     const KeptRun quantized = kept_run(model_.every_layer(false), inputs);
@@ -143,7 +151,8 @@ std::vector<LayerFigures> Study::weigh(std::span<const LayerId> layers, std::siz
     };
     const std::optional<Tensor> reference = output_of(exact.nodes(), exact);
     add(as_it_is, output_of(quantized.nodes(), quantized), reference);
-    for_each_on_all_cores(std::ssize(layers), [&](std::int64_t i) {
+    for_each_on_all_cores(std::ssize(layers), [&](std::int64_t turn) {
+      const std::size_t i = order[turn];
       LayerSet only_it = model_.every_layer(false);
       LayerSet all_but_it = model_.every_layer(true);
       only_it.layers[layers[i]] = true;

@@ -54,6 +54,7 @@ class Study {
   void report(double of_call) const;
   void for_each_on_all_cores(std::int64_t count, const std::function<void(std::int64_t)>& visit) const;
   Outputs float_outputs(const OptionalArrays& inputs);
+  Outputs remembered(Outputs reference);
   KeptRun kept_run(const LayerSet& in_float, const OptionalArrays& inputs);
   std::vector<Interval> own_ranges(const LayerSet& in_float);
 

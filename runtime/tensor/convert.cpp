@@ -133,13 +133,6 @@ void move_elements(const std::byte* from, std::int64_t from_step, std::byte* to,
   }
 }
 
-auto mover_for(std::size_t size) {
-  if (size == 4) return move_elements<4>;
-  if (size == 1) return move_elements<1>;
-  if (size == 2) return move_elements<2>;
-  return size == 8 ? move_elements<8> : move_elements<16>;
-}
-
 #ifdef __x86_64__
 [[gnu::target("avx2,f16c")]] void widen_float16(const _Float16* from, float* to, std::int64_t count) {
   for (std::int64_t i = 0; i < count; ++i) to[i] = from[i];
@@ -184,9 +177,17 @@ void convert_complex(DType from_dtype, const std::byte* from, std::int64_t from_
 
 }  // namespace
 
+RowMover mover_for(DType dtype) {
+  const std::size_t size = element_size(dtype);
+  if (size == 4) return move_elements<4>;
+  if (size == 1) return move_elements<1>;
+  if (size == 2) return move_elements<2>;
+  return size == 8 ? move_elements<8> : move_elements<16>;
+}
+
 void convert_row(DType from_dtype, const std::byte* from, std::int64_t from_step, DType to_dtype, std::byte* to,
                  std::int64_t to_step, std::int64_t count) {
-  if (from_dtype == to_dtype) return mover_for(element_size(to_dtype))(from, from_step, to, to_step, count);
+  if (from_dtype == to_dtype) return mover_for(to_dtype)(from, from_step, to, to_step, count);
   if (is_complex(from_dtype) || is_complex(to_dtype)) {
     return convert_complex(from_dtype, from, from_step, to_dtype, to, to_step, count);
   }

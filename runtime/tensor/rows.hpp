@@ -27,4 +27,10 @@ void for_each_row(std::span<const Tensor> tensors, const std::function<void(cons
 void convert_row(DType from_dtype, const std::byte* from, std::int64_t from_step, DType to_dtype, std::byte* to,
                  std::int64_t to_step, std::int64_t count);
 
+using RowMover = void (*)(const std::byte* from, std::int64_t from_step, std::byte* to, std::int64_t to_step,
+                          std::int64_t count);
+
+/// What `convert_row` does if the dtypes are the same, to choose once for many short rows.
+RowMover mover_for(DType dtype);
+
 }  // namespace dimscope

@@ -210,6 +210,11 @@ void copy_elements(const Tensor& from, const Tensor& to) {
   if (to.numel() == 0 || is_same_view(from, to)) return;
   if (!from.has_data() || !to.has_data()) cannot_tell("an operand's values are not known");
   const std::array tensors{to, from.expanded(to.sizes)};
+  if (from.dtype == to.dtype) {
+    return for_each_row(tensors, [move = mover_for(to.dtype)](const Row& row) {
+      move(row.data[1], row.step[1], row.data[0], row.step[0], row.count);
+    });
+  }
   for_each_row(tensors, [&](const Row& row) {
     convert_row(from.dtype, row.data[1], row.step[1], to.dtype, row.data[0], row.step[0], row.count);
   });

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "passes/snapshots/trial_inputs.hpp"
-#include "runtime/work/parallel.hpp"
 
 namespace dimscope {
 namespace {
@@ -45,17 +44,6 @@ void Study::for_each_call(std::string_view activity, const std::function<bool(co
     }
   }
   call_count_ = call_;
-}
-
-/// A whole run for each core wastes less than sharing out each operator. Progress is told between the rounds.
-void Study::for_each_on_all_cores(std::int64_t count, const std::function<void(std::int64_t)>& visit) const {
-  const std::int64_t round = std::int64_t{4} * thread_count();
-  for (std::int64_t first = 0; first < count; first += round) {
-    report(static_cast<double>(first) / static_cast<double>(count));
-    parallel_for(std::min(round, count - first), 1, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t i = begin; i < end; ++i) visit(first + i);
-    });
-  }
 }
 
 Outputs Study::float_outputs(const OptionalArrays& inputs) {
@@ -137,9 +125,6 @@ std::vector<LayerFigures> Study::weigh(std::span<const LayerId> layers, std::siz
   const std::vector<Interval> ranges = own_ranges(model_.every_layer(true));
   Noise as_it_is;
   std::vector<LayerNoise> noises(layers.size());
-  // An earlier layer has more after it to run again. With the longest first, the cores finish together.
-  auto order = std::views::iota(0UZ, layers.size()) | std::ranges::to<std::vector>();
-  std::ranges::sort(order, {}, [&](std::size_t i) { return layers[i]; });
   for_each_call("Trying each layer in float", [&](const OptionalArrays& inputs) {
     const KeptRun exact = kept_run(model_.every_layer(true), inputs);
     const KeptRun quantized = kept_run(model_.every_layer(false), inputs);
@@ -151,8 +136,8 @@ std::vector<LayerFigures> Study::weigh(std::span<const LayerId> layers, std::siz
     };
     const std::optional<Tensor> reference = output_of(exact.nodes(), exact);
     add(as_it_is, output_of(quantized.nodes(), quantized), reference);
-    for_each_on_all_cores(std::ssize(layers), [&](std::int64_t turn) {
-      const std::size_t i = order[turn];
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+      report(static_cast<double>(i) / static_cast<double>(layers.size()));
       LayerSet only_it = model_.every_layer(false);
       LayerSet all_but_it = model_.every_layer(true);
       only_it.layers[layers[i]] = true;
@@ -160,11 +145,11 @@ std::vector<LayerFigures> Study::weigh(std::span<const LayerId> layers, std::siz
       add(noises[i].output, output_of(graph_->nodes(only_it, ranges), quantized), reference);
 
       const NodeId end = model_.layers[layers[i]].end;
-      if (!graph_->has(end)) return;
+      if (!graph_->has(end)) continue;
       const std::optional<Tensor> result = value_in(exact.nodes(), {graph_->unrounded(end)}, exact);
       add(noises[i].own, value_in(graph_->nodes(all_but_it), {end}, exact), result);
       add(noises[i].so_far, value_in(quantized.nodes(), {end}, quantized), result);
-    });
+    }
     return true;
   });
   std::vector<LayerFigures> figures;

@@ -52,7 +52,6 @@ class Study {
   /// Stops early if `visit` returns false.
   void for_each_call(std::string_view activity, const std::function<bool(const OptionalArrays&)>& visit);
   void report(double of_call) const;
-  void for_each_on_all_cores(std::int64_t count, const std::function<void(std::int64_t)>& visit) const;
   Outputs float_outputs(const OptionalArrays& inputs);
   Outputs remembered(Outputs reference);
   KeptRun kept_run(const LayerSet& in_float, const OptionalArrays& inputs);

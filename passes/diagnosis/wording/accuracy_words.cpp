@@ -51,13 +51,14 @@ std::string details_of(const RoundedTensor& tensor, Reason reason) {
   return fmt::format("its {} keeps {:.0f} dB", name, profile.noise.decibels().value_or(most_decibels));
 }
 
-std::string remedy_for(const LayerAccuracy& layer) {
+std::string remedy_for(const LayerAccuracy& layer, SampleSource source) {
   const std::string keep = fmt::format("keep {} in float", module_label(layer.module));
   switch (layer.reason) {
     case Reason::never_calibrated:
       return "call the prepared model on real inputs before convert_pt2e";
     case Reason::clipped:
-      return "calibrate on inputs like these";
+      if (source != SampleSource::calibration) return "calibrate on inputs like these";
+      return keep + ", or use an observer that keeps the whole range, such as MinMaxObserver";
     case Reason::outlier_in_weight:
       return keep + ", or give its weight more scales";
     case Reason::shared_scale:
@@ -116,7 +117,7 @@ void explain_loss(Finding& finding, const Accuracy& accuracy) {
     point_at(finding, layer->node);
     finding.cause = fmt::format("{}, in {}: {}", finding.pass, module_label(layer->module), describe_reason(*layer));
     if (layer->gain >= telling_gain) finding.cause += "; in float it gives " + gain_text(layer->gain);
-    finding.next = fmt::format("{}{}", remedy_for(*layer), ranking);
+    finding.next = fmt::format("{}{}", remedy_for(*layer, accuracy.source), ranking);
   }
   if (accuracy.may_be_dummy) {
     finding.next = "the example may be unlike the calibration data, so give real inputs with --inputs";

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/base/platform.hpp"
+#include "runtime/work/claim_limit.hpp"
 
 namespace dimscope {
 namespace {
@@ -84,6 +85,7 @@ void Budget::enforce(const Cost& cost) const {
 }
 
 MemoryClaim::MemoryClaim(std::uint64_t bytes) : bytes_(bytes) {
+  ClaimLimit::enforce(bytes);
   require_machine_has(static_cast<double>(bytes_in_process) + static_cast<double>(bytes));
   bytes_in_process += bytes;
 }

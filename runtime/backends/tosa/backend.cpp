@@ -12,11 +12,14 @@
 #include "runtime/backends/tosa/operators.hpp"
 #include "runtime/graphs/flat_graph.hpp"
 #include "runtime/kernels/matrix.hpp"
+#include "runtime/work/claim_limit.hpp"
 
 namespace dimscope::tosa {
 namespace {
 
 GraphPtr read_as_graph(const Bytes& bytes, const Program& /*program*/) { return read_blob(bytes).graph; }
+
+constexpr double room_for_patches = 32 << 20;
 
 Blob read_runnable(const Bytes& bytes) {
   Blob blob = read_blob(bytes);
@@ -34,6 +37,24 @@ Tensor as_in_blob(const Tensor& argument, const TensorSpec& declared) {
   return in_memory.reshaped(declared.sizes);
 }
 
+/// Each element of a convolution's or a product's result takes about as many steps as the weight has for one channel.
+Cost cost_of_blob(const Graph& graph) {
+  Cost cost;
+  for (const NodePtr& node : graph.nodes()) {
+    const TensorSpec* result = node->spec.tensor();
+    const auto count = static_cast<double>(result == nullptr ? 0 : element_count(result->sizes));
+    const std::vector<NodeId> inputs = node->inputs();
+    double steps = 1;
+    if ((node->target.contains("CONV") || node->target == "tosa::MATMUL") && inputs.size() > 1 && count > 0 &&
+        !result->sizes.empty()) {
+      const auto weights = static_cast<double>(element_count(graph.find(inputs[1])->spec.tensor()->sizes));
+      steps += weights / static_cast<double>(result->sizes.back()) * operations_per_term(DType::float64);
+    }
+    cost = {cost.operations + count * steps, std::max(cost.bytes, 4 * count * sizeof(double))};
+  }
+  return cost;
+}
+
 Tensors run(const Blob& blob, const Tensors& arguments, const ResultCallback& on_result = {}) {
   const std::vector<const Node*> placeholders = inputs_of_flat_graph(*blob.graph);
   require(placeholders.size() == arguments.size(), "the blob takes {} tensors, not {}", placeholders.size(),
@@ -43,6 +64,7 @@ Tensors run(const Blob& blob, const Tensors& arguments, const ResultCallback& on
     const TensorSpec& declared = *node->spec.tensor();
     inputs.push_back(converted(as_in_blob(argument, declared), declared.dtype));
   }
+  const ClaimLimit limit(16 * cost_of_blob(*blob.graph).bytes + room_for_patches);
   return run_flat_graph({*blob.graph, blob.constants}, inputs, on_result);
 }
 
@@ -67,24 +89,6 @@ Shapes declared_results(const Call& call) {
   Shapes shapes;
   for (std::size_t i = 0; i < call.out_count(); ++i) shapes.push_back(shape_of(call.out(i)));
   return shapes;
-}
-
-/// Each element of a convolution's or a product's result takes about as many steps as the weight has for one channel.
-Cost cost_of_blob(const Graph& graph) {
-  Cost cost;
-  for (const NodePtr& node : graph.nodes()) {
-    const TensorSpec* result = node->spec.tensor();
-    const auto count = static_cast<double>(result == nullptr ? 0 : element_count(result->sizes));
-    const std::vector<NodeId> inputs = node->inputs();
-    double steps = 1;
-    if ((node->target.contains("CONV") || node->target == "tosa::MATMUL") && inputs.size() > 1 && count > 0 &&
-        !result->sizes.empty()) {
-      const auto weights = static_cast<double>(element_count(graph.find(inputs[1])->spec.tensor()->sizes));
-      steps += weights / static_cast<double>(result->sizes.back()) * operations_per_term(DType::float64);
-    }
-    cost = {cost.operations + count * steps, std::max(cost.bytes, 4 * count * sizeof(double))};
-  }
-  return cost;
 }
 
 LoadedDelegate load(const Program& /*program*/, const Delegate& delegate, Release /*release*/) {

@@ -15,9 +15,8 @@ def dimscope():
 def capture(tmp_path):
     def run(script, *arguments, release="1.6.0", options=()):
         trace = tmp_path / "trace.json"
-        done = run_python(
-            release, "-m", "dimscope", "--no-verdict", *options, "-o", trace, SCRIPTS / script, *arguments
-        )
+        command = ["-m", "dimscope", "--no-verdict", *options, "-o", trace, SCRIPTS / script, *arguments]
+        done = run_python(release, *command, cwd=tmp_path)
         assert done.returncode == 0, done.stderr
         assert json.loads(trace.read_text())["notes"] == []
         return trace

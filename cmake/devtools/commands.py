@@ -100,7 +100,7 @@ def fuzz(arguments: list[str]) -> int:
 def package(arguments: list[str]) -> int:
     """Build two wheels into dist/: one with capture alone, and a self-contained one with everything."""
     toolchain.ensure()
-    for is_capture_only in "10":
+    for is_capture_only in ("1", "0"):
         environment = {**os.environ, "DIMSCOPE_CAPTURE_ONLY": is_capture_only}
         run(tool("uv"), "build", "--wheel", "--python", sys.executable, *arguments, env=environment)
     return 0
